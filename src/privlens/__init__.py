@@ -1,0 +1,9 @@
+"""Classify photos as private or public from what they show, and explain why.
+
+The public Python interface is what this module exports. Everything else may change.
+"""
+
+from privlens.errors import PrivlensError
+
+__all__ = ["PrivlensError", "__version__"]
+__version__ = "0.1.0"

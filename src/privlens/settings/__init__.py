@@ -1,0 +1,1 @@
+"""params.yaml: `sections` says what it may hold, `loading` reads and checks it."""
