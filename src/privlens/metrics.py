@@ -1,0 +1,42 @@
+"""Table 1's columns, as percentages. Private is 1 and public is 0."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+TABLE_1_COLUMNS = (
+    "precision_public",
+    "recall_public",
+    "precision_private",
+    "recall_private",
+    "precision",
+    "balanced_accuracy",
+)
+
+
+def is_private(probability: Any) -> Any:
+    """Tied logits mean public. The margin keeps rounding from breaking a tie."""
+    return probability > 0.500001
+
+
+def scores(labels: ArrayLike, predicted: ArrayLike) -> dict[str, float]:
+    cells = 2 * np.asarray(labels, dtype=int) + np.asarray(predicted, dtype=int)
+    tn, fp, fn, tp = np.bincount(cells, minlength=4).tolist()
+    precision_public, precision_private = _percent(tn, tn + fn), _percent(tp, tp + fp)
+    recall_public, recall_private = _percent(tn, tn + fp), _percent(tp, tp + fn)
+    return {
+        "precision_public": precision_public,
+        "recall_public": recall_public,
+        "precision_private": precision_private,
+        "recall_private": recall_private,
+        "precision": (precision_public + precision_private) / 2,
+        "balanced_accuracy": (recall_public + recall_private) / 2,
+        "f1_private": _percent(2 * tp, 2 * tp + fp + fn),
+        "accuracy": _percent(tp + tn, len(cells)),
+    }
+
+
+def _percent(part: int, whole: int) -> float:
+    # The paper counts an undefined precision as 0.
+    return 100 * part / whole if whole else 0.0
