@@ -1,0 +1,57 @@
+"""What a dataset's module returns."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+NAN = float("nan")
+Box = tuple[float, float, float, float]  # left, top, width, height
+NO_BOX: Box = (NAN, NAN, NAN, NAN)
+
+
+class Listed(NamedTuple):
+    id: str
+    label: int  # 1 is private
+    split: str = ""
+    path: str = ""
+    url: str = ""
+    lost: str = ""  # why the dataset itself has given this photo up
+
+
+class Flagged(NamedTuple):
+    """An object that a person marked as sensitive. The box is in shares of the photo's size."""
+
+    id: str
+    kind: str
+    left: float
+    top: float
+    width: float
+    height: float
+
+
+class Detection(NamedTuple):
+    """The box is in pixels of the upright photo."""
+
+    id: str
+    category: str
+    confidence: float
+    left: float
+    top: float
+    width: float
+    height: float
+
+
+@dataclass(frozen=True)
+class Dataset:
+    photos: list[Listed]
+    note: str = ""  # shown with every table and figure
+    is_privacyalert: bool = False
+    flagged: list[Flagged] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Ready:
+    """Detections made elsewhere. A listed photo without any holds no objects."""
+
+    detections: list[Detection]
+    categories: list[str]
+    note: str = ""

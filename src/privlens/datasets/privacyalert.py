@@ -1,0 +1,151 @@
+"""PrivacyAlert (Zhao et al., CC BY 4.0) with the paper's split, in either record's layout."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from privlens import coco
+from privlens.datasets import zenodo
+from privlens.datasets.base import Dataset, Detection, Listed, Ready
+from privlens.datasets.detection_files import read_json
+from privlens.errors import PrivlensError
+from privlens.photos import find_photos
+from privlens.pipeline.job import Job
+from privlens.settings.sections import PrivacyAlert, PrivacyAlertPublished
+from privlens.spreadsheets import read_rows, unique_rows
+
+CURATED_RECORD = 15348506
+LABELS_ARCHIVE = "curated_imageprivacy_datasets.zip"
+DETECTIONS_ARCHIVE = "objects_privacyalert.zip"
+SPLIT_SIZES = {"train": 3136, "val": 1864, "test": 1800}
+PUBLISHED_NOTE = (
+    "These are the authors' published detections. They may differ from those behind the paper's "
+    "Table 1: their scores go down to 0.30, while the paper's detector cuts at 0.6."
+)
+Settings = PrivacyAlert | PrivacyAlertPublished
+log = logging.getLogger(__name__)
+
+
+def load(job: Job, settings: Settings) -> Dataset:
+    root = _folder(job, settings, settings.source, LABELS_ARCHIVE)
+    if curated := _find(root, "labels_splits.csv"):
+        photos = list(_curated_labels(job, curated))
+    else:
+        photos = list(_original_labels(job, root))
+    if repeated := [photo for photo, n in Counter(p.id for p in photos).items() if n > 1]:
+        raise PrivlensError(f"{root}: the id '{repeated[0]}' is in more than one split")
+    note = ""
+    if (sizes := dict(Counter(photo.split for photo in photos))) != SPLIT_SIZES:
+        note = f"These files' splits hold {sizes} photos, not the paper's {SPLIT_SIZES}."
+        log.warning("%s: %s", root, note)
+    if isinstance(settings, PrivacyAlert):
+        photos = _with_places(job, settings, root, photos)
+    return Dataset(photos, note, is_privacyalert=True)
+
+
+def read_detections(job: Job, settings: PrivacyAlertPublished, photos: pd.DataFrame) -> Ready:
+    root = _folder(job, settings, settings.detections, DETECTIONS_ARCHIVE)
+    files = {path.stem: path for path in root.rglob("*.json")}
+    usable = photos.id[photos.lost == ""]
+    with_file = [photo for photo in usable if photo in files]
+    if not with_file:
+        raise PrivlensError(f"{root}: holds no <id>.json for any of PrivacyAlert's photos")
+    found = [d for photo in with_file for d in _published(photo, _watch(job, files[photo]))]
+    without = f" {len(usable) - len(with_file):,} photos have no detection file and count as empty."
+    return Ready(found, coco.NAMES, PUBLISHED_NOTE + without)
+
+
+def _folder(job: Job, settings: Settings, given: str | None, archive: str) -> Path:
+    if given:
+        return zenodo.unpack(job.watch(Path(given).expanduser()))
+    timeout = job.settings.download.timeout_seconds
+    return zenodo.unpack(zenodo.fetch(settings.zenodo, CURATED_RECORD, archive, timeout))
+
+
+def _watch(job: Job, path: Path) -> Path:
+    """What came out of an archive is covered by the archive's own hash."""
+    return path if path.is_relative_to(zenodo.ARCHIVES) else job.watch(path)
+
+
+def _find(root: Path, name: str) -> Path | None:
+    """By name at any depth. The curated archive has the same names for other datasets too."""
+    found = sorted(root.rglob(name))
+    ours = [
+        p
+        for p in found
+        if re.search("privacy.?(alert|detection)", str(p.relative_to(root)).lower())
+    ]
+    siblings = [p for p in found if "curated" in str(p.relative_to(root)).lower()]
+    candidates = ours or [path for path in found if path not in siblings]
+    if len({path.read_bytes() for path in candidates}) > 1:
+        raise PrivlensError(f"{root}: it is unclear which {name} is PrivacyAlert's: {candidates}")
+    return candidates[0] if candidates else None
+
+
+def _curated_labels(job: Job, path: Path) -> Iterator[Listed]:
+    # `Original` is the paper's split. `Final` and the folds are others.
+    columns = {"id": ["image name"], "label": ["label 2-class"], "split": ["original"]}
+    for photo, row in unique_rows(read_rows(_watch(job, path), columns)).items():
+        if row.number("split") not in (0, 1, 2) and row.number("label") != -1:
+            row.refuse(f"unknown split code '{row['split']}' in the column Original")
+        split = dict(enumerate(SPLIT_SIZES)).get(int(row.number("split")), "")
+        if row.number("label") == -1:
+            yield Listed(photo, -1, split, lost="lost before the paper")
+        else:
+            yield Listed(photo, row.label("label"), split)
+
+
+def _original_labels(job: Job, root: Path) -> Iterator[Listed]:
+    for split in SPLIT_SIZES:
+        name = f"{split}_with_labels_2classes.csv"
+        if not (path := _find(root, name)):
+            raise PrivlensError(
+                f"{root}: holds neither PrivacyAlert's labels_splits.csv nor {name}"
+            )
+        rows = read_rows(_watch(job, path), {"id": ["filename"], "label": ["privacy"]})
+        for photo, row in unique_rows(rows).items():
+            yield Listed(_flickr_id(photo), row.label("label"), split)
+
+
+def _with_places(
+    job: Job, settings: PrivacyAlert, root: Path, photos: list[Listed]
+) -> list[Listed]:
+    urls, paths = {}, {}
+    if settings.photos:
+        folder = job.watch(Path(settings.photos).expanduser())
+        paths = {_flickr_id(path.name): str(path) for path in find_photos(folder)}
+        if not any(photo.id in paths for photo in photos):
+            raise PrivlensError(f"{folder}: holds no photo that is named by a PrivacyAlert id")
+    for split in SPLIT_SIZES:
+        if path := _find(root, f"{split}_urls.csv"):
+            rows = read_rows(_watch(job, path), {"url": ["urls", "url"]})
+            urls |= {_flickr_id(row["url"]): row["url"] for row in rows}
+        elif not paths:
+            raise PrivlensError(
+                f"{root}: {split}_urls.csv is missing. Download the archive of Zenodo record "
+                "6406870 and set the dataset's 'source' to it"
+            )
+    return [p._replace(path=paths.get(p.id, ""), url=urls.get(p.id, "")) for p in photos]
+
+
+def _flickr_id(name: str) -> str:
+    """From `<id>`, `<id>.jpg` or a URL that ends in `<id>_<secret>_c.jpg`."""
+    return re.split(r"[_.]", name.rpartition("/")[2])[0]
+
+
+def _published(photo: str, path: Path) -> Iterator[Detection]:
+    content = read_json(path)
+    try:
+        if content["categories"] == [len(coco.NAMES)]:
+            return  # an older way to write "nothing found"
+        lists = content["categories"], content["confidence"], content["bboxes"]
+        for category, confidence, box in zip(*lists, strict=True):
+            if category not in range(len(coco.NAMES)) or not 0 <= confidence <= 1:
+                raise ValueError(f"category {category} with confidence {confidence}")
+            yield Detection(photo, coco.NAMES[int(category)], confidence, *box)
+    except (KeyError, TypeError, ValueError) as error:
+        raise PrivlensError(f"{path}: not one of the published detection files: {error}") from error
