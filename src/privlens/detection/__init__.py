@@ -1,0 +1,1 @@
+"""Object detectors behind one interface, and the stage that runs them."""

@@ -1,0 +1,40 @@
+"""What every detector offers."""
+
+from typing import NamedTuple, Protocol
+
+from privlens.photos import Photo
+
+
+class Found(NamedTuple):
+    """One box, in pixels of the upright photo at its full size."""
+
+    category: str
+    confidence: float
+    left: float
+    top: float
+    width: float
+    height: float
+
+
+class Detector(Protocol):
+    """Built from its settings and a `Placement`. Several threads may call it at once."""
+
+    categories: list[str]
+    weights_sha256: str
+
+    def detect(self, photos: list[Photo]) -> list[list[Found]]:
+        """Each photo's boxes down to `STORED_CONFIDENCE`, the most confident first."""
+        ...
+
+
+def found(category: str, confidence: float, corners: list[float], photo: Photo) -> Found:
+    """From corners in the pixels of `photo.image`, which may have been shrunk."""
+    limits = photo.size * 2
+    scales = (photo.size[0] / photo.image.width, photo.size[1] / photo.image.height) * 2
+    left, top, right, bottom = (
+        min(max(value * scale, 0), limit)
+        for value, scale, limit in zip(corners, scales, limits, strict=True)
+    )
+    box = (round(value, 1) for value in (left, top, right - left, bottom - top))
+    # Four decimals, as in the paper's detector.
+    return Found(category, round(confidence, 4), *box)

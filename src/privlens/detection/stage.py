@@ -1,0 +1,121 @@
+"""Runs the detector on the photos that it has not seen, then gathers all boxes in one table."""
+
+import logging
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from privlens.detection.base import Detector, Found
+from privlens.files import value_digest
+from privlens.inference.shards import Shards
+from privlens.photos import UnreadablePhoto, read_photo
+from privlens.pipeline.job import Job
+from privlens.pipeline.recipes import code_digest
+from privlens.registry import DETECTORS
+from privlens.settings.sections import DetectorSettings
+from privlens.storage import read_about, read_table, write_parts, write_table
+
+BOX = [("category", pa.string()), *((name, pa.float64()) for name in Found._fields[1:])]
+SHARD = pa.schema(
+    {
+        "sha256": pa.string(),
+        "unreadable": pa.string(),
+        "photo_width": pa.int32(),
+        "photo_height": pa.int32(),
+        "precision": pa.string(),
+        "boxes": pa.list_(pa.struct(BOX)),
+    }
+)
+DETECTIONS = pa.schema([("id", pa.string()), *BOX])
+log = logging.getLogger(__name__)
+
+
+def detect_objects(job: Job) -> None:
+    settings = job.settings.detector
+    assert settings
+    photos = read_table(job.input("located.parquet"))
+    key = _key(job, settings)
+    shards = Shards(job, "boxes", key)
+    pending = shards.pending(photos)
+    log.info("detecting %d of %d photos", len(pending), len(photos))
+    if pending:
+        _detect(job, settings, shards, pending)
+    about = read_about(shards.paths[0]) | {"detector": settings.model_dump(), "key": key}
+    write_parts(job.folder / "detections.parquet", DETECTIONS, _boxes(shards, photos), **about)
+    write_table(job.folder / "examined.parquet", _examined(shards, photos))
+
+
+def _key(job: Job, settings: DetectorSettings) -> str:
+    """All that decides a photo's boxes, besides the photo."""
+    weights = Path(settings.weights).expanduser()
+    files = sorted(weights.glob("*.safetensors")) if weights.is_dir() else [weights]
+    own_weights = [job.sources[str(job.watch(path))] for path in files if path.is_file()]
+    return value_digest(
+        [
+            settings.model_dump(exclude={"confidence", "weights"}),
+            own_weights or settings.weights,
+            job.settings.inference.precision,
+            code_digest([DETECTORS[settings.kind].code]),
+        ]
+    )
+
+
+def _detect(
+    job: Job, settings: DetectorSettings, shards: Shards, pending: list[tuple[str, Path]]
+) -> None:
+    from privlens.inference.runner import Runner  # only now is torch needed
+
+    build = partial(DETECTORS[settings.kind].load(), settings)
+    runner: Runner[Detector] = Runner(build, job.settings.inference, job.threads)
+    detector = runner.networks[0]
+    rows = (row | {"precision": runner.precision} for row in runner.map(_examine, pending))
+    about = {"categories": detector.categories, "weights_sha256": detector.weights_sha256}
+    shards.fill(rows, len(pending), SHARD, **about)
+
+
+def _examine(detector: Detector, batch: list[tuple[str, Path]]) -> list[dict[str, Any]]:
+    rows, photos = [], {}
+    for sha256, path in batch:
+        try:
+            photos[sha256] = read_photo(path)
+        except UnreadablePhoto as error:
+            rows.append({"sha256": sha256, "unreadable": str(error), "boxes": []})
+    for (sha256, photo), boxes in zip(
+        photos.items(), detector.detect([*photos.values()]), strict=True
+    ):
+        size = {"photo_width": photo.size[0], "photo_height": photo.size[1]}
+        rows.append({"sha256": sha256, **size, "boxes": [box._asdict() for box in boxes]})
+    return rows
+
+
+def _boxes(shards: Shards, photos: pd.DataFrame) -> Iterator[pa.Table]:
+    ids: dict[str, list[str]] = {}
+    for photo, sha256 in zip(photos.id, photos.sha256, strict=True):
+        ids.setdefault(sha256, []).append(photo)
+    for table in shards.tables():
+        digests = table["sha256"].to_pylist()
+        pairs = [
+            (row, photo) for row, sha256 in enumerate(digests) for photo in ids.pop(sha256, [])
+        ]
+        if pairs:
+            rows, names = zip(*pairs, strict=True)
+            lists = table["boxes"].take(list(rows)).combine_chunks()
+            owners = pa.array(names).take(pc.list_parent_indices(lists))
+            yield pa.table([owners, *lists.flatten().flatten()], schema=DETECTIONS)
+
+
+def _examined(shards: Shards, photos: pd.DataFrame) -> pd.DataFrame:
+    seen = pa.concat_tables(table.drop_columns("boxes") for table in shards.tables()).to_pandas()
+    photos = photos.merge(seen.drop_duplicates("sha256"), on="sha256", how="left")
+    unreadable = photos.unreadable.notna()
+    photos.loc[unreadable, "lost"] = "unreadable"
+    photos["detail"] = photos.detail.mask(unreadable, photos.unreadable)
+    for photo in photos[unreadable].itertuples():
+        log.warning("%s is left out: %s", photo.path, photo.detail)
+    photos = photos.fillna({"photo_width": 0, "photo_height": 0, "precision": ""})
+    return photos.drop(columns="unreadable").astype({"photo_width": int, "photo_height": int})

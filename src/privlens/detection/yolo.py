@@ -1,0 +1,107 @@
+"""Ultralytics' detectors. The network runs directly: `predict` pads a photo to suit its batch,
+resets the thread count and, past a time limit, leaves photos without boxes."""
+
+import os
+import threading
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from platformdirs import user_cache_path
+
+from privlens.detection.base import Found, found
+from privlens.errors import PrivlensError
+from privlens.files import file_digest
+from privlens.inference.devices import Placement
+from privlens.inference.runner import Batcher
+from privlens.photos import Photo
+from privlens.settings.sections import STORED_CONFIDENCE, UltralyticsSettings
+
+# Read on import. No analytics, no name lookups, no installing, no free unpickling.
+os.environ.update(
+    YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", YOLO_VERBOSE="false", ULTRALYTICS_SAFE_LOAD="1"
+)
+
+from ultralytics.data.augment import LetterBox
+from ultralytics.nn.modules import Detect
+from ultralytics.nn.tasks import load_checkpoint
+from ultralytics.utils import downloads, nms, ops
+
+
+class YoloDetector:
+    def __init__(self, settings: UltralyticsSettings, place: Placement) -> None:
+        path = _weights_file(settings.weights)
+        try:
+            network = load_checkpoint(str(path))[0]
+        except Exception as error:  # unpickling raises many kinds
+            raise PrivlensError(f"{path}: not usable as Ultralytics weights: {error}") from error
+        if type(network.model[-1]).__name__ not in ("Detect", "v10Detect"):
+            raise PrivlensError(f"{path}: these weights are not for a YOLO object detector")
+        self.categories = [network.names[number] for number in sorted(network.names)]
+        self.weights_sha256 = file_digest(path)
+        self._settings = settings
+        self._end_to_end = getattr(network, "end2end", False)
+        stride = max(int(network.stride.max()), 32)
+        self._letterbox = LetterBox(settings.size, auto=True, stride=stride)
+        self._network = place.host(network.fuse(verbose=False))
+        _decode_in_float32(network.model[-1])
+        self._batcher = Batcher(self._forward, place)
+
+    def detect(self, photos: list[Photo]) -> list[list[Found]]:
+        inputs = [
+            torch.from_numpy(self._letterbox(image=np.asarray(photo.image))).permute(2, 0, 1) / 255
+            for photo in photos
+        ]
+        results = []
+        for photo, pixels, rows in zip(photos, inputs, self._batcher(inputs), strict=True):
+            corners = ops.scale_boxes(pixels.shape[1:], rows[:, :4], photo.image.size[::-1])
+            boxes = zip(corners.tolist(), rows[:, 4:].tolist(), strict=True)
+            results.append([found(self.categories[int(n)], p, box, photo) for box, (p, n) in boxes])
+        return results
+
+    def _forward(self, pixels: torch.Tensor) -> list[torch.Tensor]:
+        """Per photo (boxes, 6): corners, confidence, category."""
+        # One photo at a time, which the time limit of the suppression cannot cut short.
+        return [
+            nms.non_max_suppression(
+                candidates[None],
+                STORED_CONFIDENCE,
+                self._settings.iou,
+                max_det=self._settings.max_boxes,
+                end2end=self._end_to_end,
+            )[0].cpu()
+            for candidates in self._network(pixels)[0]
+        ]
+
+
+def _decode_in_float32(head: Detect) -> None:
+    """bfloat16 cannot tell pixel 400 from 401, so only the convolutions run in it."""
+    decode, lock = head._inference, threading.Lock()
+    head.dfl.float()
+    head.stride, head.shape = head.stride.float(), None
+
+    def decode_exactly(raw: dict[str, Any]) -> torch.Tensor:
+        feats = [level[:, :1].float() for level in raw["feats"]]  # read only for their shape
+        exact = {"boxes": raw["boxes"].float(), "scores": raw["scores"].float(), "feats": feats}
+        with lock:  # the head keeps the anchors of the last shape that it saw
+            return decode(exact)
+
+    head._inference = decode_exactly
+
+
+def _weights_file(weights: str) -> Path:
+    if (path := Path(weights).expanduser()).is_file():
+        return path
+    if weights not in downloads.GITHUB_ASSETS_NAMES:
+        raise PrivlensError(f"{weights}: neither a file nor the name of Ultralytics weights")
+    path = user_cache_path("privlens", ensure_exists=True) / weights
+    if not path.is_file():
+        try:
+            downloads.attempt_download_asset(path)
+        except OSError as error:
+            raise PrivlensError(
+                f"{weights}: could not be downloaded from Ultralytics ({error}). "
+                "Fetch the file yourself and set the detector's 'weights' to its path"
+            ) from error
+    return path

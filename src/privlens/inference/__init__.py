@@ -1,0 +1,1 @@
+"""What detectors and the concept encoder share: devices, weights, batches and shards."""
