@@ -1,0 +1,1 @@
+"""Attributions of the private probability to objects, and checks on them."""

@@ -1,0 +1,69 @@
+"""Captum's other explainers. Each gives (photos, k): one score per category present."""
+
+import warnings
+
+import torch
+from captum._utils.models.linear_model import SkLearnRidge
+from captum.attr import DeepLift, KernelShap, Lime, Occlusion
+from torch import Tensor, nn
+
+from privlens.explain.groups import Group
+from privlens.models.base import Classifier
+
+SAMPLES = 200
+
+
+def occlusion(model: Classifier, group: Group) -> Tensor:
+    scores = Occlusion(model.probability_of_present).attribute(
+        group.values, (1, 2), additional_forward_args=group.present, perturbations_per_eval=group.k
+    )
+    return scores[..., 0]  # both features of a category get the window's score
+
+
+class _Probability(nn.Module):
+    """DeepLift's rules apply to modules, so the softmax over two logits is a sigmoid module."""
+
+    def __init__(self, model: Classifier) -> None:
+        super().__init__()
+        self.model, self.sigmoid = model, nn.Sigmoid()
+
+    def forward(self, values: Tensor, present: Tensor) -> Tensor:
+        return self.sigmoid(self.model.logits_of_present(values, present).diff())[:, 0]
+
+
+def deeplift(model: Classifier, group: Group) -> Tensor | None:
+    if not model.has_gradients:
+        return None
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # "setting hooks"
+        scores = DeepLift(_Probability(model)).attribute(
+            group.values.clone().requires_grad_(), additional_forward_args=group.present
+        )
+    return scores.detach().sum(2)
+
+
+def lime(model: Classifier, group: Group) -> Tensor:
+    # Ridge, as in the original LIME. Captum's default lasso zeroes scores of this size.
+    return _surrogate(Lime(model.probability_of_present, SkLearnRidge(alpha=0.01)), group)
+
+
+def kernel_shap(model: Classifier, group: Group) -> Tensor:
+    if group.k == 1:  # Captum needs two players; one gets the whole difference
+        return occlusion(model, group)
+    return _surrogate(KernelShap(model.probability_of_present), group)
+
+
+def _surrogate(explainer: Lime, group: Group) -> Tensor:
+    by_category = torch.arange(group.k).view(1, -1, 1)
+    return torch.cat(
+        [
+            explainer.attribute(
+                values[None],
+                additional_forward_args=present[None],
+                feature_mask=by_category,
+                n_samples=SAMPLES,
+                perturbations_per_eval=SAMPLES,
+                return_input_shape=False,
+            )
+            for values, present in zip(group.values, group.present, strict=True)
+        ]
+    )

@@ -1,0 +1,55 @@
+"""Photos with equally many categories present, without their absent ones.
+
+Every explainer here scores an absent category exactly zero, so none has to look at one.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from privlens.models.base import Classifier
+
+PHOTOS_AT_ONCE = 128
+ROWS_AT_ONCE = 1024  # a graph model's states then stay in the processor's cache
+
+
+class Group(NamedTuple):
+    photos: Tensor  # (photos,): rows of the feature matrix
+    present: Tensor  # (photos, k): categories
+    values: Tensor  # (photos, k, 2)
+
+    @property
+    def k(self) -> int:
+        return self.present.shape[1]
+
+    def take(self, which: Tensor) -> "Group":
+        return Group(self.photos[which], self.present[which], self.values[which])
+
+
+def groups(x: Tensor, photos: Tensor) -> Iterator[Group]:
+    is_present = x[..., 0] > 0
+    sizes = is_present.sum(1)[photos]
+    for k in sizes.unique().tolist():
+        for part in photos[sizes == k].split(PHOTOS_AT_ONCE):
+            present = is_present[part].nonzero()[:, 1].view(len(part), k)
+            yield Group(part, present, x[part[:, None], present])
+
+
+@torch.no_grad()
+def probabilities(model: Classifier, values: Tensor, present: Tensor) -> Tensor:
+    parts = zip(values.split(ROWS_AT_ONCE), present.split(ROWS_AT_ONCE), strict=True)
+    return torch.cat([model.probability_of_present(*part) for part in parts])
+
+
+def with_only(model: Classifier, group: Group, keep: Tensor) -> Tensor:
+    """The private probability (photos, m) with only the categories in `keep` (photos or 1, m, k)."""
+    keep = keep.expand(len(group.photos), -1, -1)
+    variants, results = keep.shape[1], []
+    for part in torch.arange(len(keep)).split(max(1, 8 * ROWS_AT_ONCE // variants)):
+        values = (group.values[part, None] * keep[part, ..., None]).flatten(0, 1)
+        results.append(
+            probabilities(model, values, group.present[part].repeat_interleave(variants, 0))
+        )
+    return torch.cat(results).view(len(keep), variants)

@@ -1,0 +1,58 @@
+"""Integrated Gradients of the private probability, from the empty image (the paper's eq. 1)."""
+
+from typing import NamedTuple
+
+import torch
+from captum.attr import IntegratedGradients
+from torch import Tensor
+
+from privlens.explain.groups import ROWS_AT_ONCE, Group, with_only
+from privlens.models.base import Classifier
+from privlens.settings.sections import ExplainSettings
+
+
+class Integrated(NamedTuple):
+    scores: Tensor  # (photos, k, 2), positive towards private
+    gap: Tensor  # (photos,): how far the scores' sum is from f(photo) − f(empty)
+    steps: Tensor  # (photos,)
+
+
+def integrated_gradients(model: Classifier, group: Group, settings: ExplainSettings) -> Integrated:
+    """Doubles the steps for each photo whose gap is too wide, and keeps its best attempt:
+    the gap need not shrink with more steps."""
+    photos = len(group.photos)
+    empty, whole = with_only(model, group, torch.arange(2.0).view(1, 2, 1).expand(1, 2, group.k)).T
+    best = Integrated(
+        torch.zeros_like(group.values),
+        torch.full((photos,), torch.inf),
+        torch.zeros(photos, dtype=torch.int32),
+    )
+    if group.k == 0:
+        return best._replace(gap=torch.zeros(photos))
+    waiting, steps = torch.arange(photos), settings.steps
+    while len(waiting):
+        scores = integrate(model, group.take(waiting), steps)
+        gap = (scores.sum((1, 2)) - (whole - empty)[waiting]).abs()
+        better = gap < best.gap[waiting]
+        chosen = waiting[better]
+        best.scores[chosen], best.gap[chosen], best.steps[chosen] = (
+            scores[better],
+            gap[better],
+            steps,
+        )
+        if steps == settings.max_steps:
+            break
+        waiting, steps = waiting[gap > settings.max_gap], min(2 * steps, settings.max_steps)
+    return best
+
+
+def integrate(model: Classifier, group: Group, steps: int) -> Tensor:
+    captum = IntegratedGradients(model.probability_of_present)
+    parts = map(
+        group.take, torch.arange(len(group.photos)).split(max(1, 2 * ROWS_AT_ONCE // steps))
+    )
+    scores = [
+        captum.attribute(part.values, additional_forward_args=part.present, n_steps=steps)
+        for part in parts
+    ]
+    return torch.cat(scores).detach().float()

@@ -1,0 +1,1 @@
+"""The classifiers. `base` is their interface; `registry.MODELS` lists them."""

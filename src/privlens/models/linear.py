@@ -1,0 +1,55 @@
+"""Logistic regression, on the features or on the raw embedding."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from privlens.models.base import Classifier, Examples, joined
+from privlens.vocabulary import Vocabulary
+
+INVERSE_PENALTIES = np.logspace(-2, 2, 9)
+
+
+class Logistic(Classifier):
+    def __init__(self, settings: Any, vocabulary: Vocabulary) -> None:
+        super().__init__(settings, vocabulary)
+        self.weight = nn.Parameter(torch.zeros(2 * self.categories))
+        self.bias = nn.Parameter(torch.zeros(()))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return nn.functional.pad((x.flatten(1) @ self.weight + self.bias)[:, None], (1, 0))
+
+    def fit(self, train: Examples, val: Examples) -> dict[str, float]:
+        """Nothing is stopped early here, so the validation photos join the inner folds."""
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.model_selection import GridSearchCV, StratifiedKFold
+
+        x, labels = joined(train, val)
+        sparse = getattr(self.settings, "sparse", False)
+        regression = LogisticRegression(
+            l1_ratio=float(sparse),
+            solver="liblinear" if sparse else "lbfgs",
+            class_weight="balanced",
+            max_iter=1000,
+            random_state=0,
+        )
+        folds = StratifiedKFold(min(5, int(labels.bincount().min())), shuffle=True, random_state=0)
+        search = GridSearchCV(regression, {"C": INVERSE_PENALTIES}, scoring="roc_auc", cv=folds)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            best = search.fit(x.flatten(1).double().numpy(), labels.numpy()).best_estimator_
+        self.weight.data = torch.tensor(best.coef_[0]).float()
+        self.bias.data = torch.tensor(best.intercept_[0]).float()
+        return {"C": best.C, "weights_used": int(self.weight.count_nonzero())}
+
+
+class Probe(Logistic):
+    """On the whole photo's embedding: what the encoder knows, with no readable reasons."""
+
+    def load_state_dict(self, state_dict: Any, *args: Any, **kwargs: Any) -> Any:
+        # Its size is the encoder's, which the vocabulary does not tell.
+        self.weight.data = torch.empty_like(state_dict["weight"])
+        return super().load_state_dict(state_dict, *args, **kwargs)

@@ -1,0 +1,41 @@
+"""Table 1's constants, and the paper's two person-centric strategies (its section 4)."""
+
+from typing import Any
+
+from torch import Tensor
+
+from privlens.models.base import Classifier
+from privlens.vocabulary import Vocabulary
+
+
+class Rule(Classifier):
+    has_gradients = False
+
+
+class AllPrivate(Rule):
+    def probability(self, x: Tensor) -> Tensor:
+        return x.new_ones(len(x))
+
+
+class AllPublic(Rule):
+    def probability(self, x: Tensor) -> Tensor:
+        return x.new_zeros(len(x))
+
+
+class PersonRule(Rule):
+    def __init__(self, settings: Any, vocabulary: Vocabulary) -> None:
+        super().__init__(settings, vocabulary)
+        self._person = vocabulary.person_index
+
+    def people(self, x: Tensor) -> Tensor:
+        return x[:, self._person, 0]
+
+
+class AnyPerson(PersonRule):
+    def probability(self, x: Tensor) -> Tensor:
+        return (self.people(x) >= 1).float()
+
+
+class OneOrTwoPeople(PersonRule):
+    def probability(self, x: Tensor) -> Tensor:
+        return ((self.people(x) >= 1) & (self.people(x) <= 2)).float()

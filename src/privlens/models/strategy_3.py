@@ -1,0 +1,46 @@
+"""Strategy 2, or a sensitive concept; a public setting may excuse the people."""
+
+from itertools import product
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from privlens.metrics import scores
+from privlens.models.base import Examples, joined
+from privlens.models.rules import PersonRule
+from privlens.vocabulary import Vocabulary
+
+NEVER = 2.0  # no score reaches it
+# Simplest rule first, since the first of equally good ones is kept.
+MOST_PEOPLE = (2.0, float("inf"))
+SETTING_THRESHOLDS = (NEVER, 0.9, 0.7, 0.5, 0.3)
+SENSITIVE_THRESHOLDS = (0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3)
+
+
+class PeopleOrSensitive(PersonRule):
+    rule: Tensor  # the most people; the score of a public setting; that of a sensitive concept
+
+    def __init__(self, settings: Any, vocabulary: Vocabulary) -> None:
+        super().__init__(settings, vocabulary)
+        self.register_buffer("rule", torch.tensor([2.0, NEVER, 0.5]))
+        self._sensitive = vocabulary.with_role("sensitive")
+        self._public_settings = vocabulary.with_role("setting")
+
+    def probability(self, x: Tensor) -> Tensor:
+        most_people, setting_from, sensitive_from = self.rule
+        people = (self.people(x) >= 1) & (self.people(x) <= most_people)
+        in_public = (x[:, self._public_settings, 1] >= setting_from).any(1)
+        sensitive = (x[:, self._sensitive, 1] >= sensitive_from).any(1)
+        return ((people & ~in_public) | sensitive).float()
+
+    def fit(self, train: Examples, val: Examples) -> dict[str, float]:
+        x, labels = joined(train, val)
+
+        def accuracy(rule: tuple[float, ...]) -> float:
+            self.rule = torch.tensor(rule)
+            return scores(labels, self.probability(x))["balanced_accuracy"]
+
+        best = max(product(MOST_PEOPLE, SETTING_THRESHOLDS, SENSITIVE_THRESHOLDS), key=accuracy)
+        self.rule = torch.tensor(best)
+        return dict(zip(("most_people", "setting_from", "sensitive_from"), best, strict=True))
