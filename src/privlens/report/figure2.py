@@ -1,0 +1,128 @@
+"""Figure 2: photos that a model calls private, rightly and wrongly, with features and scores."""
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch, Rectangle
+
+from privlens.report.pictures import Picture, Pictures
+from privlens.report.results import IG, Results, Run
+from privlens.report.style import message_figure, new_figure, short
+
+COLUMNS, MOST_CATEGORIES = 5, 5
+# Confidence is darker and on the left, as in the paper.
+BLUES = {"confidence": "#1f4e8c", "count": "#9cc3e6"}
+REDS = {"confidence": "#a31d24", "count": "#f2a9a2"}
+
+
+def figure_2(results: Results) -> Figure:
+    note = results.data.about["note"]
+    if not results.illustrated_runs:
+        return message_figure("Figure 2 needs a model with gradients.", note)
+    run, pictures = results.illustrated_runs[0], Pictures(results)
+    among, which = results.illustrated
+    halves = {
+        title: ids
+        for label, title in ((1, "Correctly predicted private"), (0, "Wrongly predicted private"))
+        if (ids := choose(results, among & run.predicted & (results.labels == label)))
+    }
+    if not halves:
+        return message_figure(f"{run.model} calls no {which} photo with objects private.", note)
+    chosen = [photo for ids in halves.values() for photo in ids]
+    shown = {photo: pictures.get(photo, 400) for photo in chosen}
+    values, scores = _bars(results, run, chosen)
+    heights = [1.7, 0.8, 1] if any(shown.values()) else [0.8, 1]
+    columns = max(map(len, halves.values()))
+    figure = new_figure(
+        max(7, 2.1 * columns + 0.5), (1.1 * sum(heights) + 0.9) * len(halves) + 0.6, note
+    )
+    panels = np.ravel(figure.subfigures(len(halves), 1))  # type: ignore[arg-type]
+    for panel, (title, ids) in zip(panels, halves.items(), strict=True):
+        panel.suptitle(f"{title} by {run.model} ({which} photos)", fontweight="bold")
+        grid = panel.subplots(len(heights), columns, height_ratios=heights, squeeze=False)
+        for column, photo in enumerate(ids):
+            *top, feature_axes, score_axes = grid[:, column]
+            if top:
+                _draw_photo(top[0], shown[photo])
+            _draw_bars(
+                feature_axes, score_axes, values[values.id == photo], scores[scores.id == photo]
+            )
+            feature_axes.set_ylim(0, 1.08 * values.value.max())
+            score_axes.set_ylim(
+                1.1 * min(scores.value.min(), 0), 1.1 * max(scores.value.max(), 0.01)
+            )
+        for axes in grid[:, len(ids) :].flat:
+            axes.set_axis_off()
+        grid[-2, 0].set_ylabel("Feature")
+        grid[-1, 0].set_ylabel("IG score\n(+ towards private)")
+    keys = [
+        Patch(color=colour, label=label.format(feature))
+        for label, colours in (("{}", BLUES), ("score of the {}", REDS))
+        for feature, colour in colours.items()
+    ]
+    figure.legend(handles=keys, loc="outside upper center", ncols=4, frameon=False)
+    return figure
+
+
+def choose(results: Results, eligible: np.ndarray) -> list[str]:
+    """One of each kind of photo in turn, by id, until the row is full."""
+    photos = results.data.photos
+    kinds = photos.id.map(results.data.features.id.value_counts()).fillna(0).to_numpy()
+    people = np.zeros(len(photos)) if results.people is None else results.people
+    others = kinds - (people > 0)
+    cases = [
+        (people == 1) & (others == 0),
+        people == 2,
+        (people == 1) & (others >= 2),
+        people >= 3,
+        (people == 0) & (others > 0),
+        (people == 1) & (others == 1),
+    ]
+    queues = [photos.id[eligible & case].head(COLUMNS).tolist() for case in cases]
+    return [queue[turn] for turn in range(COLUMNS) for queue in queues if turn < len(queue)][
+        :COLUMNS
+    ]
+
+
+def _bars(results: Results, run: Run, ids: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    features, scores = results.data.features, run.scores(IG)
+    values = features[features.id.isin(ids)].melt(["id", "category"], var_name="feature")
+    return values, scores[scores.id.isin(ids)].rename(columns={"score": "value"})
+
+
+def _draw_photo(axes: Axes, picture: Picture | None) -> None:
+    axes.set_axis_off()
+    if picture is None:
+        axes.text(0.5, 0.5, "no photo", ha="center", color="0.5")
+        return
+    axes.imshow(picture.image)
+    across, down = picture.image.size
+    for category, left, top, width, height in picture.boxes:
+        x, y = left * across, top * down
+        axes.add_patch(
+            Rectangle((x, y), width * across, height * down, fill=False, ec="#ffd21f", lw=0.9)
+        )
+        backing = {"fc": "#ffd21f", "ec": "none", "pad": 0.6}
+        axes.text(x + 2, y + 2, short(category), size=5.5, va="top", bbox=backing, clip_on=True)
+
+
+def _draw_bars(
+    feature_axes: Axes, score_axes: Axes, values: pd.DataFrame, scores: pd.DataFrame
+) -> None:
+    weight = scores.value.abs().groupby(scores.category).sum()
+    order = weight.nlargest(MOST_CATEGORIES).index.tolist()
+    for axes, table, colours in ((feature_axes, values, BLUES), (score_axes, scores, REDS)):
+        sns.barplot(
+            table, x="category", y="value", hue="feature", order=order, hue_order=list(colours),
+            palette=colours, saturation=1, errorbar=None, legend=False, ax=axes,
+        )  # fmt: skip
+        axes.set(xlabel="", ylabel="", xlim=(-0.6, MOST_CATEGORIES - 0.4))
+    feature_axes.tick_params(labelbottom=False)
+    score_axes.axhline(0, color="0.3", lw=0.6)
+    score_axes.set_xticks(
+        range(len(order)), map(short, order), rotation=35, ha="right", rotation_mode="anchor"
+    )
+    if len(weight) > len(order):
+        feature_axes.set_title(f"+{len(weight) - len(order)} more", loc="right", size=7, pad=0)

@@ -1,0 +1,47 @@
+"""The photos that the report may show, with their boxes."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from PIL import Image
+
+from privlens.photos import UnreadablePhoto, read_photo
+from privlens.report.results import Results
+from privlens.thumbnails import thumbnail
+
+
+class Picture(NamedTuple):
+    image: Image.Image
+    # Category, then left, top, width and height as shares of the picture.
+    boxes: list[tuple[str, float, float, float, float]]
+
+
+class Pictures:
+    def __init__(self, results: Results) -> None:
+        photos = results.data.photos
+        self._paths = (
+            dict(zip(photos.id, photos.path, strict=True)) if results.settings.report.photos else {}
+        )
+        self._person = results.data.vocabulary.person
+        self._boxes = results.boxes[
+            ["category", "counted", "left", "top", "width", "height"]
+        ].to_numpy()
+        self._rows = results.boxes.groupby("id").indices
+
+    def get(self, photo_id: str, side: int) -> Picture | None:
+        """None where photos are switched off, or not on this machine."""
+        if not self._paths.get(photo_id):
+            return None
+        try:
+            photo = read_photo(Path(self._paths[photo_id]), side)
+        except UnreadablePhoto:
+            return None
+        rows = self._boxes[self._rows.get(photo_id, [])]
+        people = [box for category, _, *box in rows if category == self._person]
+        across, down = photo.size
+        boxes = [
+            (category, left / across, top / down, width / across, height / down)
+            for category, counted, left, top, width, height in rows
+            if counted and width > 0
+        ]
+        return Picture(thumbnail(photo, side, people), boxes)

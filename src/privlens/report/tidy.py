@@ -1,0 +1,40 @@
+"""All runs' predictions and attributions as two long tables, for pandas."""
+
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from privlens.report.results import Results, Run
+from privlens.storage import write_parts
+
+
+def write_tidy_tables(results: Results, folder: Path) -> None:
+    photos = results.data.photos[["id", "split", "fold", "label"]]
+
+    def predictions(run: Run) -> pd.DataFrame:
+        table = photos.assign(probability=run.probability, prediction=run.predicted.astype(int))
+        return table.join(run.explained.drop(columns=["id", "checked"]))
+
+    def attributions(run: Run) -> pd.DataFrame:
+        return run.attributions().astype(
+            dict.fromkeys(["id", "category", "explainer", "feature"], "str")
+        )
+
+    for name, build in (("predictions", predictions), ("attributions", attributions)):
+        parts: Iterator[pa.Table] = (_with_run(build(run), run) for run in results.all_runs())
+        first = next(parts)
+        write_parts(
+            folder / f"{name}.parquet",
+            first.schema,
+            chain([first], parts),
+            note=results.data.about["note"],
+        )
+
+
+def _with_run(table: pd.DataFrame, run: Run) -> pa.Table:
+    arrow = pa.Table.from_pandas(table, preserve_index=False)
+    arrow = arrow.add_column(0, "seed", pa.repeat(pa.scalar(run.seed, pa.int64()), len(table)))
+    return arrow.add_column(0, "model", pa.repeat(run.model, len(table)))

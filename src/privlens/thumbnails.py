@@ -1,0 +1,39 @@
+"""Small pictures for reports, with the people in them made unrecognisable."""
+
+import base64
+import io
+import math
+from collections.abc import Iterable, Sequence
+
+from PIL import Image
+
+from privlens.photos import Photo
+
+BLOCKS_ACROSS_A_PERSON = 7
+
+
+def thumbnail(photo: Photo, side: int, people: Iterable[Sequence[float]] = ()) -> Image.Image:
+    """`people` holds boxes. One without coordinates obscures the whole picture."""
+    image = photo.image.copy()
+    image.thumbnail((side, side))
+    scale = image.width / photo.size[0]
+    for box in people:
+        left, top, width, height = (0, 0, *photo.size) if any(map(math.isnan, box)) else box
+        corners = (
+            max(0, math.floor(scale * left)),
+            max(0, math.floor(scale * top)),
+            min(image.width, math.ceil(scale * (left + width))),
+            min(image.height, math.ceil(scale * (top + height))),
+        )
+        if corners[0] < corners[2] and corners[1] < corners[3]:
+            part = image.crop(corners)
+            coarse = part.reduce(math.ceil(max(part.size) / BLOCKS_ACROSS_A_PERSON))
+            image.paste(coarse.resize(part.size, Image.Resampling.NEAREST), corners[:2])
+    image.info.clear()  # no metadata, such as a GPS position, goes along
+    return image
+
+
+def data_url(image: Image.Image) -> str:
+    stream = io.BytesIO()
+    image.save(stream, "JPEG", quality=65, optimize=True)
+    return "data:image/jpeg;base64," + base64.b64encode(stream.getvalue()).decode()

@@ -1,0 +1,15 @@
+rule list_photos:
+    input:
+        "params.yaml",
+    output:
+        labels="data/dataset/{dataset}/labels.parquet",
+        flagged="data/dataset/{dataset}/flagged.parquet",
+    log:
+        "logs/{dataset}/dataset.log",
+    shell:
+        JOB
+
+
+rule dataset:
+    input:
+        selected(rules.list_photos.output),
