@@ -33,7 +33,7 @@ def thumbnail(photo: Photo, side: int, people: Iterable[Sequence[float]] = ()) -
     return image
 
 
-def data_url(image: Image.Image) -> str:
+def data_url(image: Image.Image, quality: int = 65) -> str:
     stream = io.BytesIO()
-    image.save(stream, "JPEG", quality=65, optimize=True)
-    return "data:image/jpeg;base64," + base64.b64encode(stream.getvalue()).decode()
+    image.save(stream, "WEBP", quality=quality, method=1)
+    return "data:image/webp;base64," + base64.b64encode(stream.getvalue()).decode()

@@ -28,6 +28,3 @@ class Vocabulary:
     def seen_by(self, inputs: str) -> "Vocabulary":
         """The part that a model with these inputs is given. Objects come first in both."""
         return self if inputs == "objects_and_concepts" else Vocabulary(self.objects, self.person)
-
-    def with_role(self, role: str) -> list[int]:
-        return [i for i, name in enumerate(self.names) if self.concepts.get(name) == role]

@@ -114,7 +114,8 @@ def _original_labels(job: Job, root: Path) -> Iterator[Listed]:
 def _with_places(
     job: Job, settings: PrivacyAlert, root: Path, photos: list[Listed]
 ) -> list[Listed]:
-    urls, paths = {}, {}
+    urls: dict[str, str] = {}
+    paths = {}
     if settings.photos:
         folder = job.watch(Path(settings.photos).expanduser())
         paths = {_flickr_id(path.name): str(path) for path in find_photos(folder)}

@@ -21,6 +21,7 @@ class Detector(Protocol):
 
     categories: list[str]
     weights_sha256: str
+    precision: str
 
     def detect(self, photos: list[Photo]) -> list[list[Found]]:
         """Each photo's boxes down to `STORED_CONFIDENCE`, the most confident first."""

@@ -1,6 +1,7 @@
 """Detectors from the Hugging Face hub, such as DETR, through Transformers."""
 
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import nn
@@ -36,10 +37,14 @@ class HubDetector:
         if self._processor.size.get("shortest_edge"):  # DETR's own 800 by 1333, scaled
             self._size = {"shortest_edge": settings.size, "longest_edge": settings.size * 5 // 3}
         _fold_batch_norms(network)
-        self._network = place.host(network)
-        if network.config.model_type == "detr":
-            _keep_in_float32(network.class_labels_classifier, network.bbox_predictor)
-        self._batcher = Batcher(self._forward, place)
+        exact = Placement(place.device, torch.float32)
+        self._network = exact.host(network)
+        self._batcher = Batcher(self._forward, exact)
+        # Reduced precision has been compared with full precision only for DETR.
+        is_detr = network.config.model_type == "detr"
+        self.precision = (place if is_detr else exact).precision
+        if self.precision != exact.precision:
+            _reduce_precision(network.model, place.dtype)
 
     def detect(self, photos: list[Photo]) -> list[list[Found]]:
         inputs = [
@@ -83,7 +88,12 @@ def _fold_batch_norms(network: nn.Module) -> None:
                 setattr(parent, name, nn.Identity())
 
 
-def _keep_in_float32(*heads: nn.Module) -> None:
-    """Scores and boxes in bfloat16 would have only two or three digits."""
-    for head in heads:
-        head.float().register_forward_pre_hook(lambda _, inputs: inputs[0].float())
+def _reduce_precision(detr: Any, dtype: torch.dtype) -> None:
+    """Only where the time goes. Leaving the residual sums and the decoder in float32 costs
+    nothing and halves the error in the confidences."""
+    backbone = detr.backbone.model
+    linears = [layer for layer in detr.encoder.modules() if isinstance(layer, nn.Linear)]
+    for part in (backbone, *linears):
+        part.to(dtype).register_forward_pre_hook(lambda _, inputs: inputs[0].to(dtype))
+    for part in (detr.input_projection.to(dtype), *linears):
+        part.register_forward_hook(lambda _, __, output: output.float())

@@ -73,13 +73,14 @@ def _detect(
     build = partial(DETECTORS[settings.kind].load(), settings)
     runner: Runner[Detector] = Runner(build, job.settings.inference, job.threads)
     detector = runner.networks[0]
-    rows = (row | {"precision": runner.precision} for row in runner.map(_examine, pending))
+    rows = (row | {"precision": detector.precision} for row in runner.map(_examine, pending))
     about = {"categories": detector.categories, "weights_sha256": detector.weights_sha256}
     shards.fill(rows, len(pending), SHARD, **about)
 
 
 def _examine(detector: Detector, batch: list[tuple[str, Path]]) -> list[dict[str, Any]]:
-    rows, photos = [], {}
+    rows: list[dict[str, Any]] = []
+    photos = {}
     for sha256, path in batch:
         try:
             photos[sha256] = read_photo(path)

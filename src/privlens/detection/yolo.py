@@ -3,6 +3,7 @@ resets the thread count and, past a time limit, leaves photos without boxes."""
 
 import os
 import threading
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ os.environ.update(
 )
 
 from ultralytics.data.augment import LetterBox
-from ultralytics.nn.modules import Detect
+from ultralytics.nn.modules import C2f, Detect
 from ultralytics.nn.tasks import load_checkpoint
 from ultralytics.utils import downloads, nms, ops
 
@@ -39,13 +40,16 @@ class YoloDetector:
         if type(network.model[-1]).__name__ not in ("Detect", "v10Detect"):
             raise PrivlensError(f"{path}: these weights are not for a YOLO object detector")
         self.categories = [network.names[number] for number in sorted(network.names)]
-        self.weights_sha256 = file_digest(path)
+        self.weights_sha256, self.precision = file_digest(path), place.precision
         self._settings = settings
         self._end_to_end = getattr(network, "end2end", False)
         stride = max(int(network.stride.max()), 32)
         self._letterbox = LetterBox(settings.size, auto=True, stride=stride)
         self._network = place.host(network.fuse(verbose=False))
         _decode_in_float32(network.model[-1])
+        for block in network.modules():
+            if type(block).forward is C2f.forward:
+                block.forward = partial(_c2f_channels_last, block)
         self._batcher = Batcher(self._forward, place)
 
     def detect(self, photos: list[Photo]) -> list[list[Found]]:
@@ -73,6 +77,16 @@ class YoloDetector:
             )[0].cpu()
             for candidates in self._network(pixels)[0]
         ]
+
+
+def _c2f_channels_last(block: C2f, x: torch.Tensor) -> torch.Tensor:
+    """C2f's own halves are in no standard layout, which makes joining them the slowest step."""
+    parts = [
+        half.contiguous(memory_format=torch.channels_last) for half in block.cv1(x).chunk(2, 1)
+    ]
+    for layer in block.m:
+        parts.append(layer(parts[-1]))
+    return block.cv2(torch.cat(parts, 1))
 
 
 def _decode_in_float32(head: Detect) -> None:

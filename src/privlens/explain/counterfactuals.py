@@ -104,5 +104,7 @@ def describe(change: Change, was_private: bool) -> str:
         return f"no small change makes it {verdict}"
     if not change:
         return f"no removal, and no added person, makes it {verdict}"
-    objects = " and ".join(f"{abs(n)} × {name}" for name, n in change.items())
+    objects = " and ".join(
+        f"one {name}" if abs(n) == 1 else f"{abs(n)} × {name}" for name, n in change.items()
+    )
     return f"{verdict} if {objects} were {'added' if max(change.values()) > 0 else 'gone'}"

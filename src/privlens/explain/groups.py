@@ -44,7 +44,7 @@ def probabilities(model: Classifier, values: Tensor, present: Tensor) -> Tensor:
 
 
 def with_only(model: Classifier, group: Group, keep: Tensor) -> Tensor:
-    """The private probability (photos, m) with only the categories in `keep` (photos or 1, m, k)."""
+    """The private probability (photos, m) with only what `keep` (photos or 1, m, k) keeps."""
     keep = keep.expand(len(group.photos), -1, -1)
     variants, results = keep.shape[1], []
     for part in torch.arange(len(keep)).split(max(1, 8 * ROWS_AT_ONCE // variants)):

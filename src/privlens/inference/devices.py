@@ -24,8 +24,9 @@ class Placement:
         return pixels.to(self.device, self.dtype, memory_format=torch.channels_last)
 
     def host(self, network: torch.nn.Module) -> torch.nn.Module:
-        network = network.eval().requires_grad_(False).to(self.device, self.dtype)
-        return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        # `requires_grad` stays on: without it, attention copies its weights once per token.
+        network = network.eval().to(self.device, self.dtype)
+        return network.to(memory_format=torch.channels_last)
 
 
 def placements(settings: InferenceSettings) -> list[Placement]:

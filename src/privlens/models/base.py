@@ -37,7 +37,7 @@ class Classifier(nn.Module):
         return self(x).softmax(1)[:, 1]
 
     def logits_of_present(self, values: Tensor, present: Tensor) -> Tensor:
-        """From only some rows of x: values (photos, k, 2) of the categories `present` (photos, k)."""
+        """From the values (photos, k, 2) of only the categories `present` (photos, k)."""
         return self(self.dense(values, present))
 
     def probability_of_present(self, values: Tensor, present: Tensor) -> Tensor:

@@ -34,7 +34,7 @@ class GraphModel(Network):
         self._markers = torch.tensor([of_class] * CLASSES + [of_object] * self.categories).T
 
     def fit(self, train: Examples, val: Examples) -> dict[str, float]:
-        self.lower = type(self).prior(train)
+        self.lower = self.prior(train)
         return super().fit(train, val)
 
     def read_nodes(self) -> Tensor:
@@ -106,7 +106,8 @@ def _last_layers() -> list[nn.Module]:
 
 
 class Gpa(AttentionModel):
-    markers, prior = GPA_MARKERS, priors.object_to_object_misplaced
+    markers = GPA_MARKERS
+    prior = staticmethod(priors.object_to_object_misplaced)
 
     def classifier(self, inputs: int) -> tuple[nn.Linear, nn.Module]:
         rest = nn.Sequential(nn.Dropout(0.5), _near_zero(inputs // 2, 2), *_last_layers())
@@ -116,11 +117,12 @@ class Gpa(AttentionModel):
 class CorrectedGpa(Gpa):
     """Its two class nodes are identical and isolated, so its logits are always tied."""
 
-    prior = priors.object_to_object
+    prior = staticmethod(priors.object_to_object)
 
 
 class Gip(AttentionModel):
-    markers, prior = GIP_MARKERS, priors.class_to_object
+    markers = GIP_MARKERS
+    prior = staticmethod(priors.class_to_object)
 
     def classifier(self, inputs: int) -> tuple[nn.Linear, nn.Module]:
         return _near_zero(inputs, 2), nn.Sequential(*_last_layers())
@@ -136,7 +138,8 @@ class RepairedGip(Gip):
 class RepairedGpa(GraphModel):
     """Reads every node's output, since no edge brings the objects to the class nodes."""
 
-    markers, prior = GPA_MARKERS, priors.object_to_object
+    markers = GPA_MARKERS
+    prior = staticmethod(priors.object_to_object)
 
     def __init__(self, settings: NetworkSettings, vocabulary: Vocabulary) -> None:
         super().__init__(settings, vocabulary)

@@ -27,7 +27,8 @@ class Plan(NamedTuple):
 
 
 def plan(lower: Tensor, wanted: Tensor) -> Plan:
-    after, steps = wanted, []
+    after = wanted
+    steps: list[Step] = []
     for _ in range(STEPS):
         edges = torch.cat([lower[after], lower.T[after]])
         before = torch.cat([after, edges.any(0).nonzero()[:, 0]]).unique()

@@ -24,15 +24,22 @@ class PeopleOrSensitive(PersonRule):
     def __init__(self, settings: Any, vocabulary: Vocabulary) -> None:
         super().__init__(settings, vocabulary)
         self.register_buffer("rule", torch.tensor([2.0, NEVER, 0.5]))
-        self._sensitive = vocabulary.with_role("sensitive")
-        self._public_settings = vocabulary.with_role("setting")
+        roles = [vocabulary.concepts.get(name) for name in vocabulary.names]
+        self._is_setting = torch.tensor([role == "setting" for role in roles])
+        self._is_sensitive = torch.tensor([role == "sensitive" for role in roles])
+
+    def evidence(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Few people (photos,); public settings and sensitive concepts (photos, categories)."""
+        most_people, setting_from, sensitive_from = self.rule
+        return (
+            (self.people(x) >= 1) & (self.people(x) <= most_people),
+            self._is_setting & (x[..., 1] >= setting_from),
+            self._is_sensitive & (x[..., 1] >= sensitive_from),
+        )
 
     def probability(self, x: Tensor) -> Tensor:
-        most_people, setting_from, sensitive_from = self.rule
-        people = (self.people(x) >= 1) & (self.people(x) <= most_people)
-        in_public = (x[:, self._public_settings, 1] >= setting_from).any(1)
-        sensitive = (x[:, self._sensitive, 1] >= sensitive_from).any(1)
-        return ((people & ~in_public) | sensitive).float()
+        few_people, settings, sensitive = self.evidence(x)
+        return ((few_people & ~settings.any(1)) | sensitive.any(1)).float()
 
     def fit(self, train: Examples, val: Examples) -> dict[str, float]:
         x, labels = joined(train, val)

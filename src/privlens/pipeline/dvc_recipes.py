@@ -15,7 +15,7 @@ from privlens.settings.loading import load_settings
 def main() -> None:
     settings = load_settings()
     runs = [(model, run) for model in settings.rows for run in settings.runs(model)]
-    by_stage = defaultdict(list)
+    by_stage: dict[str, list[str]] = defaultdict(list)
     for rule, (_, stage) in RULES.items():
         jobs = runs if stage in ("train", "explain") else [("", "")]
         by_stage[stage] += [recipe(settings, rule, *job) for job in jobs]

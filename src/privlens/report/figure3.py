@@ -44,7 +44,7 @@ def figure_3(results: Results) -> Figure:
             )
             axes.set_title(f"{model}: {feature} ({len(ids):,} {which} photos)")
     for column, feature in zip(grid.T, FEATURES, strict=True):
-        column[-1].set_xlabel("← towards public      IG score      towards private →")
+        column[-1].set_xlabel("IG score (+ towards private)")
         colours = ScalarMappable(NORMS[feature], COLOURS)
         bar = figure.colorbar(
             colours, ax=list(column), location="top", label=feature, shrink=0.6, aspect=25

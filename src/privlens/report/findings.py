@@ -38,14 +38,15 @@ def _what_decides(results: Results, analysis: Analysis) -> Iterator[str]:
         )
     yield sentence + "."
     if person in ranking and person not in ranking.index[:3]:
-        yield f"“{person}” gets {ranking[person]:.0f}%, in place {ranking.index.get_loc(person) + 1}."
+        place = ranking.index.get_loc(person) + 1
+        yield f"“{person}” gets {ranking[person]:.0f}%, in place {place}."
 
 
 def _ranking_of_models(results: Results, analysis: Analysis) -> Iterator[str]:
     table = analysis.table
     best = table.loc[table.balanced_accuracy.idxmax()]
     yield (
-        f"The highest balanced accuracy is {best.name}'s, {best.balanced_accuracy:.1f} "
+        f"{best.name} has the highest balanced accuracy, {best.balanced_accuracy:.1f} "
         f"(95% interval {best.balanced_accuracy_low:.1f}–{best.balanced_accuracy_high:.1f})."
     )
     for verdict, words in VERDICTS.items():
@@ -63,9 +64,9 @@ def _where_it_fails(results: Results, analysis: Analysis) -> Iterator[str]:
     no_person, few, crowds, rest = analysis.errors.loc[name]
     agreement = analysis.behaviour.loc[name, "Agrees with strategy_2"]
     yield (
-        f"{name} agrees with Strategy 2 on {agreement:.0f}% of photos. Its errors are "
-        f"{no_person:.0f} private photos with no person, {few:.0f} public ones with one or two, "
-        f"{crowds:.0f} crowds and {rest:.0f} others."
+        f"{name} agrees with Strategy 2 on {agreement:.0f}% of photos. Its errors by group: "
+        f"private with no person, {no_person:.0f}; public with one or two, {few:.0f}; "
+        f"crowds, {crowds:.0f}; others, {rest:.0f}."
     )
     if name in analysis.pointing.index:
         photos, hits, chance = analysis.pointing.loc[name]
@@ -80,8 +81,8 @@ def _trust_in_explanations(results: Results, analysis: Analysis) -> Iterator[str
     agreement = checks[checks.explainer == IG].set_index("model").agreement.dropna()
     if len(agreement):
         yield (
-            f"Integrated Gradients correlates with the Shapley values at {agreement.median():.2f} for "
-            f"the median model, and least for {agreement.idxmin()}, at {agreement.min():.2f}."
+            f"Integrated Gradients correlates with the Shapley values at {agreement.median():.2f} "
+            f"for the median model, and least for {agreement.idxmin()}, at {agreement.min():.2f}."
         )
     if wide := sum((run.explained.gap > run.about["max_gap"]).sum() for run in results.all_runs()):
         yield f"{wide:,} explanations miss the completeness bound even at the most steps allowed."
@@ -90,7 +91,7 @@ def _trust_in_explanations(results: Results, analysis: Analysis) -> Iterator[str
     )
     if sampled := exact.index[~exact.to_numpy(bool)].nunique():
         limit = results.settings.explain.exact_up_to
-        yield f"Shapley values are sampled, not exact, for {sampled:,} photos with over {limit} categories."
+        yield f"Shapley values are sampled for the {sampled:,} photos with over {limit} categories."
 
 
 def _data_problems(results: Results, analysis: Analysis) -> Iterator[str]:

@@ -1,10 +1,11 @@
 """index.html: one self-contained page."""
 
-import base64
+import io
 from pathlib import Path
 
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from PIL import Image
 
 from privlens.report import table_formats
 from privlens.report.analysis import Analysis
@@ -12,6 +13,7 @@ from privlens.report.findings import findings
 from privlens.report.gallery import gallery
 from privlens.report.provenance import provenance, settings_used
 from privlens.report.results import Results
+from privlens.thumbnails import data_url
 
 TEMPLATE, STYLE, SCRIPT = "page.html", "page.css", "page.js"
 
@@ -40,7 +42,7 @@ def page(results: Results, analysis: Analysis, figures: dict[str, bytes]) -> str
         ),
         pointing=_cells(analysis.pointing, "Model", ".0f"),
         explainers=_cells(explainers.set_index("model"), "model", ".2f"),
-        figures={name: base64.b64encode(image).decode() for name, image in figures.items()},
+        figures={name: data_url(Image.open(io.BytesIO(png)), 90) for name, png in figures.items()},
         gallery=gallery(results),
         lost=analysis.lost,
         provenance=provenance(results),

@@ -15,6 +15,8 @@ from privlens.settings.loading import Settings
 from privlens.storage import About, read_about, read_table
 
 IG = "integrated_gradients"
+# Parquet alone would turn a column with gaps into plain objects or floats.
+FACT_TYPES = {"steps": "Int32", "shapley_is_exact": "boolean", "counterfactual": "str"}
 RULE_KINDS = ("all_private", "all_public", "strategy_1", "strategy_2", "strategy_3")
 
 
@@ -65,7 +67,7 @@ class Results:
                 about["model"],
                 about["seed"],
                 probability,
-                read_table(explained),
+                read_table(explained).astype(FACT_TYPES),
                 about,
                 attributions,
             )

@@ -9,9 +9,9 @@ from privlens.report.results import Results
 
 HEADINGS = ("Public P", "Public R", "Private P", "Private R", "Overall P", "BA")
 KEY = (
-    "Percentages. P: precision; R: recall; BA: balanced accuracy. Networks show the mean over seeds, "
-    "and SD is BA's spread over them. The 95% interval of BA is a bootstrap over photos. The comparison "
-    "with Strategy 2 is paired, with Holm's correction for the number of rows."
+    "Percentages. P: precision; R: recall; BA: balanced accuracy. Networks show the mean over "
+    "seeds, and SD is BA's spread over them. The 95% interval of BA is a bootstrap over photos. "
+    "The comparison with Strategy 2 is paired, with Holm's correction for the number of rows."
 )
 LATEX = {
     "\\": r"\textbackslash{}",
