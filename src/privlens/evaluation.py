@@ -65,3 +65,17 @@ def _read_predictions(path: Path, known: dict[str, Row], labels: Path) -> dict[s
         if (first := rows.setdefault(photo, row)) is not row:
             row.refuse(f"the id '{photo}' is already used in row {first.line}")
     return {photo: row.label("prediction") for photo, row in rows.items()}
+
+
+def in_words(result: dict[str, float]) -> str:
+    lines = [f"{name.replace('_', ' '):<18}{result[name]:7.2f}" for name in TABLE_1_COLUMNS]
+    low, high = result["balanced_accuracy_low"], result["balanced_accuracy_high"]
+    lines[-1] += f"  (95% interval {low:.1f} to {high:.1f})"
+    if "difference" in result:
+        gain, p_value = result["difference"], result["p_value"]
+        low, high = result["difference_low"], result["difference_high"]
+        lines.append(
+            f"Against the other file: {uncertainty.verdict(gain, p_value)}, {gain:+.2f} points "
+            f"(95% interval {low:+.1f} to {high:+.1f}, p = {p_value:.4f})"
+        )
+    return "\n".join(lines)

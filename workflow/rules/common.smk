@@ -1,16 +1,17 @@
 from privlens.settings.loading import NAME
 
-# Every rule calls the function of its own name; privlens/pipeline/recipes.py lists them.
-JOB = (
-    RUN_JOB
-    + " {rule} {wildcards} --input {input:q} --output {output:q} --log {log:q} --threads {threads}"
-)
 
 
 wildcard_constraints:
     dataset=settings.dataset,
     model=NAME,
     run=r"seed-\d+|fixed",
+
+
+def call(function):
+    """The command for one of the functions in privlens.pipeline.recipes.RULES."""
+    files = "--input {input:q} --output {output:q} --log {log:q}"
+    return " ".join([RUN_JOB, function, "{wildcards}", files, "--threads {threads}"])
 
 
 def selected(paths):

@@ -7,7 +7,7 @@ rule list_photos:
     log:
         "logs/{dataset}/dataset.log",
     shell:
-        JOB
+        call("list_photos")
 
 
 rule dataset:

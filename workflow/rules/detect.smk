@@ -8,7 +8,7 @@ rule download:
     log:
         "logs/{dataset}/download.log",
     shell:
-        JOB
+        call("download")
 
 
 DETECTED = {
@@ -27,7 +27,7 @@ if settings.detector:
             "logs/{dataset}/detect.log",
         threads: 16
         shell:
-            JOB
+            call("detect_objects")
 
 else:
 
@@ -39,7 +39,7 @@ else:
         log:
             "logs/{dataset}/detect.log",
         shell:
-            JOB
+            call("import_detections")
 
 
 rule embed_photos:
@@ -52,7 +52,7 @@ rule embed_photos:
         "logs/{dataset}/embed.log",
     threads: 16
     shell:
-        JOB
+        call("embed_photos")
 
 
 rule score_concepts:
@@ -63,7 +63,7 @@ rule score_concepts:
     log:
         "logs/{dataset}/concepts.log",
     shell:
-        JOB
+        call("score_concepts")
 
 
 SEEN = [*DETECTED.values(), *(rules.score_concepts.output if settings.uses_concepts else [])]

@@ -8,7 +8,7 @@ rule explain_model:
     log:
         "logs/{dataset}/explain/{model}.{run}.log",
     shell:
-        JOB
+        call("explain_model")
 
 
 rule explain:

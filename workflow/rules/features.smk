@@ -11,7 +11,7 @@ rule build_features:
     log:
         "logs/{dataset}/features.log",
     shell:
-        JOB
+        call("build_features")
 
 
 rule features:

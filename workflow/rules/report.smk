@@ -16,7 +16,7 @@ rule write_report:
     log:
         "logs/{dataset}/report.log",
     shell:
-        JOB
+        call("write_report")
 
 
 rule report:

@@ -7,7 +7,7 @@ rule train_model:
     log:
         "logs/{dataset}/train/{model}.{run}.log",
     shell:
-        JOB
+        call("train_model")
 
 
 rule train:

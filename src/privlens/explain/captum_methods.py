@@ -1,6 +1,8 @@
 """Captum's other explainers. Each gives (photos, k): one score per category present."""
 
 import warnings
+from collections.abc import Callable
+from functools import partial
 
 import torch
 from captum._utils.models.linear_model import SkLearnRidge
@@ -32,7 +34,8 @@ class _Probability(nn.Module):
 
 
 def deeplift(model: Classifier, group: Group) -> Tensor | None:
-    if not model.has_gradients:
+    # Its rules do not cover the products in a graph network's gates.
+    if not model.has_gradients or model.has_gates:
         return None
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # "setting hooks"
         scores = DeepLift(_Probability(model)).attribute(
@@ -43,27 +46,26 @@ def deeplift(model: Classifier, group: Group) -> Tensor | None:
 
 def lime(model: Classifier, group: Group) -> Tensor:
     # Ridge, as in the original LIME. Captum's default lasso zeroes scores of this size.
-    return _surrogate(Lime(model.probability_of_present, SkLearnRidge(alpha=0.01)), group)
+    return _surrogate(partial(Lime, interpretable_model=SkLearnRidge(alpha=0.01)), model, group)
 
 
 def kernel_shap(model: Classifier, group: Group) -> Tensor:
     if group.k == 1:  # Captum needs two players; one gets the whole difference
         return occlusion(model, group)
-    return _surrogate(KernelShap(model.probability_of_present), group)
+    return _surrogate(KernelShap, model, group)
 
 
-def _surrogate(explainer: Lime, group: Group) -> Tensor:
-    by_category = torch.arange(group.k).view(1, -1, 1)
-    return torch.cat(
-        [
-            explainer.attribute(
-                values[None],
-                additional_forward_args=present[None],
-                feature_mask=by_category,
-                n_samples=SAMPLES,
-                perturbations_per_eval=SAMPLES,
-                return_input_shape=False,
-            )
-            for values, present in zip(group.values, group.present, strict=True)
-        ]
-    )
+def _surrogate(method: Callable[..., Lime], model: Classifier, group: Group) -> Tensor:
+    """These fit a linear model to each photo."""
+
+    def explain(values: Tensor, present: Tensor) -> Tensor:
+        explainer = method(lambda x: model.probability_of_present(x, present.expand(len(x), -1)))
+        return explainer.attribute(
+            values[None],
+            feature_mask=torch.arange(group.k).view(1, -1, 1),
+            n_samples=SAMPLES,
+            perturbations_per_eval=SAMPLES,
+            return_input_shape=False,
+        )
+
+    return torch.cat(list(map(explain, group.values, group.present)))

@@ -11,8 +11,8 @@ from torch import Tensor
 
 from privlens.models.base import Classifier
 
-PHOTOS_AT_ONCE = 128
-ROWS_AT_ONCE = 1024  # a graph model's states then stay in the processor's cache
+PHOTOS_AT_ONCE = 256
+ROWS_AT_ONCE = 2048  # a graph model's states then stay in the processor's cache
 
 
 class Group(NamedTuple):

@@ -1,5 +1,6 @@
 """Integrated Gradients of the private probability, from the empty image (the paper's eq. 1)."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -9,6 +10,8 @@ from torch import Tensor
 from privlens.explain.groups import ROWS_AT_ONCE, Group, with_only
 from privlens.models.base import Classifier
 from privlens.settings.sections import ExplainSettings
+
+POINTS_AT_ONCE = 2**15
 
 
 class Integrated(NamedTuple):
@@ -48,11 +51,26 @@ def integrated_gradients(model: Classifier, group: Group, settings: ExplainSetti
 
 def integrate(model: Classifier, group: Group, steps: int) -> Tensor:
     captum = IntegratedGradients(model.probability_of_present)
-    parts = map(
-        group.take, torch.arange(len(group.photos)).split(max(1, 2 * ROWS_AT_ONCE // steps))
-    )
+    captum.gradient_func = _gradients
+    photos_at_once = max(1, POINTS_AT_ONCE // steps)
     scores = [
-        captum.attribute(part.values, additional_forward_args=part.present, n_steps=steps)
-        for part in parts
+        captum.attribute(values, additional_forward_args=present, n_steps=steps)
+        for values, present in zip(group.values.split(photos_at_once), group.present.split(photos_at_once), strict=True)
     ]
     return torch.cat(scores).detach().float()
+
+
+def _gradients(
+    forward_fn: Callable[[Tensor, Tensor], Tensor],
+    inputs: tuple[Tensor],
+    additional_forward_args: tuple[Tensor],
+    target_ind: None,
+) -> tuple[Tensor]:
+    """Captum's own makes an autograd node per point, which costs more than the model."""
+    parts = zip(inputs[0].split(ROWS_AT_ONCE), additional_forward_args[0].split(ROWS_AT_ONCE), strict=True)
+    gradients = []
+    with torch.enable_grad():
+        for values, present in parts:
+            point = values.detach().requires_grad_()
+            gradients += torch.autograd.grad(forward_fn(point, present).sum(), point)
+    return (torch.cat(gradients),)

@@ -22,6 +22,7 @@ class Classifier(nn.Module):
     the logits (photos, 2) for public and private. Others define `probability`."""
 
     has_gradients: ClassVar[bool] = True
+    has_gates: ClassVar[bool] = False
 
     def __init__(self, settings: Any, vocabulary: Vocabulary) -> None:
         super().__init__()

@@ -21,6 +21,7 @@ GIP_MARKERS = ((1.0, 0.0), (0.0, 1.0))
 
 
 class GraphModel(Network):
+    has_gates = True
     markers: ClassVar[tuple[tuple[float, ...], ...]]
     prior: Callable[[Examples], Tensor]
     lower: Tensor  # L, (nodes, nodes). In every variant U is its transpose.
@@ -90,8 +91,7 @@ class AttentionModel(GraphModel):
             heeded = ((match * mask)[:, None] * of_objects).flatten(1, 2)
             columns = weight.index_select(1, objects - 1).transpose(1, 2).flatten(1)
             hidden = hidden + (columns.expand(CLASSES, -1, -1) @ heeded).transpose(1, 2)
-        # Photos first, as DeepLift expects of whatever enters a ReLU.
-        return self.rest(hidden.transpose(0, 1))[..., 0]
+        return self.rest(hidden)[..., 0].T
 
 
 def _near_zero(inputs: int, outputs: int) -> nn.Linear:

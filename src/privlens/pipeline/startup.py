@@ -11,6 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from privlens.errors import PrivlensError
+from privlens.pipeline.dvc_restore import restore_cleared
 from privlens.pipeline.freshness import audit
 from privlens.settings.loading import Settings, load_settings
 
@@ -24,6 +25,7 @@ def start(config: Mapping[str, Any], is_main_process: bool) -> Settings:
         settings = load_settings(overrides=config)
         if is_main_process:
             _lock_workspace()
+            restore_cleared(settings.dataset)
             audit(settings)
     except PrivlensError as error:
         print(f"Error: {error}", file=sys.stderr, flush=True)

@@ -68,12 +68,9 @@ def _same_top(scores: pd.Series, exact: pd.Series) -> float:
 
 def mean_curves(results: Results, models: list[str]) -> pd.DataFrame:
     """The curves, averaged over those of `models` that every explainer applies to."""
-    runs = [
-        run
-        for name in models
-        for run in results.runs[name]
-        if "integrated_gradients" in run.about["curves"]
-    ]
+    runs = [run for name in models for run in results.runs[name]]
+    most = max((len(run.about["curves"]) for run in runs), default=0)
+    runs = [run for run in runs if len(run.about["curves"]) == most]
     rows = [
         (explainer, curve, step / (len(values) - 1), value)
         for run in runs

@@ -1,0 +1,78 @@
+# Each stage calls the Snakemake target of its name, which does only the work that is left.
+# The DAG itself is in workflow/. `foreach` gives each dataset its own entries in dvc.lock.
+stages:
+  dataset:
+    foreach: ["${dataset}"]
+    do:
+      cmd:
+        - snakemake --quiet all -- dataset
+        - python -m privlens.pipeline.dvc_recipes
+      # Only the workflow knows where a dataset's files and the package's code are.
+      always_changed: true
+      params: [dataset]
+      outs:
+        - data/dataset/${item}: &kept {persist: true}
+        - data/recipes/${item}: *kept
+  detect:
+    foreach: ["${dataset}"]
+    do:
+      cmd: snakemake detect
+      deps: ["data/dataset/${item}", "data/recipes/${item}/detect"]
+      params: ["datasets.${item}"]
+      outs:
+        - data/download/${item}: *kept # a list of the photos, not the photos
+        - data/detect/${item}: *kept
+  features:
+    foreach: ["${dataset}"]
+    do:
+      cmd: snakemake features
+      deps: ["data/dataset/${item}", "data/detect/${item}", "data/recipes/${item}/features"]
+      params: ["datasets.${item}"]
+      outs:
+        - data/features/${item}: *kept
+  train:
+    foreach: ["${dataset}"]
+    do:
+      cmd: snakemake train
+      deps: ["data/features/${item}", "data/recipes/${item}/train"]
+      params: [seeds, models]
+      outs:
+        - data/train/${item}: *kept
+  explain:
+    foreach: ["${dataset}"]
+    do:
+      cmd: snakemake explain
+      deps: ["data/features/${item}", "data/train/${item}", "data/recipes/${item}/explain"]
+      outs:
+        - data/explain/${item}: *kept
+  report:
+    foreach: ["${dataset}"]
+    do:
+      cmd: snakemake report
+      deps:
+        - data/features/${item}
+        - data/train/${item}
+        - data/explain/${item}
+        - data/recipes/${item}/report
+      outs:
+        - reports/${item}/predictions.parquet: *kept
+        - reports/${item}/attributions.parquet: *kept
+        - reports/${item}/receipt.json: &in_git {cache: false, persist: true}
+        - reports/${item}/index.html: *in_git
+        - reports/${item}/table1.md: *in_git
+        - reports/${item}/table1.tex: *in_git
+        - reports/${item}/figure2.png: *in_git
+        - reports/${item}/figure2.pdf: *in_git
+        - reports/${item}/figure3.pdf: *in_git
+        - reports/${item}/explainers.csv: *in_git
+        - reports/${item}/people.csv: *in_git
+      metrics:
+        - reports/${item}/metrics.json: *in_git
+      plots:
+        - reports/${item}/figure3.png: *in_git
+        - reports/${item}/table1.csv:
+            cache: false
+            persist: true
+            template: bar_horizontal
+            x: balanced_accuracy
+            y: model

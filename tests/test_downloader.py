@@ -1,0 +1,192 @@
+import threading
+import time
+from collections import Counter
+from email.utils import formatdate
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from loopback import Reply, Server, jpeg
+
+from privlens import PrivlensError
+from privlens.datasets.base import Listed
+from privlens.download.downloader import Downloader
+from privlens.download.pacing import Pace
+from privlens.download.stage import download
+from privlens.download.store import Store
+from privlens.pipeline.job import Job
+from privlens.settings.loading import load_settings
+from privlens.settings.sections import DownloadSettings
+from privlens.storage import read_table, write_table
+
+QUICK = {"first_pause_seconds": 0.005, "patience_seconds": 1, "timeout_seconds": 5}
+PAGE = Reply(body=b"\n<!DOCTYPE html><html>Sorry</html>", headers={"Content-Type": "image/jpeg"})
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def get(urls, **settings):
+    outcomes = Downloader(Store(), DownloadSettings(**QUICK | settings)).run(urls)
+    return [outcomes[url].status for url in urls]
+
+
+def serve(server, count):
+    server.routes |= {f"/{number}.jpg": Reply(body=jpeg(number)) for number in range(count)}
+    return [f"{server.url}/{number}.jpg" for number in range(count)]
+
+
+def stored():
+    return {path.read_bytes() for path in Path("data/photos/by.url").iterdir() if not path.suffix}
+
+
+def test_complaints_1_and_2_gone_photos_are_asked_for_once(server):
+    placeholder = {"Location": "/pw/images/en-us/photo_unavailable_l.png"}
+    server.routes = {"/a": Reply(404), "/b": Reply(410), "/c": Reply(302, headers=placeholder)}
+    for _ in range(2):
+        assert get([server.url + path for path in server.routes]) == ["gone"] * 3
+    assert sorted(server.paths) == ["/a", "/b", "/c"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [
+        (PAGE, "not a photo"),
+        (Reply(body=jpeg(9, 99), cut_after=2000), "failed"),
+        (Reply(body=jpeg(9, 99)[:2000]), "failed"),
+        (Reply(body=jpeg(9, 99), headers={"Content-Length": None}, cut_after=2000), "failed"),
+        (Reply(cut_after=-1), "failed"),
+        (Reply(), "failed"),
+        (Reply(500), "failed"),
+        (Reply(403), "forbidden"),
+        (Reply(body=jpeg(9, 400)), "too large"),
+        (Reply(body=jpeg(9, 400), headers={"Content-Length": None}, cut_after=10**7), "too large"),
+        (Reply(302, headers={"Location": "file:///photo.jpg"}), "bad url"),
+        (Reply(302, headers={"Location": "/odd"}), "bad url"),
+    ],
+)
+def test_only_whole_photos_are_stored_and_the_rest_goes_on(server, reply, status):
+    urls = serve(server, 3)
+    server.routes["/odd"] = reply
+    assert get([f"{server.url}/odd", *urls], max_megabytes=0.02) == [status, "ok", "ok", "ok"]
+    assert stored() == {jpeg(number) for number in range(3)}
+
+
+def test_only_http_is_fetched(tmp_path):
+    (tmp_path / "photo.jpg").write_bytes(jpeg(0))
+    assert (
+        get([(tmp_path / "photo.jpg").as_uri(), "photo.jpg", "http://", "http://[1"])
+        == ["bad url"] * 4
+    )
+
+
+def test_redirects_are_followed_and_complaint_7_the_client_is_honest(server):
+    serve(server, 1)
+    server.routes["/moved"] = Reply(301, headers={"Location": "0.jpg"})
+    assert get([f"{server.url}/moved"]) == ["ok"]
+    (agent,) = server.user_agents
+    assert agent.startswith("privlens/") and "Mozilla" not in agent
+
+
+def test_a_silent_server_times_out(server):
+    server.answer = lambda _: time.sleep(1) or Reply(body=jpeg(0))
+    assert get([f"{server.url}/slow"], timeout_seconds=0.05, attempts=1) == ["failed"]
+
+
+def test_workers_run_at_once(server):
+    urls, together = serve(server, 8), threading.Barrier(8, timeout=20)
+    server.answer = lambda path: (together.wait(), server.routes[path])[1]
+    assert get(urls, timeout_seconds=30, attempts=1) == ["ok"] * 8
+
+
+@pytest.mark.parametrize(
+    "retry_after", [lambda: "1", lambda: formatdate(time.time() + 2.5, usegmt=True)]
+)
+def test_complaint_5_one_429_pauses_every_worker_of_that_host(server, retry_after):
+    urls, together = serve(server, 12), threading.Barrier(4, timeout=20)
+
+    def answer(path):
+        if len(server.requests) <= 4:
+            if together.wait() == 0:
+                return Reply(429, headers={"Retry-After": retry_after()})
+            time.sleep(0.5)
+        return server.routes[path]
+
+    server.answer = answer
+    assert get(urls, workers=4, patience_seconds=10) == ["ok"] * 12
+    assert server.requests[4][0] - server.requests[3][0] >= 1
+
+
+def test_the_rate_adapts():
+    pace = Pace(DownloadSettings(first_pause_seconds=0.001))
+    gaps = []
+    for tell in [lambda started: pace.refused(started, None)] * 3 + [pace.answered]:
+        tell(pace.wait_turn())
+        gaps.append(pace._gap)
+    assert [gap / gaps[0] for gap in gaps] == pytest.approx([1, 2, 4, 3.6])
+
+
+@pytest.mark.parametrize("block", [Reply(429), Reply(503), Reply(403), PAGE])
+def test_complaints_4_and_6_a_blocked_client_loses_nothing_and_resumes(server, block):
+    urls = serve(server, 60)
+    server.answer = lambda path: server.routes[path] if len(server.requests) <= 20 else block
+    assert Counter(get(urls, workers=1, patience_seconds=0.3)) == {"ok": 20, "throttled": 40}
+    assert len(server.requests) < 50
+    del server.answer
+    server.requests.clear()
+    assert get(urls) == ["ok"] * 60
+    assert len(server.requests) == 40
+
+
+@pytest.mark.parametrize("block", [Reply(403), Reply(cut_after=-1)])
+def test_a_host_that_refuses_from_the_start_is_given_up_early(server, block):
+    server.answer = lambda _: block
+    assert set(get(serve(server, 500), patience_seconds=0.3)) <= {"throttled", "failed"}
+    assert len(server.requests) < 400
+
+
+def test_a_blocked_host_does_not_stop_another(server):
+    server.answer = lambda _: Reply(429, headers={"Retry-After": 3600})
+    with Server() as other:
+        assert get([*serve(server, 5), *serve(other, 5)]) == ["throttled"] * 5 + ["ok"] * 5
+
+
+def run_stage(photos, **download_settings):
+    settings = load_settings(Path(__file__).parents[1] / "params.yaml", {"dataset": "privacyalert"})
+    settings = settings.model_copy(
+        update={"download": DownloadSettings(**QUICK | download_settings)}
+    )
+    write_table(labels := Path("labels.parquet"), pd.DataFrame(photos))
+    download(Job(settings, Path("out"), [labels]))
+    return read_table(Path("out/located.parquet")).set_index("id")
+
+
+def test_a_throttled_run_stops_unless_a_setting_allows_it(server):
+    photos = [Listed(str(n), 0, url=url) for n, url in enumerate(serve(server, 30))]
+    server.routes["/29.jpg"] = Reply(429, headers={"Retry-After": 3600})
+    with pytest.raises(PrivlensError, match=r"(?s)1 throttled.*resumes.*allow_incomplete"):
+        run_stage(photos, workers=1)
+    assert run_stage(photos, allow_incomplete=True).lost.value_counts().to_dict() == {
+        "": 29,
+        "throttled": 1,
+    }
+
+
+def test_missing_photos_are_recorded_and_ids_choose_no_path(server, tmp_path):
+    (url,) = serve(server, 1)
+    (tmp_path / "here.jpg").write_bytes(jpeg(1))
+    photos = [
+        Listed("../../escape", 0, url=url),
+        Listed("local", 0, path="here.jpg", url=f"{server.url}/unused"),
+        Listed("fallback", 0, path="absent.jpg", url=url),
+        Listed("absent", 0, path="absent.jpg"),
+        Listed("gone", 0, url=f"{server.url}/gone"),
+    ]
+    located = run_stage(photos)
+    assert located.lost.tolist() == ["", "", "", "missing", "gone"]
+    assert Path(located.path["../../escape"]).parent == Path("data/photos/by.url")
+    assert sorted(server.paths) == ["/0.jpg", "/gone"]
+    with pytest.raises(PrivlensError, match=r"more than 50%.*absent\.jpg"):
+        run_stage([photos[1], photos[3], photos[3]._replace(id="absent too")])

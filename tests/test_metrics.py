@@ -1,0 +1,135 @@
+import json
+
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn import metrics as reference
+from typer.testing import CliRunner
+
+from privlens import PrivlensError, uncertainty
+from privlens.cli import app
+from privlens.evaluation import evaluate
+from privlens.metrics import scores
+from privlens.report.paper import PAPER
+from privlens.report.table1 import roc_auc
+
+# TP, FN, FP, TN: the only solutions of the paper's rows with 450 private and 1,346 public photos.
+CONFUSION = {
+    "all_private": (450, 0, 1346, 0),
+    "all_public": (0, 450, 0, 1346),
+    "mlp": (274, 176, 238, 1108),
+    "gpa": (19, 431, 32, 1314),
+    "gpa_corrected": (0, 450, 0, 1346),
+    "gip": (0, 450, 0, 1346),
+    "ga_mlp": (319, 131, 300, 1046),
+    "strategy_1": (409, 41, 605, 741),
+    "strategy_2": (336, 114, 356, 990),
+}
+
+
+def photos(row):
+    return np.repeat([1, 1, 0, 0], CONFUSION[row]), np.repeat([1, 0, 1, 0], CONFUSION[row])
+
+
+@pytest.mark.parametrize("row", PAPER)
+def test_every_figure_of_the_papers_table(row):
+    measured = scores(*photos(row))
+    assert {column: round(measured[column], 2) for column in PAPER[row]} == PAPER[row]
+
+
+def test_further_columns_equal_scikit_learn():
+    labels, predicted = photos("mlp")
+    probability = np.random.default_rng(0).normal(labels, 1).round(1)
+    assert scores(labels, predicted)["f1_private"] == pytest.approx(
+        100 * reference.f1_score(labels, predicted)
+    )
+    assert scores(labels, predicted)["accuracy"] == pytest.approx(
+        100 * (labels == predicted).mean()
+    )
+    assert roc_auc(labels, probability) == pytest.approx(
+        100 * reference.roc_auc_score(labels, probability)
+    )
+
+
+def test_the_interval_equals_scipys_bootstrap():
+    labels, predicted = photos("ga_mlp")
+    correct = (labels == predicted).astype(float)
+    expected = stats.bootstrap(
+        (correct[labels == 0], correct[labels == 1]),
+        lambda a, b, axis: 50 * (a.mean(axis) + b.mean(axis)),
+        method="percentile",
+        rng=1,
+    ).confidence_interval
+    assert uncertainty.interval(labels, correct) == pytest.approx(tuple(expected), abs=0.12)
+
+
+def test_intervals_cover_and_comparisons_err_at_their_nominal_rates():
+    random, labels = np.random.default_rng(0), np.repeat([1, 0], [100, 300])
+    recall = np.where(labels, 0.7, 0.8)
+    covered, false_alarms = [], []
+    for _ in range(500):
+        first = random.random(400) < recall
+        second = np.where(random.random(400) < 0.5, first, random.random(400) < recall)
+        low, high = uncertainty.interval(labels, first)
+        covered.append(low <= 75 <= high)
+        false_alarms.append(uncertainty.compare(labels, first, second).p_value < 0.05)
+    assert 0.92 <= np.mean(covered) <= 0.975
+    assert 0.02 <= np.mean(false_alarms) <= 0.08
+
+
+def test_pairing_sees_a_gain_smaller_than_the_interval():
+    labels, predicted = photos("ga_mlp")
+    correct = labels == predicted
+    better = correct.copy()
+    better[np.flatnonzero(~correct)[:9]] = True
+    paired = uncertainty.compare(labels, better, correct)
+    assert paired.difference == pytest.approx(1)
+    assert uncertainty.verdict(paired.difference, paired.p_value) == "better"
+    assert uncertainty.compare(labels, correct, correct).p_value == 1
+
+
+def test_holm():
+    assert uncertainty.holm([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])
+
+
+@pytest.fixture
+def files(tmp_path):
+    labels, predicted = photos("ga_mlp")
+    rows = [f"batch1/{n:05},0.5,{value}.0" for n, value in enumerate(predicted)]
+    (tmp_path / "labels.csv").write_text(
+        "\n".join(["id,label", *(f"{n:05},{v}" for n, v in enumerate(labels))])
+    )
+    (tmp_path / "authors.csv").write_text("\n".join(["image,probability,pred_class", *rows[::-1]]))
+    return tmp_path / "labels.csv", tmp_path / "authors.csv"
+
+
+def test_evaluate_matches_by_id_and_compares(files):
+    labels, predictions = map(str, files)
+    result = json.loads(CliRunner().invoke(app, ["evaluate", labels, predictions, "--json"]).stdout)
+    assert {column: round(result[column], 2) for column in PAPER["ga_mlp"]} == PAPER["ga_mlp"]
+    assert result["balanced_accuracy_high"] - result["balanced_accuracy_low"] == pytest.approx(
+        4.75, abs=0.2
+    )
+    words = CliRunner().invoke(app, ["evaluate", labels, predictions, "--against", labels]).stdout
+    assert "worse, -25.70 points" in words
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("7,1", r"row 2: the id '7' is not in .* has '00007'"),
+        ("00007,1\n00007,0", "row 3: the id '00007' is already used"),
+        ("00007,0.7", "row 2: unknown prediction '0.7'"),
+        ("00007,1", "all of one class"),
+    ],
+)
+def test_evaluate_refuses(files, rows, message):
+    files[1].write_text(f"id,prediction\n{rows}")
+    with pytest.raises(PrivlensError, match=message):
+        evaluate(*files)
+
+
+def test_evaluate_says_when_photos_have_no_prediction(files, caplog):
+    files[1].write_text("id,prediction\n00000,private\n01000,private")
+    assert evaluate(*files)["balanced_accuracy"] == 50
+    assert "1794 of the 1796 photos" in caplog.text

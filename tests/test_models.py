@@ -1,0 +1,211 @@
+import copy
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+import torch
+from made_up import made_up_examples, new_model
+from plain_models import plain, plain_epoch
+
+from privlens import PrivlensError
+from privlens.metrics import is_private, scores
+from privlens.models import priors
+from privlens.models.base import Examples, joined
+from privlens.models.network import Adam
+from privlens.models.store import Trained, build, load_model, save_model
+from privlens.settings.sections import GaMlpSettings, NetworkSettings, Strategy3Settings
+from privlens.vocabulary import Vocabulary
+
+SMALL = made_up_examples(0.06)
+GRAPHS = ["gpa", "gpa_corrected", "gip", "gpa_repaired", "gip_repaired"]
+
+
+@pytest.fixture(scope="module")
+def full():
+    return made_up_examples()
+
+
+def fitted(row, data=SMALL, seed=0, **changes):
+    model = new_model(row, seed, **changes)
+    model.fit(data["train"], data["val"])
+    return model
+
+
+def accuracy(model, data):
+    return scores(data["test"].labels, is_private(model.predict(data["test"].x)))[
+        "balanced_accuracy"
+    ]
+
+
+def size(model):
+    return sum(parameter.numel() for parameter in model.parameters())
+
+
+def test_parameter_counts():
+    counts = {"mlp": 3250, "ga_mlp": 1798, "gpa": 13502, "gpa_corrected": 13502, "gip": 538}
+    assert {row: size(new_model(row)) for row in counts} == counts
+    rows_82 = Vocabulary([str(n) for n in range(82)], "0")
+    assert size(build(NetworkSettings(kind="mlp"), rows_82)) == 3314
+    assert size(build(GaMlpSettings(kind="ga_mlp"), rows_82)) == 1810
+
+
+def test_priors_of_a_small_case():
+    x = torch.tensor([[1, 1, 0], [0, 2, 1], [1, 0, 0], [0, 0, 0.0]])[..., None].expand(-1, -1, 2)
+    train = Examples(x, torch.tensor([1, 0, 1, 0]))
+    edges = lambda matrix: {(i, j): matrix[i, j].item() for i, j in matrix.nonzero().tolist()}  # noqa: E731
+    assert edges(priors.object_to_object(train)) == {(3, 2): 1, (4, 3): 1}
+    assert edges(priors.object_to_object_misplaced(train)) == {
+        (0, 3): 1,
+        (1, 2): 1,
+        (1, 4): 1,
+        (2, 3): 1,
+    }
+    assert edges(priors.class_to_object(train)) == {
+        (2, 1): 1,
+        (3, 1): 0.5,
+        (3, 0): 0.5,
+        (4, 0): 0.5,
+    }
+
+
+def test_priors_ignore_the_validation_split():
+    assert torch.equal(fitted("gip", max_epochs=1).lower, priors.class_to_object(SMALL["train"]))
+    assert not torch.equal(
+        priors.class_to_object(SMALL["train"]),
+        priors.class_to_object(joined(SMALL["train"], SMALL["val"])),
+    )
+
+
+def shaken(model):
+    for parameter in model.parameters():
+        parameter.data += 0.3 * torch.randn_like(parameter)
+    return model.double()
+
+
+def assert_same_logits_and_gradients(model, reference, x):
+    outcomes = []
+    for network in (model, reference):
+        logits = network(x)
+        loss = (logits * torch.linspace(-1, 1, logits.numel()).view_as(logits)).sum()
+        gradients = torch.autograd.grad(loss, list(network.parameters()), materialize_grads=True)
+        outcomes.append([logits, *gradients, *network.buffers()])
+    assert outcomes[0][0].std() > 0
+    torch.testing.assert_close(*outcomes, rtol=1e-6, atol=1e-7)
+
+
+@pytest.mark.parametrize("training", [True, False])
+@pytest.mark.parametrize("subtract_empty", [True, False])
+def test_ga_mlp_equals_the_dense_network(training, subtract_empty):
+    model = shaken(fitted("ga_mlp", max_epochs=2, subtract_empty=subtract_empty)).train(training)
+    assert_same_logits_and_gradients(model, plain(copy.deepcopy(model)), SMALL["val"].x.double())
+
+
+@pytest.mark.parametrize("row", GRAPHS)
+def test_graph_models_equal_their_equations(row):
+    model = new_model(row)
+    model.lower = model.prior(SMALL["train"])
+    for name, parameter in shaken(model).named_parameters():
+        if name.startswith("rest") and name.endswith("bias"):
+            parameter.data += 3  # keeps the two ReLU units alive
+    assert_same_logits_and_gradients(model, plain(copy.deepcopy(model)), SMALL["val"].x.double())
+
+
+def test_an_epoch_equals_one_with_pytorchs_optimiser():
+    model = shaken(new_model("gip_repaired"))
+    train = Examples(SMALL["train"].x.double(), SMALL["train"].labels)
+    model.lower = model.prior(train).double()
+    reference = plain(copy.deepcopy(model))
+    torch.manual_seed(1)
+    model.train_epoch(train, None, Adam(list(model.parameters()), 0.01))
+    torch.manual_seed(1)
+    plain_epoch(reference, train, torch.optim.Adam(reference.parameters(), 0.01))
+    torch.testing.assert_close(list(model.parameters()), list(reference.parameters()))
+
+
+def test_training_stops_at_the_seventh_halving_and_keeps_the_latest_best_epoch():
+    # Tied logits: the loss never improves after the first epoch, and every epoch is as good.
+    facts = new_model("gpa_corrected").fit(SMALL["train"], SMALL["val"])
+    assert facts == {"val_balanced_accuracy": 50, "best_epoch": 1 + 7 * 11, "epochs": 1 + 7 * 11}
+
+
+def test_a_diverging_run_is_refused():
+    with pytest.raises(PrivlensError, match="learning_rate"):
+        fitted("mlp", learning_rate=1e30)
+
+
+def test_trees_equal_scikit_learn():
+    model, x = fitted("boosted_trees"), SMALL["test"].x
+    reference = model.boost(joined(SMALL["train"], SMALL["val"]))
+    np.testing.assert_allclose(
+        model.predict(x), reference.predict_proba(x.flatten(1))[:, 1], atol=1e-6
+    )
+
+
+def test_strategies_read_the_person_column_wherever_it_is():
+    x = torch.zeros(5, 2, 2)
+    x[:, 0, 0], x[:, 1, 0] = 1, torch.arange(5)
+    vocabulary = Vocabulary(["dog", "people"], "people")
+    assert build(new_model("strategy_1").settings, vocabulary).predict(x).tolist() == [
+        0,
+        1,
+        1,
+        1,
+        1,
+    ]
+    assert build(new_model("strategy_2").settings, vocabulary).predict(x).tolist() == [
+        0,
+        1,
+        1,
+        0,
+        0,
+    ]
+    with pytest.raises(PrivlensError, match="no category is named 'person'"):
+        build(new_model("strategy_2").settings, Vocabulary(["dog"], "person"))
+
+
+def test_strategy_3_recovers_a_planted_rule():
+    torch.manual_seed(0)
+    x = torch.rand(600, 3, 2)
+    x[:, 0, 0] = torch.randint(5, (600,))
+    few = (x[:, 0, 0] >= 1) & (x[:, 0, 0] <= 2)
+    examples = Examples(x, ((few & (x[:, 2, 1] < 0.7)) | (x[:, 1, 1] >= 0.6)).long())
+    vocabulary = Vocabulary(["person"], "person", {"plate": "sensitive", "street": "setting"})
+    model = build(Strategy3Settings(kind="strategy_3"), vocabulary)
+    assert model.fit(examples, examples) == {
+        "most_people": 2,
+        "setting_from": 0.7,
+        "sensitive_from": 0.6,
+    }
+
+
+@pytest.mark.parametrize(
+    "row", ["mlp", "ga_mlp", "gpa", "gip_repaired", "logistic", "boosted_trees"]
+)
+def test_the_same_seed_gives_the_same_bytes_and_they_load_again(row, tmp_path):
+    is_network = isinstance(new_model(row).settings, NetworkSettings)
+    files = []
+    for seed in (1, 1, 2):
+        model = fitted(row, seed=seed, **({"max_epochs": 3} if is_network else {}))
+        save_model(tmp_path / "w", Trained([model], {"vocabulary": asdict(model.vocabulary)}))
+        files.append((tmp_path / "w").read_bytes())
+    assert files[0] == files[1]
+    assert (files[1] != files[2]) == is_network
+    x = SMALL["test"].x
+    assert torch.equal(load_model(tmp_path / "w").folds[0].predict(x), model.predict(x))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_at_privacyalerts_size_every_seed_learns(full, seed):
+    strategy_2 = accuracy(new_model("strategy_2"), full)
+    assert abs(accuracy(fitted("ga_mlp", full, seed), full) - strategy_2) <= 3
+    assert accuracy(fitted("mlp", full, seed), full) > 60
+
+
+@pytest.mark.parametrize("row", ["gpa_repaired", "gip_repaired"])
+def test_at_privacyalerts_size_the_repaired_graph_models_learn(full, row):
+    assert accuracy(fitted(row, full, 789), full) > 65
+
+
+@pytest.mark.parametrize("row", ["gpa", "gpa_corrected", "gip"])
+def test_the_papers_graph_models_collapse_to_public(full, row):
+    assert is_private(fitted(row, full, 789).predict(full["test"].x)).float().mean() < 0.05

@@ -1,0 +1,264 @@
+"""Both routes against a stand-in for Zenodo and Flickr. Its ids, labels and photos are made up."""
+
+import hashlib
+import io
+import json
+import shutil
+import threading
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from loopback import Reply, jpeg
+from workspace import ROOT, Workspace, squares
+
+from privlens import PrivlensError
+from privlens.datasets import privacyalert, zenodo
+from privlens.pipeline.job import Job
+from privlens.settings.loading import load_settings
+
+SIZES = {"train": 3136, "val": 1864, "test": 1800}
+SPLITS = [split for split, size in SIZES.items() for _ in range(size)]
+IDS = [str(49_900_000_000 + 7 * number) for number in range(6800)]
+PLACEHOLDER = Reply(302, headers={"Location": "/pw/images/en-us/photo_unavailable_l.png"})
+# By a photo's number modulo 50: 7 in 50 is 14%.
+FATES = {
+    0: (Reply(404), "gone"), 1: (Reply(404), "gone"), 2: (Reply(410), "gone"), 3: (Reply(410), "gone"),
+    4: (PLACEHOLDER, "gone"), 5: (Reply(403), "forbidden"), 6: (Reply(body=b"<html>"), "not a photo"),
+}
+LOST_BEFORE = {IDS[-1], IDS[-2]}
+
+
+def flickr_path(photo):
+    return f"/65535/{photo}_0123abcdef_c.jpg"
+
+
+def zipped(files):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return stream.getvalue()
+
+
+def url_lists(folder, site):
+    """In another order than the labels."""
+    return {
+        f"{folder}/{split}_urls.csv": "\n".join(
+            [
+                "urls",
+                *[site + flickr_path(p) for p, s in zip(IDS, SPLITS, strict=True) if s == split][
+                    ::-1
+                ],
+            ]
+        )
+        for split in SIZES
+    }
+
+
+def curated(site, labels):
+    header = "ID,Image Name,batch,Label 2-class,Final,Fold 0,Original"
+    codes = {"train": 0, "val": 1, "test": 2}
+    rows = [
+        f"{n},{photo},1,{-1 if photo in LOST_BEFORE else labels[n]},0,1,{codes[SPLITS[n]]}"
+        for n, photo in enumerate(IDS)
+    ]
+    return {
+        "all/curated_ipd/annotations/labels_splits.csv": f"{header}\n0,1,1,0,0,0,0",
+        "all/curated_privacyalert/annotations/labels_splits.csv": "\n".join([header, *rows]),
+        **url_lists("all/curated_privacyalert/resources", site),
+    }
+
+
+def original(site, labels):
+    files = url_lists("privacy_detection_dataset_v2/ImFiles", site)
+    for split in SIZES:
+        rows = [
+            f"{p},{('Public', 'Private')[y]}"
+            for p, y, s in zip(IDS, labels, SPLITS, strict=True)
+            if s == split
+        ]
+        name = f"privacy_detection_dataset_v2/Dataset_split/{split}_with_labels_2classes.csv"
+        files[name] = "\n".join(["Filename,privacy", *rows])
+    return files
+
+
+def serve_record(server, archives, older_listing=False):
+    listing = []
+    for name, data in archives.items():
+        md5 = hashlib.md5(data).hexdigest()
+        listing.append(
+            {"filename": name, "checksum": md5}
+            if older_listing
+            else {"key": name, "checksum": f"md5:{md5}"}
+        )
+        server.routes[f"/records/15348506/files/{name}?download=1"] = Reply(body=data)
+    server.routes["/api/records/15348506"] = Reply(body=json.dumps({"files": listing}).encode())
+
+
+def misbehave(server):
+    """Now and then: a burst of 429s, a 503, a dropped connection, half a photo."""
+    lock, count = threading.Lock(), 0
+
+    def answer(path):
+        nonlocal count
+        with lock:
+            count += 1
+            turn = count % 700
+        reply = server.routes.get(path, Reply(404))
+        if 300 <= turn < 305:
+            return Reply(429, headers={"Retry-After": 0})
+        faults = {
+            100: Reply(503),
+            200: Reply(cut_after=-1),
+            400: Reply(reply.status, reply.body, reply.headers, 50),
+        }
+        return faults.get(turn, reply)
+
+    server.answer = answer
+
+
+def assert_report(workspace, name):
+    photos = pd.read_parquet(workspace / f"data/features/{name}/photos.parquet").set_index("id")
+    assert photos.split.value_counts().to_dict() == SIZES
+    table = pd.read_csv(workspace / f"reports/{name}/table1.csv", index_col="model")
+    assert table.paper_balanced_accuracy["strategy_2"] == 74.11
+    assert table.balanced_accuracy["strategy_2"] > 80
+    text = (workspace / f"reports/{name}/table1.md").read_text()
+    assert "Ours / the paper's" in text
+    assert "| test | unknown | lost before the paper | 2 |" in text
+    return photos, text
+
+
+def test_from_zenodo_and_flickr_to_the_report(server, tmp_path, yolo_weights):
+    bodies, labels = map(list, zip(*map(squares, range(6800)), strict=True))
+    bodies[6010] = bodies[10]  # complaint 3: the same bytes in two splits
+    for number, photo in enumerate(IDS):
+        server.routes[flickr_path(photo)] = FATES.get(number % 50, [Reply(body=bodies[number])])[0]
+    serve_record(server, {privacyalert.LABELS_ARCHIVE: zipped(curated(server.url, labels))})
+    misbehave(server)
+    workspace = Workspace.create(
+        tmp_path, {"zenodo": server.url, "concepts": False}, "privacyalert"
+    )
+    workspace.use_tiny_yolo(yolo_weights)
+    workspace.run("snakemake --cores 2 --config dataset=privacyalert")
+
+    photos, text = assert_report(workspace, "privacyalert")
+    for number, photo in enumerate(IDS[:-2]):
+        assert photos.lost[photo] == FATES.get(number % 50, [None, ""])[1]
+        assert photos.lost[photo] or (workspace / photos.path[photo]).read_bytes() == bodies[number]
+    gone = sum(labels[number] for number in range(3136) if number % 50 < 5)
+    assert f"| train | private | gone | {gone} |" in text
+    assert f"identical bytes: {IDS[10]} (train), {IDS[6010]} (test)" in workspace.log(
+        "features", "privacyalert"
+    )
+    assert "groups lie across splits" in (workspace / "reports/privacyalert/index.html").read_text()
+
+    server.requests.clear()
+    assert workspace.work("snakemake --cores 2") == set()
+    assert workspace.work("snakemake detect --forcerun list_photos") == {
+        "dataset",
+        "download",
+        "detect",
+    }
+    assert not server.requests
+
+
+def test_from_the_published_detections_to_the_report(server, tmp_path):
+    labels, files = [int(number % 4 == 0) for number in range(6800)], {}
+    for number, photo in enumerate(IDS):
+        # One person, or: no file, three empty lists, the older "nothing", too faint a person.
+        categories, confidence = [([0], [0.9]), (None, None), ([], []), ([80], [0])][number % 4]
+        if number % 8 == 2:
+            categories, confidence = [0, 27], [0.31, 0.7]
+        if categories is not None:
+            content = {
+                "bboxes": [[1, 2, 3, 4]] * len(categories),
+                "categories": categories,
+                "confidence": confidence,
+            }
+            files[f"PrivacyAlert/dets/batch{number % 7}/{photo}.json"] = json.dumps(content)
+    archives = {
+        privacyalert.LABELS_ARCHIVE: curated(server.url, labels),
+        privacyalert.DETECTIONS_ARCHIVE: files,
+    }
+    serve_record(
+        server, {name: zipped(content) for name, content in archives.items()}, older_listing=True
+    )
+    workspace = Workspace.create(tmp_path, {"zenodo": server.url}, name := "privacyalert_published")
+    workspace.run("snakemake --cores 2")
+    _, text = assert_report(workspace, name)
+    assert workspace.metrics(name)["strategy_2"]["balanced_accuracy"] == 100
+    assert "may differ from those behind the paper's" in text
+    assert "1,700 photos have no detection file" in text
+    assert not any(path.endswith(".jpg") for path in server.paths)
+
+
+@pytest.fixture
+def load(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    settings = load_settings(ROOT / "params.yaml", {"dataset": "privacyalert"})
+    return lambda **given: (
+        privacyalert.load(Job(settings, Path()), settings.source.model_copy(update=given)).photos
+    )
+
+
+@pytest.mark.parametrize("layout", [curated, original])
+def test_an_archive_a_folder_and_photos_that_the_user_has(load, layout):
+    labels = [number % 2 for number in range(6800)]
+    Path("given.zip").write_bytes(zipped(layout("http://127.0.0.1", labels)))
+    shutil.unpack_archive("given.zip", "folder")
+    Path("photos").mkdir()
+    Path(f"photos/{IDS[3137]}_0123abcdef_c.JPG").write_bytes(jpeg(0))
+    photos = load(source="given.zip", photos="photos")
+    assert photos == load(source="folder", photos="photos")
+    assert photos == load(source=shutil.make_archive("t", "gztar", "folder"), photos="photos")
+    assert photos[3137][:5] == (
+        IDS[3137],
+        1,
+        "val",
+        f"photos/{IDS[3137]}_0123abcdef_c.JPG",
+        "http://127.0.0.1" + flickr_path(IDS[3137]),
+    )
+
+
+def test_the_real_excerpts(real_data, tmp_path, monkeypatch):
+    folder = real_data("privacyalert")
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(
+        folder / "curated_privacyalert/annotations/labels_splits.EXCERPT.csv", "labels_splits.csv"
+    )
+    settings = load_settings(ROOT / "params.yaml", {"dataset": "privacyalert_published"})
+    source = settings.source.model_copy(update={"source": ".", "detections": str(folder)})
+    photos = pd.DataFrame(privacyalert.load(job := Job(settings, Path()), source).photos)
+    truth = pd.read_csv(folder / "labels.csv", dtype={"photoid": str}).assign(true_split=SPLITS)
+    both = photos[photos.lost == ""].merge(truth, left_on="id", right_on="photoid")
+    assert len(both) >= 8
+    assert (both.label == both.privacy).all() and (both.split == both.true_split).all()
+    found = privacyalert.read_detections(job, source, photos).detections
+    assert [d.category for d in found if d.id == "49910698552"] == ["tie"]
+
+
+def test_a_corrupted_archive_is_not_kept(load, server, monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda _: None)
+    serve_record(server, {privacyalert.LABELS_ARCHIVE: zipped({"a.csv": "right"})})
+    next(iter(server.routes.values())).body = zipped({"a.csv": "wrong"})
+    with pytest.raises(PrivlensError, match="MD5"):
+        load(zenodo=server.url)
+    assert not list(zenodo.ARCHIVES.rglob("*.zip"))
+
+
+def test_complaint_7_a_refusal_is_explained(load, server):
+    server.answer = lambda _: Reply(403)
+    with pytest.raises(PrivlensError, match=r"(?s)403.*save that file with a browser"):
+        load(zenodo=server.url)
+    assert all(agent.startswith("privlens/") for agent in server.user_agents)
+
+
+@pytest.mark.parametrize("member", ["../../outside.csv", "a\\..\\..\\outside.csv"])
+def test_no_member_is_written_outside(load, member):
+    Path("bad.zip").write_bytes(zipped({member: "x"}))
+    with pytest.raises(PrivlensError, match="points outside"):
+        load(source="bad.zip")
+    assert not list(Path().rglob("*.csv"))

@@ -1,0 +1,27 @@
+# snakemake --profile workflow/profiles/slurm
+# Add your partition and account under default-resources (slurm_partition, slurm_account).
+executor: slurm
+jobs: 32
+latency-wait: 60
+
+default-resources:
+  mem_mb: 2000
+  runtime: 10 # minutes
+
+set-threads:
+  detect_objects: 8
+  embed_photos: 8
+
+set-resources:
+  download: {runtime: 240}
+  detect_objects: {mem_mb: 8000, runtime: 120, gpu: 1}
+  embed_photos: {mem_mb: 8000, runtime: 120, gpu: 1}
+  score_concepts: {mem_mb: 4000}
+  write_report: {mem_mb: 4000}
+
+# These take seconds each, less than a queue's wait, so four models share one submission.
+groups:
+  train_model: models
+  explain_model: models
+group-components:
+  models: 4
