@@ -55,6 +55,7 @@ def write(name, content):
         "sep=;\n" + CLEAN.replace(",", ";"),
         CLEAN.replace("private", "1.0").replace("public", "0"),
         CLEAN.replace(",", ";").replace("private", "1,0").replace("public", "FALSE"),
+        CLEAN.replace("private", "1.000e+00").replace("public", "0E+00"),
         CLEAN.replace("a/é", "a\\é"),
         CLEAN.replace("\n123", "\nid,label,split,path\n123"),
     ],
@@ -158,6 +159,7 @@ def test_each_form_of_detections_gives_the_same_box(job, name, text):
         ("d.csv", "id,category,confidence\n007,dog,75", "row 2: confidence '75' is not between"),
         ("d.csv", "id,category,confidence\n007,dog,0,75", "row 2: more cells than headings"),
         ("d.csv", "id,category,confidence\n007,0,0.5", "row 2: the category must be a name"),
+        ("d.csv", "id,category,confidence\n007,dog\0,0.5", "row 2: the category must be a name"),
         ("d.csv", "id,category,confidence\nz,dog,0.5", "no detection belongs to a listed photo"),
         (
             "d.json",

@@ -147,6 +147,12 @@ def test_a_host_that_refuses_from_the_start_is_given_up_early(server, block):
     assert len(server.requests) < 400
 
 
+def test_photos_that_always_fail_do_not_pass_for_a_block(server):
+    urls = serve(server, 200)
+    server.routes |= {f"/{number}.jpg": Reply(500) for number in range(5, 200, 10)}
+    assert Counter(get(urls)) == {"ok": 180, "failed": 20}
+
+
 def test_a_blocked_host_does_not_stop_another(server):
     server.answer = lambda _: Reply(429, headers={"Retry-After": 3600})
     with Server() as other:
@@ -182,10 +188,11 @@ def test_missing_photos_are_recorded_and_ids_choose_no_path(server, tmp_path):
         Listed("local", 0, path="here.jpg", url=f"{server.url}/unused"),
         Listed("fallback", 0, path="absent.jpg", url=url),
         Listed("absent", 0, path="absent.jpg"),
+        Listed("folder", 0, path="."),
         Listed("gone", 0, url=f"{server.url}/gone"),
     ]
     located = run_stage(photos)
-    assert located.lost.tolist() == ["", "", "", "missing", "gone"]
+    assert located.lost.tolist() == ["", "", "", "missing", "missing", "gone"]
     assert Path(located.path["../../escape"]).parent == Path("data/photos/by.url")
     assert sorted(server.paths) == ["/0.jpg", "/gone"]
     with pytest.raises(PrivlensError, match=r"more than 50%.*absent\.jpg"):

@@ -81,10 +81,11 @@ class Row:
         text = fold(self[column])
         if text in ("private", "public"):
             return int(text == "private")
-        digit = re.fullmatch(r"([01])([.,]0*)?", {"true": "1", "false": "0"}.get(text, text))
-        if not digit:
-            self.refuse(f"unknown {column} '{self[column]}'; use private or public, or 1 or 0")
-        return int(int(digit[1]) == private_value)
+        text = {"true": "1", "false": "0"}.get(text, text)
+        value = float(text.replace(",", ".")) if NUMBER.fullmatch(text) else None
+        if value not in (0, 1):
+            self.refuse(f"unknown {column} {self[column]!r}; use private or public, or 1 or 0")
+        return int(value == private_value)
 
     def split(self) -> str:
         names = {"training": "train", "validation": "val", "valid": "val", "testing": "test"}

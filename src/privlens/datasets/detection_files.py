@@ -62,8 +62,8 @@ def read_detections_csv(path: Path, listed: set[str]) -> Iterator[Detection]:
             row.refuse(f"the id '{photo}' is '{near}' in the manifest; ids must be written alike")
         if not category and not row["confidence"]:
             continue  # a row that only says that the photo holds nothing
-        if re.fullmatch(r"[\d.,]*", category):
-            row.refuse(f"the category must be a name such as 'person', not '{category}'")
+        if re.fullmatch(r"[\d.,]*", category) or re.search(r"[\x00-\x1f]", category):
+            row.refuse(f"the category must be a name such as 'person', not {category!r}")
         yield Detection(photo, category, row.share("confidence"), *_box(row))
 
 

@@ -17,7 +17,7 @@ from privlens.spreadsheets import read_rows, unique_rows
 
 def load(job: Job, settings: OwnDataset) -> Dataset:
     if settings.folder is not None:
-        return Dataset(_read_folder(job.watch(Path(settings.folder).expanduser())))
+        return Dataset(_read_folder(job, Path(settings.folder).expanduser()))
     assert settings.manifest is not None
     manifest = job.watch(Path(settings.manifest).expanduser())
     return Dataset(read_manifest(manifest, settings.private_value, not settings.detections))
@@ -59,14 +59,14 @@ def read_manifest(
     return photos
 
 
-def _read_folder(folder: Path) -> list[Listed]:
+def _read_folder(job: Job, folder: Path) -> list[Listed]:
     photos = []
     for label, name in enumerate(("public", "private")):
         found = [
             Listed(_folder_id(path.relative_to(folder)), label, path=str(path))
             for inner in sorted(folder.glob("*"))
             if inner.name.lower() == name and inner.is_dir()
-            for path in find_photos(inner)
+            for path in find_photos(job.watch(inner))
         ]
         if not found:
             raise PrivlensError(f"{folder}: there is no '{name}' folder with photos in it")

@@ -77,16 +77,16 @@ class Downloader:
         answer = self._fetch(url)
         if answer.status in (Status.FORBIDDEN, Status.NOT_A_PHOTO):
             answer = self._check_refusal(host, answer)
-        if answer.status == Status.FAILED:
-            self._attempts[url] += 1
-            if self._attempts[url] == 1:
-                host.failures += 1
-            else:  # a photo that fails again tells of itself: pauses must not pile up on its host
-                host.failures = 0
-                host.pace.answered(started)
-        if answer.overloaded or (answer.status in UNSETTLED and host.failures > FAILURES_IN_A_ROW):
-            host.pace.refused(started, answer.retry_after)
-        elif answer.status not in UNSETTLED:
+        self._attempts[url] += answer.status == Status.FAILED
+        if answer.status == Status.FAILED and self._attempts[url] > 1:
+            # A photo that fails again tells of itself, so pauses must not pile up on its host.
+            if answer.overloaded:
+                host.pace.pause_once(answer.retry_after)
+        elif answer.status in UNSETTLED:
+            host.failures += 1
+            if answer.overloaded or host.failures > FAILURES_IN_A_ROW:
+                host.pace.refused(started, answer.retry_after)
+        else:
             host.failures = 0
             host.pace.answered(started)
         if answer.status == Status.OK:

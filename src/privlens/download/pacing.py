@@ -41,6 +41,13 @@ class Pace:
                 self._pause = self._paused_in_all = 0.0
                 self._gap *= 0.9
 
+    def pause_once(self, retry_after: float | None) -> None:
+        """Pause every worker, without slowing the requests that follow."""
+        seconds = max(retry_after or 0, self._settings.first_pause_seconds)
+        with self._lock:
+            self._next_start = max(self._next_start, time.monotonic() + seconds)
+            self.given_up |= seconds > self._settings.patience_seconds
+
     def refused(self, started: float, retry_after: float | None) -> None:
         with self._lock:
             now = time.monotonic()

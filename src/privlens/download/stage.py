@@ -37,8 +37,12 @@ def download(job: Job) -> None:
 
 
 def _digests(job: Job, paths: pd.Series) -> list[str]:
-    found = progress("checking", paths)
-    return [(job.sources[str(job.watch(Path(path)))] or "") if path else "" for path in found]
+    """Empty where there is no readable file."""
+
+    def digest(path: Path) -> str:
+        return "" if path.is_dir() else job.sources[str(job.watch(path))] or ""
+
+    return [digest(Path(path)) for path in progress("checking", paths)]
 
 
 def _gather(job: Job, photos: pd.DataFrame) -> pd.DataFrame:

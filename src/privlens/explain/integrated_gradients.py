@@ -55,7 +55,9 @@ def integrate(model: Classifier, group: Group, steps: int) -> Tensor:
     photos_at_once = max(1, POINTS_AT_ONCE // steps)
     scores = [
         captum.attribute(values, additional_forward_args=present, n_steps=steps)
-        for values, present in zip(group.values.split(photos_at_once), group.present.split(photos_at_once), strict=True)
+        for values, present in zip(
+            group.values.split(photos_at_once), group.present.split(photos_at_once), strict=True
+        )
     ]
     return torch.cat(scores).detach().float()
 
@@ -67,7 +69,9 @@ def _gradients(
     target_ind: None,
 ) -> tuple[Tensor]:
     """Captum's own makes an autograd node per point, which costs more than the model."""
-    parts = zip(inputs[0].split(ROWS_AT_ONCE), additional_forward_args[0].split(ROWS_AT_ONCE), strict=True)
+    parts = zip(
+        inputs[0].split(ROWS_AT_ONCE), additional_forward_args[0].split(ROWS_AT_ONCE), strict=True
+    )
     gradients = []
     with torch.enable_grad():
         for values, present in parts:

@@ -1,5 +1,7 @@
 """What a rule hands to its stage."""
 
+import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -40,8 +42,14 @@ def source_digest(path: Path) -> str | None:
     """None for what is absent or cannot be read."""
     try:
         if path.is_dir():
-            files = (p for p in path.rglob("*") if not p.name.startswith("."))
-            return value_digest(sorted(p.relative_to(path).as_posix() for p in files))
+            return value_digest(sorted(_listing(path)))
         return file_digest(path) if path.is_file() else None
     except OSError:
         return None
+
+
+def _listing(folder: Path) -> Iterator[str]:
+    for inner, _, names in os.walk(folder, followlinks=True):
+        for name in names:
+            if not name.startswith(("._", ".DS_Store")):  # macOS writes these by itself
+                yield Path(inner, name).relative_to(folder).as_posix()
