@@ -24,8 +24,13 @@ IDS = [str(49_900_000_000 + 7 * number) for number in range(6800)]
 PLACEHOLDER = Reply(302, headers={"Location": "/pw/images/en-us/photo_unavailable_l.png"})
 # By a photo's number modulo 50: 7 in 50 is 14%.
 FATES = {
-    0: (Reply(404), "gone"), 1: (Reply(404), "gone"), 2: (Reply(410), "gone"), 3: (Reply(410), "gone"),
-    4: (PLACEHOLDER, "gone"), 5: (Reply(403), "forbidden"), 6: (Reply(body=b"<html>"), "not a photo"),
+    0: (Reply(404), "gone"),
+    1: (Reply(404), "gone"),
+    2: (Reply(410), "gone"),
+    3: (Reply(410), "gone"),
+    4: (PLACEHOLDER, "gone"),
+    5: (Reply(403), "forbidden"),
+    6: (Reply(body=b"<html>"), "not a photo"),
 }
 LOST_BEFORE = {IDS[-1], IDS[-2]}
 

@@ -4,6 +4,7 @@ The public Python interface is what this module exports. Everything else may cha
 """
 
 from privlens.errors import PrivlensError
+from privlens.scanning.api import ScanResult, scan
 
-__all__ = ["PrivlensError", "__version__"]
+__all__ = ["PrivlensError", "ScanResult", "__version__", "scan"]
 __version__ = "0.1.0"

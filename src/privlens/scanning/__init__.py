@@ -1,0 +1,1 @@
+"""`privlens scan`: a verdict with reasons for any photo, outside any workspace."""

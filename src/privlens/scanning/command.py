@@ -1,0 +1,49 @@
+"""Runs a scan for the command line: progress, the chosen outputs and a summary."""
+
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from privlens.errors import PrivlensError
+from privlens.scanning import writers
+from privlens.scanning.api import photo_files, scan
+
+
+def run_scan(
+    paths: list[Path],
+    model: Path | None,
+    detector: str | None,
+    as_json: bool,
+    csv: Path | None,
+    html: Path | None,
+) -> Counter[str]:
+    if not (total := sum(1 for _ in photo_files(paths))):
+        raise PrivlensError(f"{', '.join(map(str, paths))}: no photos found")
+    if csv and html and csv.resolve() == html.resolve():
+        raise PrivlensError(f"{csv}: --csv and --html need different files")
+    out, errors = Console(highlight=False), Console(stderr=True, highlight=False)
+    # A bar and the table must share a console, or the bar would write over the rows.
+    shares_terminal = out.is_terminal and not as_json
+    bar = Progress(
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
+        console=out if shares_terminal else errors,
+        transient=True,
+        redirect_stdout=False,
+        disable=not shares_terminal and (out.is_terminal or not errors.is_terminal),
+    )
+    verdicts: Counter[str] = Counter()
+    with ExitStack() as stack:
+        files = ((writers.csv_file, csv), (writers.html_file, html))
+        outputs = [stack.enter_context(writer(path)) for writer, path in files if path]
+        results = scan(paths, model=model, detector=detector)
+        outputs.append(writers.json_lines if as_json else writers.terminal_table(out))
+        for result in stack.enter_context(bar).track(results, total, description="Scanning"):
+            verdicts[result.verdict] += 1
+            for write in outputs:
+                write(result)
+    errors.print(", ".join(f"{verdicts[verdict]} {verdict}" for verdict in writers.COLOURS))
+    return verdicts
