@@ -1,0 +1,72 @@
+"""Training and Integrated Gradients against plain dense PyTorch, on one thread.
+
+The features are made up, at the size of PrivacyAlert's training split.
+"""
+
+import copy
+from functools import partial
+
+import torch
+from captum.attr import IntegratedGradients
+from made_up import made_up_examples, new_model
+from measuring import race, show
+from plain_models import plain, plain_epoch
+
+from privlens.explain.groups import groups
+from privlens.explain.integrated_gradients import integrate
+from privlens.models.base import Examples
+from privlens.models.graph import GraphModel
+from privlens.models.network import Adam
+
+IG_PHOTOS, IG_STEPS = 600, 100
+
+
+def epoch(row: str, train: Examples) -> None:
+    model = new_model(row)
+    if isinstance(model, GraphModel):
+        model.lower = model.prior(train)
+    reference = plain(copy.deepcopy(model))
+    slow, fast, _, _ = race(
+        partial(plain_epoch, reference, train, torch.optim.Adam(reference.parameters())),
+        partial(model.train_epoch, train, None, Adam(list(model.parameters()), 0.001)),
+        rounds=5,
+    )
+    for parameter in model.parameters():  # or a collapsed model would agree with anything
+        parameter.data += 0.1 * torch.rand_like(parameter)
+    difference = (model.eval()(train.x) - plain(model)(train.x)).abs().max()
+    relative = difference / model(train.x).abs().max()
+    show(f"{row} epoch", 1000 * slow, 1000 * fast, "ms", f"logits within {relative:.0e}, relative")
+
+
+def integrated_gradients(data: dict[str, Examples]) -> None:
+    model = new_model("ga_mlp", max_epochs=20)
+    model.fit(data["train"], data["val"])
+    x, dense = data["test"].x[:IG_PHOTOS], plain(model.requires_grad_(False))
+    captum = IntegratedGradients(lambda x: dense(x).softmax(1))
+
+    def baseline(photos_a_call: int, x: torch.Tensor = x) -> torch.Tensor:
+        return torch.cat(
+            [captum.attribute(part, target=1, n_steps=IG_STEPS) for part in x.split(photos_a_call)]
+        )
+
+    def ours() -> torch.Tensor:
+        scores = torch.zeros_like(x)
+        for group in (group for group in groups(x, torch.arange(len(x))) if group.k):
+            scores[group.photos] = model.dense(integrate(model, group, IG_STEPS), group.present)
+        return scores
+
+    # The baseline gets its best batch size.
+    best = min((1, 2, 5, 20), key=lambda size: race(partial(baseline, size, x[:40]), int, 2)[0])
+    slow, fast, expected, found = race(partial(baseline, best), ours, 2)
+    agreement = (
+        f"scores within {(expected - found).abs().max():.0e}; Captum at {best} photos a call"
+    )
+    show("IG on GA-MLP", 1000 * slow / len(x), 1000 * fast / len(x), "ms a photo", agreement)
+
+
+def main() -> None:
+    torch.set_num_threads(1)
+    data = made_up_examples()
+    for row in ("ga_mlp", "gpa", "gpa_corrected", "gip", "gpa_repaired", "gip_repaired"):
+        epoch(row, data["train"])
+    integrated_gradients(data)

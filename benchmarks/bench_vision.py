@@ -1,0 +1,132 @@
+"""Detectors and the concept encoder against the libraries' own entry points, on coco-sample.
+
+Both sides start from files, get every core, and have their models loaded beforehand.
+"""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from measuring import COCO, ROOT, race, show
+
+from privlens.concepts.image_encoder import ImageEncoder
+from privlens.cores import usable_cores
+from privlens.detection.hub import HubDetector
+from privlens.detection.yolo import YoloDetector
+from privlens.inference.runner import Runner
+from privlens.inference.weights import hub_folder
+from privlens.photos import read_photo
+from privlens.settings.loading import load_settings
+from privlens.settings.sections import InferenceSettings, UltralyticsSettings
+
+PHOTOS = sorted((COCO / "images").glob("*.jpg"))
+SETTINGS = load_settings(ROOT / "params.yaml")
+MILLISECONDS_EACH = 1000 / max(len(PHOTOS), 1)
+
+
+def _ours(build: Any, work: Any, precision: str = "auto") -> tuple[Any, str]:
+    runner = Runner(build, InferenceSettings(precision=precision), usable_cores())
+    return lambda: list(runner.map(work, PHOTOS)), runner.precision
+
+
+def _detect(detector: Any, paths: list[Path]) -> list[Any]:
+    return detector.detect([read_photo(path) for path in paths])
+
+
+def _on_every_core(work: Any) -> Any:
+    torch.set_num_threads(usable_cores())
+    return work()
+
+
+def yolo() -> None:
+    from ultralytics import YOLO
+
+    for name, size in (("yolo11n", 640), ("yolov3", 416)):
+        with tempfile.TemporaryDirectory() as folder:
+            torch.manual_seed(0)
+            YOLO(f"{name}.yaml").save(weights := f"{folder}/untrained.pt")
+            settings = UltralyticsSettings(kind="ultralytics", weights=weights, size=size)
+            ours, precision = _ours(partial(YoloDetector, settings), _detect)
+            predict = partial(YOLO(weights).predict, imgsz=size, conf=0.6, iou=0.4, verbose=False)
+            predict(PHOTOS[0])  # resets the thread count, once
+            folder_at_once = partial(_on_every_core, partial(predict, COCO / "images"))
+            slow, fast, theirs, mine = race(folder_at_once, ours, 2)
+        counts = (
+            sum(len(r.boxes) for r in theirs),
+            sum(b.confidence >= 0.6 for p in mine for b in p),
+        )
+        agreement = f"untrained weights, so {counts[0]} and {counts[1]} boxes"
+        show(
+            f"{name} at {size}, {precision}",
+            slow * MILLISECONDS_EACH,
+            fast * MILLISECONDS_EACH,
+            "ms a photo",
+            agreement,
+        )
+
+
+def detr() -> None:
+    settings: Any = SETTINGS.detectors["detr"]
+    folder = hub_folder(settings.weights, settings.revision)
+    from transformers import pipeline
+
+    plain = pipeline("object-detection", str(folder))
+    plain.image_processor.size = {
+        "shortest_edge": settings.size,
+        "longest_edge": settings.size * 5 // 3,
+    }
+    baseline = partial(plain, list(map(str, PHOTOS)), threshold=settings.confidence)
+    for wanted in ("auto", "float32"):
+        ours, precision = _ours(partial(HubDetector, settings), _detect, wanted)
+        slow, fast, theirs, mine = race(partial(_on_every_core, baseline), ours, 1)
+        same = sum(
+            sum(box["label"] == "person" for box in a)
+            == sum(box.category == "person" and box.confidence >= settings.confidence for box in b)
+            for a, b in zip(theirs, mine, strict=True)
+        )
+        agreement = f"the same person count on {same} of {len(PHOTOS)} photos"
+        show(
+            f"DETR, {precision}",
+            slow * MILLISECONDS_EACH,
+            fast * MILLISECONDS_EACH,
+            "ms a photo",
+            agreement,
+        )
+
+
+def siglip() -> None:
+    settings = SETTINGS.concepts
+    folder = hub_folder(settings.weights, settings.revision)
+    from transformers import AutoImageProcessor, SiglipVisionModel, pipeline
+
+    parts = SiglipVisionModel.from_pretrained(folder), AutoImageProcessor.from_pretrained(folder)
+    plain = pipeline("image-feature-extraction", parts[0], image_processor=parts[1], pool=True)
+    ours, precision = _ours(
+        partial(ImageEncoder, settings),
+        lambda encoder, paths: list(encoder.embed([read_photo(path).image for path in paths])),
+    )
+    slow, fast, theirs, mine = race(
+        partial(_on_every_core, partial(plain, list(map(str, PHOTOS)))), ours, 2
+    )
+    exact = np.array(theirs)[:, 0]
+    cosine = (exact * np.array(mine)).sum(1) / np.linalg.norm(exact, axis=1)
+    agreement = f"cosine at least {cosine.min():.4f}"
+    show(
+        f"SigLIP 2, {precision}",
+        slow * MILLISECONDS_EACH,
+        fast * MILLISECONDS_EACH,
+        "ms a view",
+        agreement,
+    )
+
+
+def main() -> None:
+    if not PHOTOS:
+        print(f"vision: skipped, as {COCO} is absent. Set PRIVLENS_DATA")
+        return
+    yolo()
+    detr()
+    siglip()

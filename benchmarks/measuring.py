@@ -1,0 +1,42 @@
+"""What the benchmarks share."""
+
+import os
+import platform
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).parents[1]
+COCO = Path(os.environ.get("PRIVLENS_DATA", ROOT.parent / "shared" / "data")) / "coco-sample"
+
+
+def race(
+    baseline: Callable[[], Any], ours: Callable[[], Any], rounds: int = 3
+) -> tuple[float, float, Any, Any]:
+    """Each side's best time in seconds, and its result. They alternate, so load hits both."""
+    times: list[list[float]] = [[], []]
+    results = [None, None]
+    for _ in range(rounds):
+        for side, work in enumerate((baseline, ours)):
+            started = time.perf_counter()
+            results[side] = work()
+            times[side].append(time.perf_counter() - started)
+    return min(times[0]), min(times[1]), results[0], results[1]
+
+
+def show(work: str, baseline: float, ours: float, unit: str, agreement: str) -> None:
+    print(
+        f"{work}: {baseline:.3g} against {ours:.3g} {unit}, {baseline / ours:.1f}×; {agreement}",
+        flush=True,
+    )
+
+
+def hardware() -> str:
+    import torch
+
+    from privlens.cores import usable_cores
+
+    name = torch.cpu.get_capabilities().get("cpu_name", platform.processor())
+    gpus = torch.cuda.device_count()
+    return f"{name}, {usable_cores()} cores, {gpus} GPUs, torch {torch.__version__}"
