@@ -11,13 +11,9 @@ MIN_FLAGGED_PHOTOS = 10
 
 
 def learners(results: Results, table: pd.DataFrame) -> list[str]:
-    """The models that were fitted and did not collapse: only they say anything about the data."""
-    return [
-        name
-        for name in results.runs
-        if results.kind(name) not in RULE_KINDS
-        and not table.collapsed[name].endswith(("public", "private"))
-    ]
+    """The fitted models that collapsed in no seed: only they say anything about the data."""
+    fitted = (name for name in results.runs if results.kind(name) not in RULE_KINDS)
+    return [name for name in fitted if not table.collapsed[name]]
 
 
 def shares(scores: pd.DataFrame) -> pd.Series:

@@ -68,8 +68,9 @@ def figure_2(results: Results) -> Figure:
 
 def choose(results: Results, eligible: np.ndarray) -> list[str]:
     """One of each kind of photo in turn, by id, until the row is full."""
-    photos = results.data.photos
-    kinds = photos.id.map(results.data.features.id.value_counts()).fillna(0).to_numpy()
+    photos, features = results.data.photos, results.data.features
+    objects = features[features.category.isin(results.data.vocabulary.objects)]
+    kinds = photos.id.map(objects.id.value_counts()).fillna(0).to_numpy()
     people = np.zeros(len(photos)) if results.people is None else results.people
     others = kinds - (people > 0)
     cases = [

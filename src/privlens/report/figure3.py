@@ -30,7 +30,7 @@ def figure_3(results: Results) -> Figure:
     _, first = next(iter(tables.values()))
     order = first.score.abs().groupby(first.category).sum().nlargest(TOP).index.tolist()
     figure = new_figure(7.2, 2.3 * len(tables) + 1.1, note)
-    grid = figure.subplots(len(tables), 2, sharex=True, sharey=True, squeeze=False)
+    grid = figure.subplots(len(tables), 2, sharex="row", sharey=True, squeeze=False)
     for row, (model, (ids, points)) in zip(grid, tables.items(), strict=True):
         for axes, feature in zip(row, FEATURES, strict=True):
             # An absent category has the value 0 and the score 0.
@@ -75,5 +75,6 @@ def _swarm(axes: Axes, points: pd.DataFrame, order: list[str], feature: str) -> 
     sns.scatterplot(
         x=points.score, y=rows, c=colours, s=8, linewidth=0, rasterized=len(points) > 5000, ax=axes
     )
+    axes.locator_params("x", nbins=6)
     axes.set_yticks(range(len(order)), map(short, order))
     axes.set(xlabel="", ylabel="", ylim=(len(order) - 0.5, -0.5))

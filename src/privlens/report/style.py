@@ -21,7 +21,7 @@ def use_style() -> None:
 def new_figure(width: float, height: float, note: str = "") -> Figure:
     figure = Figure((width, height), layout="constrained")
     if note:
-        figure.supxlabel(textwrap.fill(note, int(17 * width)), fontsize=7.5, color="0.3")
+        figure.supxlabel(textwrap.fill(note, int(16.5 * width)), fontsize=7.5, color="0.3")
     return figure
 
 
