@@ -108,11 +108,12 @@ CONF
   (
     PATH="$root/.venv/bin:$PATH"
     workspace slurm
-    timeout 1200 snakemake --profile workflow/profiles/slurm --slurm-status-command squeue \
-      --slurm-no-account --slurm-init-seconds-before-status-checks 3 --seconds-between-status-checks 3
+    timeout 1200 snakemake --profile workflow/profiles/slurm --cores 256 \
+      --slurm-status-command squeue --slurm-no-account \
+      --slurm-init-seconds-before-status-checks 3 --seconds-between-status-checks 3
     squeue --states all --Format JobID,State,NumCPUs,MinMemory,tres-per-job,Comment:60 | tee jobs.txt
-    grep -q 'COMPLETED.*gpu.*detect_objects' jobs.txt
-    test "$(grep -c 'COMPLETED.*group_models' jobs.txt)" -eq 1
+    grep -q 'COMPLETED *8 .*gpu.*detect_objects' jobs.txt
+    test "$(grep -c 'COMPLETED.*models_explain_model_train_model' jobs.txt)" -eq 1
     dvc_has_nothing_to_do
   )
   echo "PASSED: slurm"

@@ -30,6 +30,9 @@ def json_lines(result: ScanResult) -> None:
 
 def terminal_table(console: Console) -> Writer:
     def row(*cells: Text) -> None:
+        if not console.is_terminal:  # one line per photo, for grep and its kin
+            print("{:<12} {:<24} {}".format(*(cell.plain for cell in cells)), flush=True)
+            return
         columns = Column(width=12), Column(ratio=2, overflow="fold"), Column(ratio=3)
         grid = Table.grid(*columns, padding=(0, 1), expand=True)
         grid.add_row(*cells)

@@ -1,4 +1,5 @@
-# snakemake --profile workflow/profiles/slurm
+# snakemake --profile workflow/profiles/slurm --cores 256
+# Without --cores, no job gets more threads than the login node has.
 # Add your partition and account under default-resources (slurm_partition, slurm_account).
 executor: slurm
 jobs: 32
