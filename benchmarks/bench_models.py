@@ -15,6 +15,7 @@ from plain_models import plain, plain_epoch
 from privlens.explain.groups import groups
 from privlens.explain.integrated_gradients import integrate
 from privlens.models.base import Examples
+from privlens.models.cpu import prepare_cpu
 from privlens.models.graph import GraphModel
 from privlens.models.network import Adam
 
@@ -65,7 +66,7 @@ def integrated_gradients(data: dict[str, Examples]) -> None:
 
 
 def main() -> None:
-    torch.set_num_threads(1)
+    prepare_cpu()  # for both sides
     data = made_up_examples()
     for row in ("ga_mlp", "gpa", "gpa_corrected", "gip", "gpa_repaired", "gip_repaired"):
         epoch(row, data["train"])

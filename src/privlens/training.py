@@ -6,6 +6,7 @@ import torch
 
 from privlens.feature_set import FeatureSet
 from privlens.models.base import Examples
+from privlens.models.cpu import prepare_cpu
 from privlens.models.store import Trained, build, save_model
 from privlens.pipeline.job import Job
 from privlens.splits import partitions
@@ -15,10 +16,7 @@ log = logging.getLogger(__name__)
 
 
 def train_model(job: Job) -> None:
-    # One CPU thread: the same seed then gives the same bytes, and models this small gain nothing
-    # from more.
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)  # saturated gates would slow every step down
+    prepare_cpu()
     settings = job.settings.models[job.model]
     data = FeatureSet.read(job.input("features.parquet"))
     x, labels = (

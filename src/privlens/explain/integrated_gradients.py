@@ -1,10 +1,12 @@
 """Integrated Gradients of the private probability, from the empty image (the paper's eq. 1)."""
 
 from collections.abc import Callable
+from functools import cache, partial
 from typing import NamedTuple
 
 import torch
 from captum.attr import IntegratedGradients
+from captum.attr._utils.approximation_methods import approximation_parameters
 from torch import Tensor
 
 from privlens.explain.groups import ROWS_AT_ONCE, Group, with_only
@@ -52,14 +54,22 @@ def integrated_gradients(model: Classifier, group: Group, settings: ExplainSetti
 def integrate(model: Classifier, group: Group, steps: int) -> Tensor:
     captum = IntegratedGradients(model.probability_of_present)
     captum.gradient_func = _gradients
+    # `captum.attribute` would solve for the points anew in every call, which outlasts the model.
+    attribute = partial(captum._attribute, n_steps=steps, step_sizes_and_alphas=_quadrature(steps))
     photos_at_once = max(1, POINTS_AT_ONCE // steps)
     scores = [
-        captum.attribute(values, additional_forward_args=present, n_steps=steps)
+        attribute((values,), (0,), additional_forward_args=(present,))[0]
         for values, present in zip(
             group.values.split(photos_at_once), group.present.split(photos_at_once), strict=True
         )
     ]
     return torch.cat(scores).detach().float()
+
+
+@cache
+def _quadrature(steps: int) -> tuple[list[float], list[float]]:
+    weights, points = approximation_parameters("gausslegendre")
+    return weights(steps), points(steps)
 
 
 def _gradients(

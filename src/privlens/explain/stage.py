@@ -14,14 +14,14 @@ from privlens.explain import checks
 from privlens.explain.groups import Group, groups
 from privlens.explain.record import Record
 from privlens.feature_set import FeatureSet
+from privlens.models.cpu import prepare_cpu
 from privlens.models.store import load_model
 from privlens.pipeline.job import Job
 from privlens.progress import progress
 
 
 def explain_model(job: Job) -> None:
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
+    prepare_cpu()
     torch.manual_seed(0)
     settings = job.settings.explain
     data = FeatureSet.read(job.input("features.parquet"))

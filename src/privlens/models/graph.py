@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from privlens.models import priors
 from privlens.models.base import Examples
+from privlens.models.gated_update import tanh
 from privlens.models.network import Network
 from privlens.models.priors import CLASSES
 from privlens.models.propagation import OUTPUTS, Plan, Propagation, affine, plan
@@ -85,7 +86,7 @@ class AttentionModel(GraphModel):
         if len(objects):
             class_states, object_states = states.split([CLASSES, len(objects)], dim=1)
             asks = affine(self.from_class, class_states).tanh()[:, :, None]
-            offers = affine(self.from_object, object_states).tanh()[:, None]
+            offers = tanh(affine(self.from_object, object_states))[:, None]
             match = affine(self.attention, asks * offers)[0].sigmoid()  # (classes, objects, photos)
             mask = (self.lower[objects, :CLASSES] > 0).T[..., None]
             heeded = ((match * mask)[:, None] * of_objects).flatten(1, 2)

@@ -6,6 +6,7 @@ import math
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
+from torch.nn.utils import parameters_to_vector, vector_to_parameters
 from torch.optim.adam import adam
 
 from privlens.errors import PrivlensError
@@ -69,17 +70,18 @@ class Adam:
 
     def __init__(self, parameters: list[torch.nn.Parameter], rate: float) -> None:
         self.rate = rate
-        self._parameters: list[Tensor] = list(parameters)
-        self._means = [torch.zeros_like(p) for p in parameters]
-        self._squares = [torch.zeros_like(p) for p in parameters]
-        self._steps = [torch.zeros(()) for _ in parameters]
+        self._parameters = parameters
+        # The parameters become views of one vector, so that a step is one update.
+        self._vector = parameters_to_vector(parameters).detach()
+        vector_to_parameters(self._vector, parameters)
+        self._mean, self._square = torch.zeros_like(self._vector), torch.zeros_like(self._vector)
+        self._steps = torch.zeros(())
 
     def step(self, loss: Tensor) -> None:
         # Some of a graph model's parameters never reach the output. Their gradient is zero.
         gradients = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
-        with torch.no_grad():
-            adam(
-                self._parameters, [g.contiguous() for g in gradients], self._means, self._squares,
-                [], self._steps, fused=True, amsgrad=False, beta1=0.9, beta2=0.999, lr=self.rate,
-                weight_decay=0, eps=1e-8, maximize=False,
-            )  # fmt: skip
+        adam(
+            [self._vector], [torch.cat([g.flatten() for g in gradients])], [self._mean],
+            [self._square], [], [self._steps], fused=True, amsgrad=False, beta1=0.9, beta2=0.999,
+            lr=self.rate, weight_decay=0, eps=1e-8, maximize=False,
+        )  # fmt: skip

@@ -9,12 +9,16 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from privlens.models.gated_update import GatedUpdate, tanh
+from privlens.models.priors import CLASSES
+
 STEPS = 3
 OUTPUTS = 2
 
 
 class Step(NamedTuple):
-    edges: Tensor  # (2 × nodes after, nodes before): the rows of L, then those of U
+    # Applied in turn, they give (2 × nodes after, nodes before): the rows of L, then those of U.
+    factors: list[Tensor]
     kept: Tensor | None  # the nodes after, as positions among those before; None for all
 
 
@@ -33,18 +37,26 @@ def plan(lower: Tensor, wanted: Tensor) -> Plan:
         edges = torch.cat([lower[after], lower.T[after]])
         before = torch.cat([after, edges.any(0).nonzero()[:, 0]]).unique()
         kept = None if len(before) == len(after) else torch.searchsorted(before, after)
-        steps.insert(0, Step(edges[:, before], kept))
+        steps.insert(0, Step(_factors(edges[:, before]), kept))
         after = before
     return Plan(after, steps, wanted)
 
 
+def _factors(edges: Tensor) -> list[Tensor]:
+    """Two thin matrices in place of a wide one, where every edge touches a few hubs, as in GIP."""
+    rows, columns = edges.shape
+    is_hub_row = edges.count_nonzero(1) > CLASSES
+    others = edges * ~is_hub_row[:, None]
+    is_hub_column = others.any(0)
+    gather = torch.cat([edges[is_hub_row], torch.eye(columns).to(edges)[is_hub_column]])
+    spread = torch.cat([torch.eye(rows).to(edges)[:, is_hub_row], others[:, is_hub_column]], dim=1)
+    return [gather, spread] if 0 < gather.numel() + spread.numel() < edges.numel() else [edges]
+
+
 def affine(layer: nn.Linear, states: Tensor) -> Tensor:
     """(inputs, nodes, photos) to (outputs, nodes, photos)."""
-    return _map(layer.weight, layer.bias, states)
-
-
-def _map(weight: Tensor, bias: Tensor, states: Tensor) -> Tensor:
-    return torch.addmm(bias[:, None], weight, states.flatten(1)).view(-1, *states.shape[1:])
+    flat = torch.addmm(layer.bias[:, None], layer.weight, states.flatten(1))
+    return flat.view(-1, *states.shape[1:])
 
 
 class Propagation(nn.Module):
@@ -63,30 +75,24 @@ class Propagation(nn.Module):
     def forward(self, initial: Tensor, route: Plan) -> tuple[Tensor, Tensor]:
         """The wanted nodes' final states and their outputs (OUTPUTS, wanted, photos)."""
         width, _, photos = initial.shape
-        # Both gates in one product over [messages; state], and the candidate in another.
-        state_part = self.update_state.weight
-        gates_weight = torch.cat(
-            [
-                torch.cat([self.update_message.weight, self.reset_message.weight]),
-                torch.cat([state_part, state_part]),
-            ],
-            dim=1,
-        )
-        gates_bias = torch.cat([self.update_message.bias, self.reset_message.bias])
-        gates_bias = gates_bias + self.update_state.bias.repeat(2)
-        new_weight = torch.cat([self.new_message.weight, self.new_state.weight], dim=1)
-        new_bias = self.new_message.bias + self.new_state.bias
-
+        weights = self._fused_weights()
         state = _take(initial, route.first)
-        for edges, kept in route.steps:
-            heard = torch.bmm(edges.expand(width, -1, -1), state).view(width, 2, -1, photos)
-            from_lower, from_upper = heard.unbind(1)
+        for factors, kept in route.steps:
+            heard = state
+            for factor in factors:
+                heard = torch.bmm(factor.expand(width, -1, -1), heard)
             state = state if kept is None else state.index_select(1, kept)
-            gates = _map(gates_weight, gates_bias, torch.cat([from_lower, from_upper, state]))
-            update, reset = gates.sigmoid().chunk(2)
-            new = _map(new_weight, new_bias, torch.cat([from_lower, from_upper, reset * state]))
-            state = torch.lerp(state, new.tanh(), update)
-        return state, affine(self.output, torch.cat([state, _take(initial, route.wanted)])).tanh()
+            state = GatedUpdate.apply(heard.view(2 * width, -1), state.flatten(1), *weights)
+            state = state.view(width, -1, photos)
+        return state, tanh(affine(self.output, torch.cat([state, _take(initial, route.wanted)])))
+
+    def _fused_weights(self) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        messages = self.update_message, self.reset_message, self.new_message
+        states = self.update_state, self.update_state, self.new_state
+        bias = torch.cat([m.bias for m in messages]) + torch.cat([s.bias for s in states])
+        # The layers expect all of L's message, then all of U's. They arrive interleaved.
+        from_messages = torch.cat([m.weight for m in messages]).unflatten(1, (2, -1)).mT.flatten(1)
+        return bias[:, None], from_messages, self.update_state.weight, self.new_state.weight
 
 
 def _take(states: Tensor, nodes: Tensor) -> Tensor:
