@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from loopback import Server
@@ -22,6 +23,7 @@ print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN
 
 def measure(workspace: Workspace, command: str) -> tuple[float, float]:
     """Seconds, and the peak megabytes of the largest single process."""
+    shutil.rmtree(workspace / "logs", ignore_errors=True)
     # Through a small launcher: a child of this process would count this process's memory.
     done = subprocess.run(
         [sys.executable, "-c", LAUNCHER, *command.split()],
@@ -32,7 +34,17 @@ def measure(workspace: Workspace, command: str) -> tuple[float, float]:
     )
     assert done.returncode == 0, done.stderr[-3000:]
     seconds, kilobytes = done.stdout.split()
-    return float(seconds), int(kilobytes) / 1024
+    # Forked jobs are nobody's child here, so their own logs count too.
+    of_jobs = [megabytes for _, _, megabytes in finished_jobs(workspace)]
+    return float(seconds), max([int(kilobytes) / 1024, *of_jobs])
+
+
+def finished_jobs(workspace: Workspace) -> Iterator[tuple[str, float, float]]:
+    """Each one's name without its seed, its seconds and its peak megabytes."""
+    for log in sorted(workspace.folder.glob("logs/mine/**/*.log")):
+        ((seconds, megabytes),) = re.findall(r"in ([\d.]+) s, with at most (\d+)", log.read_text())
+        name = log.relative_to(workspace / "logs/mine").as_posix().partition(".")[0]
+        yield name, float(seconds), float(megabytes)
 
 
 def made_up_workspace(folder: Path, scale: float, models: dict) -> Workspace:
@@ -48,11 +60,8 @@ def full_report(folder: Path) -> None:
     seconds, megabytes = measure(workspace, "snakemake --cores 2")
     print(f"6,800 photos, every row, 5 seeds: {seconds:.0f} s, at most {megabytes:.0f} MB a job")
     spent: dict[str, float] = {}
-    for log in sorted(workspace.folder.glob("logs/mine/**/*.log")):
-        job = log.relative_to(workspace / "logs/mine").as_posix().partition(".")[0]
-        spent[job] = spent.get(job, 0) + float(
-            re.findall(r"finished in ([\d.]+)", log.read_text())[0]
-        )
+    for job, seconds, _ in finished_jobs(workspace):
+        spent[job] = spent.get(job, 0) + seconds
     print("  seconds in jobs:", ", ".join(f"{job} {value:.0f}" for job, value in spent.items()))
     for command in ("snakemake --cores 2", "privlens --help"):
         seconds = min(measure(workspace, command)[0] for _ in range(3))

@@ -1,10 +1,13 @@
 """Progress bars that stay out of the way of short jobs and of log files."""
 
 import sys
+import threading
 from collections.abc import Iterable
 from typing import Any
 
 from tqdm import tqdm
+
+tqdm.set_lock(threading.RLock())  # its own is a named semaphore, which a forked job would leak
 
 
 def progress(what: str, items: Iterable[Any] | None = None, **options: Any) -> tqdm:

@@ -7,8 +7,8 @@ rule explain_model:
         explained="data/explain/{dataset}/{model}/{run}/explained.parquet",
     log:
         "logs/{dataset}/explain/{model}.{run}.log",
-    shell:
-        call("explain_model")
+    run:
+        run_forked("explain_model", wildcards, input, output, log)
 
 
 rule explain:

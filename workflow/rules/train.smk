@@ -6,8 +6,8 @@ rule train_model:
         predictions="data/train/{dataset}/{model}/{run}/predictions.parquet",
     log:
         "logs/{dataset}/train/{model}.{run}.log",
-    shell:
-        call("train_model")
+    run:
+        run_forked("train_model", wildcards, input, output, log)
 
 
 rule train:

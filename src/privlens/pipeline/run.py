@@ -1,13 +1,13 @@
 """`python -m privlens.pipeline.run RULE ...`: one job, with its log and its receipt."""
 
 import argparse
-import gc
 import logging
 import os
+import resource
 import sys
 import time
 from pathlib import Path
-from pkgutil import resolve_name
+from typing import NoReturn
 
 from filelock import FileLock
 
@@ -15,6 +15,7 @@ from privlens.cores import usable_cores
 from privlens.errors import PrivlensError
 from privlens.files import value_digest
 from privlens.pipeline.freshness import RECEIPT, write_receipt
+from privlens.pipeline.importing import import_for_job
 from privlens.pipeline.job import Job
 from privlens.pipeline.recipes import RULES, recipe
 from privlens.pipeline.startup import LOCKS
@@ -23,8 +24,14 @@ from privlens.settings.loading import load_settings
 log = logging.getLogger("privlens")
 
 
-def main() -> int:
-    options = _parse_arguments()
+def main(arguments: list[str]) -> NoReturn:
+    status = _run_with_log(_parse_arguments(arguments))
+    logging.shutdown()
+    sys.stdout.flush()
+    os._exit(status)  # tearing torch down takes longer than many a job
+
+
+def _run_with_log(options: argparse.Namespace) -> int:
     to_terminal = logging.StreamHandler()
     to_terminal.setLevel(logging.WARNING)
     to_file = logging.FileHandler(options.log, "w", encoding="utf-8", errors="backslashreplace")
@@ -51,22 +58,18 @@ def _run(options: argparse.Namespace) -> None:
     job = Job(settings, folder, options.input, threads=threads, **wildcards)
     # Taken now: code that is edited during the job must count as a change.
     job_recipe = recipe(settings, options.rule, job.model, job.run)
-    for variable in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-        os.environ[variable] = "1"  # stages that use more cores start their own workers
-    # Importing torch makes millions of objects and no garbage; collecting would double its time.
-    gc.disable()
-    stage = resolve_name(RULES[options.rule][0])
-    gc.freeze()
-    gc.enable()
+    stage = import_for_job(RULES[options.rule][0])
     # A job can outlive a killed Snakemake. Its successor waits for it.
     with FileLock(LOCKS / value_digest(str(folder))[:16]):
         (folder / RECEIPT).unlink(missing_ok=True)
         stage(job)
         write_receipt(job, options.rule, job_recipe, options.output)
-    log.info("finished in %.1f s", time.monotonic() - started)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # bytes on macOS, else kilobytes
+    megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
+    log.info("finished in %.1f s, with at most %.0f MB", time.monotonic() - started, megabytes)
 
 
-def _parse_arguments() -> argparse.Namespace:
+def _parse_arguments(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rule", choices=RULES)
     parser.add_argument("wildcards", help="dataset=NAME[,model=NAME,run=RUN]")
@@ -74,11 +77,8 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("--output", type=Path, nargs="+", required=True)
     parser.add_argument("--log", type=Path, required=True)
     parser.add_argument("--threads", type=int, default=1)
-    return parser.parse_args()
+    return parser.parse_args(arguments)
 
 
 if __name__ == "__main__":
-    status = main()
-    logging.shutdown()
-    sys.stdout.flush()
-    os._exit(status)  # tearing torch down takes longer than many a job
+    main(sys.argv[1:])

@@ -1,6 +1,7 @@
 # Snakemake reads this profile by itself.
 cores: all
 scheduler: greedy
+force-use-threads: true # `run:` rules start their own process; they need no second Snakemake
 
 # Receipts decide what runs, and say so through file times (docs/architecture.md).
 # Snakemake's own records do not travel with git or DVC, so none are kept.
