@@ -35,7 +35,7 @@ def main() -> None:
             Downloader(store, settings).run(urls)
             return [store.path(url).read_bytes() for url in urls]
 
-    slow, fast, expected, found = race(one_at_a_time, ours, 1)
+    slow, fast, expected, found = race(one_at_a_time, ours, 3)
     process.terminate()
     share = slow / fast / settings.workers
     agreement = f"{share:.0%} of {settings.workers} workers; same bytes: {expected == found}"

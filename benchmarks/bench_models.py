@@ -5,12 +5,13 @@ The features are made up, at the size of PrivacyAlert's training split.
 
 import copy
 from functools import partial
+from typing import Any
 
 import torch
 from captum.attr import IntegratedGradients
 from made_up import made_up_examples, new_model
 from measuring import race, show
-from plain_models import plain, plain_epoch
+from plain_models import enlivened, plain, plain_epoch
 
 from privlens.explain.groups import groups
 from privlens.explain.integrated_gradients import integrate
@@ -22,21 +23,31 @@ from privlens.models.network import Adam
 IG_PHOTOS, IG_STEPS = 600, 100
 
 
-def epoch(row: str, train: Examples) -> None:
+def untrained(row: str, train: Examples) -> Any:
     model = new_model(row)
     if isinstance(model, GraphModel):
         model.lower = model.prior(train)
+    return model
+
+
+def logit_error(row: str, train: Examples) -> float:
+    model = enlivened(untrained(row, train)).eval()
+    logits = model(train.x)
+    # No photo reaches the class nodes of corrected GPA.
+    assert (logits != logits[0]).any() or row == "gpa_corrected", "every photo has the same logits"
+    return ((logits - plain(model)(train.x)).abs().max() / logits.abs().max()).item()
+
+
+def epoch(row: str, train: Examples) -> None:
+    model = untrained(row, train)
     reference = plain(copy.deepcopy(model))
     slow, fast, _, _ = race(
         partial(plain_epoch, reference, train, torch.optim.Adam(reference.parameters())),
         partial(model.train_epoch, train, None, Adam(list(model.parameters()), 0.001)),
         rounds=5,
     )
-    for parameter in model.parameters():  # or a collapsed model would agree with anything
-        parameter.data += 0.1 * torch.rand_like(parameter)
-    difference = (model.eval()(train.x) - plain(model)(train.x)).abs().max()
-    relative = difference / model(train.x).abs().max()
-    show(f"{row} epoch", 1000 * slow, 1000 * fast, "ms", f"logits within {relative:.0e}, relative")
+    agreement = f"logits within {logit_error(row, train):.0e}, relative"
+    show(f"{row} epoch", 1000 * slow, 1000 * fast, "ms", agreement)
 
 
 def integrated_gradients(data: dict[str, Examples]) -> None:

@@ -44,7 +44,7 @@ def _on_every_core(work: Any) -> Any:
 def yolo() -> None:
     from ultralytics import YOLO
 
-    for name, size in (("yolo11n", 640), ("yolov3", 416)):
+    for name, size, rounds in (("yolo11n", 640, 7), ("yolov3", 416, 2)):
         with tempfile.TemporaryDirectory() as folder:
             torch.manual_seed(0)
             YOLO(f"{name}.yaml").save(weights := f"{folder}/untrained.pt")
@@ -53,7 +53,7 @@ def yolo() -> None:
             predict = partial(YOLO(weights).predict, imgsz=size, conf=0.6, iou=0.4, verbose=False)
             predict(PHOTOS[0])  # resets the thread count, once
             folder_at_once = partial(_on_every_core, partial(predict, COCO / "images"))
-            slow, fast, theirs, mine = race(folder_at_once, ours, 2)
+            slow, fast, theirs, mine = race(folder_at_once, ours, rounds)
         counts = (
             sum(len(r.boxes) for r in theirs),
             sum(b.confidence >= 0.6 for p in mine for b in p),

@@ -80,6 +80,17 @@ def plain(model: GaMlp | GraphModel) -> nn.Module:
     return network.train(model.training)
 
 
+def enlivened(model: nn.Module) -> nn.Module:
+    """Shake the weights for a comparison: a collapsed model would agree with anything."""
+    for name, parameter in model.named_parameters():
+        parameter.data += 0.3 * torch.randn_like(parameter)
+        if name.endswith("_message.weight") and model.lower.sum(1).max() > 2:
+            parameter.data /= 30  # sums over many neighbours would saturate the gates
+        if name.startswith("rest") and name.endswith("bias"):
+            parameter.data += 10  # keeps the two ReLU units alive
+    return model
+
+
 def plain_epoch(network: nn.Module, train: Examples, optimiser: torch.optim.Optimizer) -> None:
     network.train()
     for batch in torch.randperm(len(train.labels)).split(100):

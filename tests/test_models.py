@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 from made_up import made_up_examples, new_model
-from plain_models import plain, plain_epoch
+from plain_models import enlivened, plain, plain_epoch
 
 from privlens import PrivlensError
 from privlens.metrics import is_private, scores
@@ -104,10 +104,9 @@ def test_ga_mlp_equals_the_dense_network(training, subtract_empty):
 def test_graph_models_equal_their_equations(row):
     model = new_model(row)
     model.lower = model.prior(SMALL["train"])
-    for name, parameter in shaken(model).named_parameters():
-        if name.startswith("rest") and name.endswith("bias"):
-            parameter.data += 3  # keeps the two ReLU units alive
-    assert_same_logits_and_gradients(model, plain(copy.deepcopy(model)), SMALL["val"].x.double())
+    model, x = enlivened(model).double(), SMALL["val"].x.double()
+    assert (model(x).std(0).max() > 1e-4) == (row != "gpa_corrected")
+    assert_same_logits_and_gradients(model, plain(copy.deepcopy(model)), x)
 
 
 def test_an_epoch_equals_one_with_pytorchs_optimiser():

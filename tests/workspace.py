@@ -68,6 +68,7 @@ class Workspace:
         process = self.start(command)
         output = process.communicate(timeout=900)[0]
         assert bool(process.returncode) == fails, output[-4000:]
+        assert "leaked semaphore" not in output  # forked jobs must leave nothing behind
         return output
 
     def work(self, command):

@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 
 import torch
 
+from privlens.allocator import reuse_freed_memory
 from privlens.inference.devices import Placement, placements
 from privlens.settings.sections import InferenceSettings
 from privlens.workers import batched, bounded_map
@@ -27,6 +28,7 @@ class Runner(Generic[Network]):
     def __init__(
         self, build: Callable[[Placement], Network], settings: InferenceSettings, threads: int
     ) -> None:
+        reuse_freed_memory()
         places = placements(settings)
         self.networks = [build(place) for place in places]
         self.precision = places[0].precision
