@@ -130,7 +130,7 @@ def test_a_plain_folder(job):
     ("name", "text"),
     [
         ("d.csv", "id,category,confidence,left,top,width,height\n007,cell phone,0.75,20,10,40,30"),
-        ("d.csv", "ID;Category;Confidence;x1;y1;x2;y2\n007;Cell_Phone;0,75;20,0;10;60;40\nb;;"),
+        ("d.csv", "ID;Category;Confidence;x1;y1;x2;y2\n007;Cell_Phone;0,75;20,000;10;60;40\nb;;"),
         ("d.csv", "id,category,score,x,y,w,h\n007,cell phone,75%,20,10,40,30\nunlisted,dog,1"),
         (
             "d.json",
@@ -160,6 +160,12 @@ def test_each_form_of_detections_gives_the_same_box(job, name, text):
         ("d.csv", "id,category,confidence\n007,dog,0,75", "row 2: more cells than headings"),
         ("d.csv", "id,category,confidence\n007,0,0.5", "row 2: the category must be a name"),
         ("d.csv", "id,category,confidence\n007,dog\0,0.5", "row 2: the category must be a name"),
+        (
+            "d.csv",
+            'id,category,score,x,y,w,h\n007,dog,0.5,"1,300",0,9,9',
+            "'1,300' has a thousands",
+        ),
+        ("d.csv", "id;category;score;x;y;w;h\n007;dog;0,5;0;0;9;1.300", "'1.300' has a thousands"),
         ("d.csv", "id,category,confidence\nz,dog,0.5", "no detection belongs to a listed photo"),
         (
             "d.json",

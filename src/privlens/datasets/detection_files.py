@@ -25,6 +25,7 @@ BOX_COLUMNS = {
     "right": ["right", "x2", "xmax", "x max"],
     "bottom": ["bottom", "y2", "ymax", "y max"],
 }
+GROUPED = re.compile(r"-?[1-9]\d{0,2}(?P<mark>[.,])\d{3}")
 log = logging.getLogger(__name__)
 
 
@@ -70,6 +71,11 @@ def read_detections_csv(path: Path, listed: set[str]) -> Iterator[Detection]:
 def _box(row: Row) -> Box:
     if not any(row[column] for column in BOX_COLUMNS):
         return NO_BOX
+    for column in BOX_COLUMNS:
+        # 1,300 is 1.3 or 1300. The confidence shows which mark is the decimal one.
+        grouped = GROUPED.fullmatch(row[column])
+        if grouped and {".": ",", ",": "."}[grouped["mark"]] in row["confidence"]:
+            row.refuse(f"{column} '{row[column]}' has a thousands separator; save it without")
     left, top = row.number("left"), row.number("top")
     if row["right"]:
         return left, top, row.number("right") - left, row.number("bottom") - top
