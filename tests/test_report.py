@@ -16,6 +16,7 @@ from privlens import PrivlensError, storage
 from privlens.evaluation import evaluate
 from privlens.photos import Photo
 from privlens.report import claims
+from privlens.report.provenance import describe_commit
 from privlens.report.table_formats import escape_latex
 from privlens.thumbnails import thumbnail
 
@@ -210,3 +211,20 @@ def test_picalert_tags_reaches_the_report(real_data, tmp_path):
         )
         == 80
     )
+
+
+def test_the_provenance_counts_edits_but_not_the_runs_own_outputs(tmp_path, monkeypatch):
+    workspace = Workspace(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    workspace.run("git init --quiet")
+    assert describe_commit() == "none"
+    (workspace / "reports").mkdir()
+    for name in ("params.yaml", "dvc.lock", "reports/index.html"):
+        (workspace / name).write_text("first")
+    workspace.commit()
+    commit = workspace.run("git rev-parse HEAD")[:12]
+    (workspace / "reports/index.html").unlink()
+    (workspace / "dvc.lock").write_text("second")
+    assert describe_commit() == commit
+    (workspace / "params.yaml").write_text("second")
+    assert describe_commit() == f"{commit} with uncommitted changes"

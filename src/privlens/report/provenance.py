@@ -18,12 +18,14 @@ LIBRARIES = (
     "snakemake",
     "dvc",
 )
+# A run rewrites these itself, so their changes say nothing about what produced the results.
+TRACKED_OUTPUTS = ("reports", "dvc.lock", "demo-remote")
 
 
 def provenance(results: Results) -> dict[str, str]:
     about, precisions = results.data.about, sorted(set(results.data.photos.precision) - {""})
     facts = {
-        "Commit": _commit(),
+        "Commit": describe_commit(),
         "Versions": ", ".join(
             [f"privlens {__version__}", f"Python {platform.python_version()}"]
             + [f"{name} {version(name)}" for name in LIBRARIES]
@@ -51,8 +53,16 @@ def settings_used(results: Results) -> str:
     )
 
 
-def _commit() -> str:
+def describe_commit() -> str:
     if not shutil.which("git"):
         return "unknown"
-    command = ["git", "describe", "--always", "--abbrev=12", "--dirty= with uncommitted changes"]
-    return subprocess.run(command, capture_output=True, text=True).stdout.strip() or "none"
+    commit = _git("describe", "--always", "--abbrev=12")
+    if not commit:
+        return "none"
+    excluded = [f":(exclude){path}" for path in TRACKED_OUTPUTS]
+    edited = _git("status", "--porcelain", "--untracked-files=no", "--", ":/", *excluded)
+    return f"{commit} with uncommitted changes" if edited else commit
+
+
+def _git(*arguments: str) -> str:
+    return subprocess.run(["git", *arguments], capture_output=True, text=True).stdout.strip()
