@@ -80,10 +80,15 @@ def plain(model: GaMlp | GraphModel) -> nn.Module:
     return network.train(model.training)
 
 
+def shaken(model: nn.Module) -> nn.Module:
+    for parameter in model.parameters():
+        parameter.data += 0.3 * torch.randn_like(parameter)
+    return model
+
+
 def enlivened(model: nn.Module) -> nn.Module:
     """Shake the weights for a comparison: a collapsed model would agree with anything."""
-    for name, parameter in model.named_parameters():
-        parameter.data += 0.3 * torch.randn_like(parameter)
+    for name, parameter in shaken(model).named_parameters():
         if name.endswith("_message.weight") and model.lower.sum(1).max() > 2:
             parameter.data /= 30  # sums over many neighbours would saturate the gates
         if name.startswith("rest") and name.endswith("bias"):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 from made_up import made_up_examples, new_model
-from plain_models import enlivened, plain, plain_epoch
+from plain_models import enlivened, plain, plain_epoch, shaken
 
 from privlens import PrivlensError
 from privlens.metrics import is_private, scores
@@ -76,12 +76,6 @@ def test_priors_ignore_the_validation_split():
     )
 
 
-def shaken(model):
-    for parameter in model.parameters():
-        parameter.data += 0.3 * torch.randn_like(parameter)
-    return model.double()
-
-
 def assert_same_logits_and_gradients(model, reference, x):
     outcomes = []
     for network in (model, reference):
@@ -96,7 +90,8 @@ def assert_same_logits_and_gradients(model, reference, x):
 @pytest.mark.parametrize("training", [True, False])
 @pytest.mark.parametrize("subtract_empty", [True, False])
 def test_ga_mlp_equals_the_dense_network(training, subtract_empty):
-    model = shaken(fitted("ga_mlp", max_epochs=2, subtract_empty=subtract_empty)).train(training)
+    model = shaken(fitted("ga_mlp", max_epochs=2, subtract_empty=subtract_empty))
+    model.double().train(training)
     assert_same_logits_and_gradients(model, plain(copy.deepcopy(model)), SMALL["val"].x.double())
 
 
@@ -110,7 +105,7 @@ def test_graph_models_equal_their_equations(row):
 
 
 def test_an_epoch_equals_one_with_pytorchs_optimiser():
-    model = shaken(new_model("gip_repaired"))
+    model = shaken(new_model("gip_repaired")).double()
     train = Examples(SMALL["train"].x.double(), SMALL["train"].labels)
     model.lower = model.prior(train).double()
     reference = plain(copy.deepcopy(model))
