@@ -57,19 +57,20 @@ stages:
       outs:
         - reports/${item}/predictions.parquet: *kept
         - reports/${item}/attributions.parquet: *kept
+        - reports/${item}/index.html: *kept
+        - reports/${item}/figure2.png: *kept
+        - reports/${item}/figure2.pdf: *kept
+        - reports/${item}/figure3.pdf: *kept
+        # Git holds only small text.
         - reports/${item}/receipt.json: &in_git {cache: false, persist: true}
-        - reports/${item}/index.html: *in_git
         - reports/${item}/table1.md: *in_git
         - reports/${item}/table1.tex: *in_git
-        - reports/${item}/figure2.png: *in_git
-        - reports/${item}/figure2.pdf: *in_git
-        - reports/${item}/figure3.pdf: *in_git
         - reports/${item}/explainers.csv: *in_git
         - reports/${item}/people.csv: *in_git
       metrics:
         - reports/${item}/metrics.json: *in_git
       plots:
-        - reports/${item}/figure3.png: *in_git
+        - reports/${item}/figure3.png: *kept
         - reports/${item}/table1.csv:
             cache: false
             persist: true

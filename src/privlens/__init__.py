@@ -1,10 +1,55 @@
 """Classify photos as private or public from what they show, and explain why.
 
-The public Python interface is what this module exports. Everything else may change.
+The public Python interface is what this module exports (docs/python.md). Everything else may
+change. Importing it is quick: torch and pandas are loaded by the names that need them.
 """
 
-from privlens.errors import PrivlensError
-from privlens.scanning.api import ScanResult, scan
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["PrivlensError", "ScanResult", "__version__", "scan"]
-__version__ = "0.1.0"
+from privlens.core.errors import PrivlensError
+from privlens.core.version import __version__
+
+# From here on `privlens.scan` is this function, not the package that it comes from.
+from privlens.scan.api import Scanner, scan
+from privlens.scan.result import ScanResult
+
+if TYPE_CHECKING:
+    from privlens.api.model import Model, load_model
+    from privlens.api.tables import evaluate, load_features, load_results
+    from privlens.models.base import Classifier
+    from privlens.models.network import Network
+
+__all__ = [
+    "Classifier",
+    "Model",
+    "Network",
+    "PrivlensError",
+    "ScanResult",
+    "Scanner",
+    "__version__",
+    "evaluate",
+    "load_features",
+    "load_model",
+    "load_results",
+    "scan",
+]
+_LOADED_ON_USE = {
+    "Classifier": "models.base",
+    "Network": "models.network",
+    "Model": "api.model",
+    "load_model": "api.model",
+    "evaluate": "api.tables",
+    "load_features": "api.tables",
+    "load_results": "api.tables",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LOADED_ON_USE:
+        raise AttributeError(f"module 'privlens' has no attribute '{name}'")
+    return getattr(import_module(f"privlens.{_LOADED_ON_USE[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,15 +1,14 @@
 rule list_photos:
     input:
-        "params.yaml",
+        declared.inputs("list_photos"),
     output:
-        labels="data/dataset/{dataset}/labels.parquet",
-        flagged="data/dataset/{dataset}/flagged.parquet",
+        **declared.outputs("list_photos"),
     log:
-        "logs/{dataset}/dataset.log",
+        declared.log("list_photos"),
     shell:
-        call("list_photos")
+        declared.command("list_photos")
 
 
 rule dataset:
     input:
-        selected(rules.list_photos.output),
+        declared.results("dataset"),

@@ -1,74 +1,63 @@
 rule download:
     input:
-        rules.list_photos.output.labels,
+        declared.inputs("download"),
     output:
-        located="data/download/{dataset}/located.parquet",
-        # Not versioned: a clone fetches photos only when a job needs their pixels.
-        on_disk="data/download/{dataset}/on_disk",
+        **declared.outputs("download"),
     log:
-        "logs/{dataset}/download.log",
+        declared.log("download"),
     shell:
-        call("download")
+        declared.command("download")
 
-
-DETECTED = {
-    "detections": "data/detect/{dataset}/objects/detections.parquet",
-    "examined": "data/detect/{dataset}/objects/examined.parquet",
-}
 
 if settings.detector:
 
     rule detect_objects:
         input:
-            rules.download.output,
+            declared.inputs("detect_objects"),
         output:
-            **DETECTED,
+            **declared.outputs("detect_objects"),
         log:
-            "logs/{dataset}/detect.log",
+            declared.log("detect_objects"),
         threads: 16
         shell:
-            call("detect_objects")
+            declared.command("detect_objects")
 
 else:
 
     rule import_detections:
         input:
-            rules.download.output.located,
+            declared.inputs("import_detections"),
         output:
-            **DETECTED,
+            **declared.outputs("import_detections"),
         log:
-            "logs/{dataset}/detect.log",
+            declared.log("import_detections"),
         shell:
-            call("import_detections")
+            declared.command("import_detections")
 
 
 rule embed_photos:
     input:
-        rules.download.output.on_disk,
-        **DETECTED,
+        declared.inputs("embed_photos"),
     output:
-        "data/detect/{dataset}/embeddings/embedded.parquet",
+        **declared.outputs("embed_photos"),
     log:
-        "logs/{dataset}/embed.log",
+        declared.log("embed_photos"),
     threads: 16
     shell:
-        call("embed_photos")
+        declared.command("embed_photos")
 
 
 rule score_concepts:
     input:
-        rules.embed_photos.output,
+        declared.inputs("score_concepts"),
     output:
-        "data/detect/{dataset}/concepts/concepts.parquet",
+        **declared.outputs("score_concepts"),
     log:
-        "logs/{dataset}/concepts.log",
+        declared.log("score_concepts"),
     shell:
-        call("score_concepts")
-
-
-SEEN = [*DETECTED.values(), *(rules.score_concepts.output if settings.uses_concepts else [])]
+        declared.command("score_concepts")
 
 
 rule detect:
     input:
-        selected([rules.download.output.located, *SEEN]),
+        declared.results("detect"),

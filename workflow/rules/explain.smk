@@ -1,16 +1,14 @@
 rule explain_model:
     input:
-        rules.build_features.output,
-        rules.train_model.output.weights,
+        declared.inputs("explain_model"),
     output:
-        attributions="data/explain/{dataset}/{model}/{run}/attributions.parquet",
-        explained="data/explain/{dataset}/{model}/{run}/explained.parquet",
+        **declared.outputs("explain_model"),
     log:
-        "logs/{dataset}/explain/{model}.{run}.log",
+        declared.log("explain_model"),
     run:
         run_forked("explain_model", wildcards, input, output, log)
 
 
 rule explain:
     input:
-        every_run(rules.explain_model.output),
+        declared.results("explain"),

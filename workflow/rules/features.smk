@@ -1,19 +1,14 @@
 rule build_features:
     input:
-        rules.list_photos.output,
-        SEEN,
+        declared.inputs("build_features"),
     output:
-        features="data/features/{dataset}/features.parquet",
-        photos="data/features/{dataset}/photos.parquet",
-        boxes="data/features/{dataset}/boxes.parquet",
-        embeddings="data/features/{dataset}/embeddings.parquet",
-        flagged="data/features/{dataset}/flagged.parquet",
+        **declared.outputs("build_features"),
     log:
-        "logs/{dataset}/features.log",
+        declared.log("build_features"),
     shell:
-        call("build_features")
+        declared.command("build_features")
 
 
 rule features:
     input:
-        selected(rules.build_features.output),
+        declared.results("features"),

@@ -1,24 +1,14 @@
 rule write_report:
     input:
-        rules.build_features.output,
-        every_run(rules.train_model.output.predictions),
-        rules.explain.input,
+        declared.inputs("write_report"),
     output:
-        "reports/{dataset}/metrics.json",
-        "reports/{dataset}/index.html",
-        multiext("reports/{dataset}/table1", ".csv", ".md", ".tex"),
-        multiext("reports/{dataset}/figure2", ".png", ".pdf"),
-        multiext("reports/{dataset}/figure3", ".png", ".pdf"),
-        "reports/{dataset}/people.csv",
-        "reports/{dataset}/explainers.csv",
-        "reports/{dataset}/predictions.parquet",
-        "reports/{dataset}/attributions.parquet",
+        **declared.outputs("write_report"),
     log:
-        "logs/{dataset}/report.log",
+        declared.log("write_report"),
     shell:
-        call("write_report")
+        declared.command("write_report")
 
 
 rule report:
     input:
-        selected(rules.write_report.output),
+        declared.results("report"),

@@ -1,15 +1,14 @@
 rule train_model:
     input:
-        rules.build_features.output,
+        declared.inputs("train_model"),
     output:
-        weights="data/train/{dataset}/{model}/{run}/weights.safetensors",
-        predictions="data/train/{dataset}/{model}/{run}/predictions.parquet",
+        **declared.outputs("train_model"),
     log:
-        "logs/{dataset}/train/{model}.{run}.log",
+        declared.log("train_model"),
     run:
         run_forked("train_model", wildcards, input, output, log)
 
 
 rule train:
     input:
-        every_run(rules.train_model.output),
+        declared.results("train"),

@@ -1,11 +1,29 @@
-"""What a dataset's module returns."""
+"""What a dataset's module is given, and what it returns."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-NAN = float("nan")
-Box = tuple[float, float, float, float]  # left, top, width, height
-NO_BOX: Box = (NAN, NAN, NAN, NAN)
+from privlens.core.files import Watch, unwatched
+from privlens.settings.datasets import DatasetSettings, PluginDataset
+from privlens.settings.kinds import DATASETS
+
+MAX_PHOTOS = 1_000_000
+
+
+def code_of(settings: DatasetSettings) -> list[str]:
+    """The module that reads a dataset, then any code of the user's that it calls."""
+    if isinstance(settings, PluginDataset):
+        return ["privlens.datasets.plugin", settings.kind]
+    return [DATASETS[settings.kind].code]
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a dataset's module is given besides its settings."""
+
+    name: str = "dataset"
+    watch: Watch = unwatched
+    timeout_seconds: float = 30
 
 
 class Listed(NamedTuple):

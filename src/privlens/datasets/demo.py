@@ -8,11 +8,9 @@ from pathlib import Path
 
 from PIL import Image, ImageEnhance, ImageOps
 
-from privlens.datasets.base import Dataset, Listed
-from privlens.files import atomic
-from privlens.photos import read_photo
-from privlens.pipeline.job import Job
-from privlens.settings.sections import DemoDataset
+from privlens.core.files import atomic
+from privlens.datasets.base import Context, Dataset, Listed
+from privlens.settings.datasets import DemoDataset
 
 TILE, GUTTER = 180, 6
 # Package, file, and the part of it that shows exactly one of the thing.
@@ -35,12 +33,12 @@ SOURCES: dict[str, list[Source]] = {
 }
 
 
-def load(job: Job, settings: DemoDataset) -> Dataset:
+def load(settings: DemoDataset, context: Context) -> Dataset:
     photos = []
     for name, things, chance in _plans(settings):
         follows_rule = chance.random() >= settings.noise
         label = (things.count(settings.planted) in (1, 2)) == follows_rule
-        photos.append(Listed(name, int(label), path=_path(job, name).as_posix()))
+        photos.append(Listed(name, int(label), path=_path(context, name).as_posix()))
     note = (
         f"Made-up labels: a collage is private if it shows one or two of '{settings.planted}', "
         f"and {settings.noise:.0%} of the labels are flipped at random."
@@ -48,7 +46,7 @@ def load(job: Job, settings: DemoDataset) -> Dataset:
     return Dataset(photos, note)
 
 
-def make_photos(job: Job, settings: DemoDataset) -> None:
+def make_photos(settings: DemoDataset, context: Context) -> None:
     """Stands in for a download: the pictures are not versioned, so a clone composes its own."""
     for name, things, chance in _plans(settings):
         picture = Image.new("RGB", (2 * TILE + GUTTER,) * 2, "white")
@@ -56,7 +54,7 @@ def make_photos(job: Job, settings: DemoDataset) -> None:
             row, column = divmod(position, 2)
             tile = _vary(_open(chance.choice(SOURCES[thing])), chance)
             picture.paste(tile, (column * (TILE + GUTTER), row * (TILE + GUTTER)))
-        with atomic(_path(job, name)) as scratch:
+        with atomic(_path(context, name)) as scratch:
             picture.save(scratch, "JPEG", quality=90)
 
 
@@ -71,8 +69,8 @@ def _plans(settings: DemoDataset) -> Iterator[tuple[str, list[str], random.Rando
         yield f"demo-{number:04}", things, chance
 
 
-def _path(job: Job, name: str) -> Path:
-    return Path("data/photos", job.settings.dataset, f"{name}.jpg")
+def _path(context: Context, name: str) -> Path:
+    return Path("data/photos", context.name, f"{name}.jpg")
 
 
 @cache
@@ -80,7 +78,8 @@ def _open(source: Source) -> Image.Image:
     package, file, part = source
     spec = find_spec(package)  # finds the folder without importing the package
     assert spec and spec.origin
-    image = read_photo(Path(spec.origin).parent / file).image
+    # Without the colour profile: other bytes would have every workspace's demo detected again.
+    image = Image.open(Path(spec.origin).parent / file).convert("RGB")
     return image.crop(part) if part else image
 
 

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from privlens.datasets.base import Dataset, Flagged, Listed
-from privlens.datasets.detection_files import read_json
-from privlens.errors import PrivlensError
-from privlens.pipeline.job import Job
-from privlens.settings.sections import Dipa2Dataset
-from privlens.spreadsheets import read_rows
+from privlens.core.errors import PrivlensError
+from privlens.core.files import Watch, unwatched
+from privlens.core.spreadsheets import Table
+from privlens.core.table_files import read_json
+from privlens.datasets.base import Context, Dataset, Flagged, Listed
+from privlens.datasets.dipa2_archive import in_results_part, unpacked
+from privlens.settings.datasets import Dipa2Dataset
 
 NOTE = (
     "DIPA2 (Xu et al.) has no label per photo. By privlens's own rule, a photo is private when at "
@@ -21,17 +22,24 @@ NOTE = (
 WIDE_AUDIENCES = slice(2, 6)
 
 
-def load(job: Job, settings: Dipa2Dataset) -> Dataset:
-    root = Path(settings.root).expanduser()
+def load(settings: Dipa2Dataset, context: Context) -> Dataset:
+    # What came out of the archive has been checked, and a clone may unpack it anew.
+    watch: Watch = context.watch if _own_root(settings) else unwatched
+    root = _own_root(settings) or unpacked(settings, context.timeout_seconds)
     index = root / "img_annotation_map.json"
     if not index.is_file():
-        raise PrivlensError(f"{index}: not found. Set the dataset's 'root' to DIPA2's folder")
-    present = {path.stem for path in job.watch(root / "images").glob("*.jpg")}
+        raise PrivlensError(
+            f"{index}: not found. Set the dataset's 'root' to DIPA2's folder, "
+            "or to null to download it"
+        )
+    present = {path.stem for path in watch(root / "images").glob("*.jpg")}
+    if settings.part == "results":
+        present = set(filter(in_results_part, present))
     photos = []
-    for photo, platforms in read_json(job.watch(index)).items():
+    for photo, platforms in read_json(watch(index)).items():
         if photo in present:
             votes = [
-                _keeps_something_close(job.watch(root / "annotations" / platform / "labels" / name))
+                _keeps_something_close(watch(root / "annotations" / platform / "labels" / name))
                 for platform, names in platforms.items()
                 for name in names
             ]
@@ -39,8 +47,17 @@ def load(job: Job, settings: Dipa2Dataset) -> Dataset:
             photos.append(Listed(photo, label, path=str(root / "images" / f"{photo}.jpg")))
     if not photos:
         raise PrivlensError(f"{root / 'images'}: holds none of DIPA2's photos")
-    flagged = {box for box in _flagged(job.watch(root / "annotations.csv")) if box.id in present}
+    flagged = {box for box in _flagged(watch(root / "annotations.csv")) if box.id in present}
     return Dataset(photos, NOTE, flagged=sorted(flagged))
+
+
+def make_photos(settings: Dipa2Dataset, context: Context) -> None:
+    if not _own_root(settings):
+        unpacked(settings, context.timeout_seconds)
+
+
+def _own_root(settings: Dipa2Dataset) -> Path | None:
+    return Path(settings.root).expanduser() if settings.root else None
 
 
 def _keeps_something_close(path: Path) -> bool:
@@ -57,7 +74,7 @@ def _keeps_something_close(path: Path) -> bool:
 
 def _flagged(path: Path) -> Iterator[Flagged]:
     columns = {name: [name] for name in ("imagepath", "dipacategory", "bbox", "width", "height")}
-    for row in read_rows(path, columns):
+    for row in Table(path, columns):
         photo, kind = Path(row["imagepath"]).stem, row["dipacategory"]
         across, down = row.number("width"), row.number("height")
         try:

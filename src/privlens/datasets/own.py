@@ -6,34 +6,42 @@ from pathlib import Path
 
 import pandas as pd
 
-from privlens.datasets.base import Dataset, Listed, Ready
+from privlens.core.errors import PrivlensError
+from privlens.core.files import Watch
+from privlens.core.spreadsheets import Table, unique_rows
+from privlens.datasets.base import MAX_PHOTOS, Context, Dataset, Listed, Ready
 from privlens.datasets.detection_files import read_detection_files
-from privlens.errors import PrivlensError
-from privlens.photos import find_photos
-from privlens.pipeline.job import Job
-from privlens.settings.sections import OwnDataset
-from privlens.spreadsheets import read_rows, unique_rows
+from privlens.images.finding import find_photos
+from privlens.settings.datasets import OwnDataset
+
+REQUIRED = {"id": ["id"], "label": ["label"]}
+OPTIONAL = {"split": ["split"], "path": ["path"], "url": ["url"]}
 
 
-def load(job: Job, settings: OwnDataset) -> Dataset:
+def load(settings: OwnDataset, context: Context) -> Dataset:
     if settings.folder is not None:
-        return Dataset(_read_folder(job, Path(settings.folder).expanduser()))
+        return Dataset(_read_folder(Path(settings.folder).expanduser(), context.watch))
     assert settings.manifest is not None
-    manifest = job.watch(Path(settings.manifest).expanduser())
-    return Dataset(read_manifest(manifest, settings.private_value, not settings.detections))
+    manifest = context.watch(Path(settings.manifest).expanduser())
+    return read_manifest(manifest, settings.private_value, not settings.has_ready_detections)
 
 
-def read_detections(job: Job, settings: OwnDataset, photos: pd.DataFrame) -> Ready:
+def read_detections(settings: OwnDataset, photos: pd.DataFrame, context: Context) -> Ready:
     assert settings.detections is not None
-    return read_detection_files(job, Path(settings.detections).expanduser(), photos)
+    path = Path(settings.detections).expanduser()
+    return read_detection_files(
+        path, photos, settings.numbering, settings.box_origin, context.watch
+    )
 
 
 def read_manifest(
-    manifest: Path, private_value: int = 1, needs_photos: bool = True
-) -> list[Listed]:
-    required = {"id": ["id"], "label": ["label"]}
-    optional = {"split": ["split"], "path": ["path"], "url": ["url"]}
-    rows = unique_rows(read_rows(manifest, required, optional))
+    source: Path | pd.DataFrame, private_value: int = 1, needs_photos: bool = True, name: str = ""
+) -> Dataset:
+    """From a file, or from a DataFrame that messages call `name`."""
+    table = Table(source, REQUIRED, OPTIONAL, name)
+    table.require_at_most(MAX_PHOTOS)
+    manifest = table.path
+    rows = unique_rows(table)
     has_splits = any(row["split"] for row in rows.values())
     if needs_photos and not any(row["path"] or row["url"] for row in rows.values()):
         raise PrivlensError(
@@ -56,17 +64,17 @@ def read_manifest(
             which = f"the '{split}' split, which starts here," if split else "the manifest"
             only = "private" if members[0].label else "public"
             rows[members[0].id].refuse(f"{which} has only one class: every photo is {only}")
-    return photos
+    return Dataset(photos)
 
 
-def _read_folder(job: Job, folder: Path) -> list[Listed]:
+def _read_folder(folder: Path, watch: Watch) -> list[Listed]:
     photos = []
     for label, name in enumerate(("public", "private")):
         found = [
             Listed(_folder_id(path.relative_to(folder)), label, path=str(path))
             for inner in sorted(folder.glob("*"))
             if inner.name.lower() == name and inner.is_dir()
-            for path in find_photos(job.watch(inner))
+            for path in find_photos(watch(inner))
         ]
         if not found:
             raise PrivlensError(f"{folder}: there is no '{name}' folder with photos in it")

@@ -6,34 +6,34 @@ from pathlib import Path
 
 import pandas as pd
 
-from privlens.datasets.base import NO_BOX, Dataset, Detection, Listed, Ready
-from privlens.pipeline.job import Job
-from privlens.settings.sections import PicAlertTags
-from privlens.spreadsheets import Row, fold, read_rows, unique_rows
+from privlens.core.boxes import NO_BOX
+from privlens.core.spreadsheets import Row, Table, fold, unique_rows
+from privlens.datasets.base import Context, Dataset, Detection, Listed, Ready
+from privlens.settings.datasets import PicAlertTags
 
 NOTE = "Labels and machine tags from Ayci et al. A tag's count is always 1."
 
 
-def load(job: Job, settings: PicAlertTags) -> Dataset:
-    rows = _rows(job, settings).items()
+def load(settings: PicAlertTags, context: Context) -> Dataset:
+    rows = _rows(settings, context).items()
     return Dataset(
         [Listed(photo, row.label("label", private_value=0)) for photo, row in rows], NOTE
     )
 
 
-def read_detections(job: Job, settings: PicAlertTags, photos: pd.DataFrame) -> Ready:
+def read_detections(settings: PicAlertTags, photos: pd.DataFrame, context: Context) -> Ready:
     found = [
         Detection(photo, tag, confidence, *NO_BOX)
-        for photo, row in _rows(job, settings).items()
+        for photo, row in _rows(settings, context).items()
         for tag, confidence in dict(_tags(row)).items()
     ]
     return Ready(found, sorted({detection.category for detection in found}))
 
 
-def _rows(job: Job, settings: PicAlertTags) -> dict[str, Row]:
-    path = job.watch(Path(settings.root).expanduser() / "df_test.csv")
+def _rows(settings: PicAlertTags, context: Context) -> dict[str, Row]:
+    path = context.watch(Path(settings.root).expanduser() / "df_test.csv")
     columns = {"id": ["image"], "label": ["label"], "tags": ["extracted tags"]}
-    return unique_rows(read_rows(path, columns))
+    return unique_rows(Table(path, columns))
 
 
 def _tags(row: Row) -> Iterator[tuple[str, float]]:

@@ -8,15 +8,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from privlens import coco
-from privlens.datasets import zenodo
-from privlens.datasets.base import Dataset, Detection, Listed, Ready
-from privlens.datasets.detection_files import read_json
-from privlens.errors import PrivlensError
-from privlens.photos import find_photos
-from privlens.pipeline.job import Job
-from privlens.settings.sections import PrivacyAlert, PrivacyAlertPublished
-from privlens.spreadsheets import read_rows, unique_rows
+from privlens.core.errors import PrivlensError
+from privlens.core.spreadsheets import Table, unique_rows
+from privlens.core.table_files import read_json
+from privlens.datasets import archives, coco
+from privlens.datasets.base import Context, Dataset, Detection, Listed, Ready
+from privlens.images.finding import find_photos
+from privlens.settings.datasets import PrivacyAlert, PrivacyAlertPublished
 
 CURATED_RECORD = 15348506
 LABELS_ARCHIVE = "curated_imageprivacy_datasets.zip"
@@ -30,45 +28,51 @@ Settings = PrivacyAlert | PrivacyAlertPublished
 log = logging.getLogger(__name__)
 
 
-def load(job: Job, settings: Settings) -> Dataset:
-    root = _folder(job, settings, settings.source, LABELS_ARCHIVE)
+def load(settings: Settings, context: Context) -> Dataset:
+    root = _folder(context, settings, settings.source, LABELS_ARCHIVE)
     if curated := _find(root, "labels_splits.csv"):
-        photos = list(_curated_labels(job, curated))
+        photos = list(_curated_labels(context, curated))
     else:
-        photos = list(_original_labels(job, root))
+        photos = list(_original_labels(context, root))
     if repeated := [photo for photo, n in Counter(p.id for p in photos).items() if n > 1]:
         raise PrivlensError(f"{root}: the id '{repeated[0]}' is in more than one split")
     note = ""
-    if (sizes := dict(Counter(photo.split for photo in photos))) != SPLIT_SIZES:
+    sizes = dict(Counter(photo.split for photo in photos if photo.split))
+    # The curated list gives the photos that were lost before the paper no split.
+    if len(photos) != sum(SPLIT_SIZES.values()) or any(
+        n > SPLIT_SIZES[s] for s, n in sizes.items()
+    ):
         note = f"These files' splits hold {sizes} photos, not the paper's {SPLIT_SIZES}."
         log.warning("%s: %s", root, note)
     if isinstance(settings, PrivacyAlert):
-        photos = _with_places(job, settings, root, photos)
+        photos = _with_places(context, settings, root, photos)
     return Dataset(photos, note, is_privacyalert=True)
 
 
-def read_detections(job: Job, settings: PrivacyAlertPublished, photos: pd.DataFrame) -> Ready:
-    root = _folder(job, settings, settings.detections, DETECTIONS_ARCHIVE)
+def read_detections(
+    settings: PrivacyAlertPublished, photos: pd.DataFrame, context: Context
+) -> Ready:
+    root = _folder(context, settings, settings.detections, DETECTIONS_ARCHIVE)
     files = {path.stem: path for path in root.rglob("*.json")}
     usable = photos.id[photos.lost == ""]
     with_file = [photo for photo in usable if photo in files]
     if not with_file:
         raise PrivlensError(f"{root}: holds no <id>.json for any of PrivacyAlert's photos")
-    found = [d for photo in with_file for d in _published(photo, _watch(job, files[photo]))]
+    found = [d for photo in with_file for d in _published(photo, _watch(context, files[photo]))]
     without = f" {len(usable) - len(with_file):,} photos have no detection file and count as empty."
     return Ready(found, coco.NAMES, PUBLISHED_NOTE + without)
 
 
-def _folder(job: Job, settings: Settings, given: str | None, archive: str) -> Path:
+def _folder(context: Context, settings: Settings, given: str | None, archive: str) -> Path:
     if given:
-        return zenodo.unpack(job.watch(Path(given).expanduser()))
-    timeout = job.settings.download.timeout_seconds
-    return zenodo.unpack(zenodo.fetch(settings.zenodo, CURATED_RECORD, archive, timeout))
+        return archives.unpack(context.watch(Path(given).expanduser()))
+    timeout = context.timeout_seconds
+    return archives.unpack(archives.from_zenodo(settings.zenodo, CURATED_RECORD, archive, timeout))
 
 
-def _watch(job: Job, path: Path) -> Path:
+def _watch(context: Context, path: Path) -> Path:
     """What came out of an archive is covered by the archive's own hash."""
-    return path if path.is_relative_to(zenodo.ARCHIVES) else job.watch(path)
+    return path if path.is_relative_to(archives.ARCHIVES) else context.watch(path)
 
 
 def _find(root: Path, name: str) -> Path | None:
@@ -86,10 +90,10 @@ def _find(root: Path, name: str) -> Path | None:
     return candidates[0] if candidates else None
 
 
-def _curated_labels(job: Job, path: Path) -> Iterator[Listed]:
+def _curated_labels(context: Context, path: Path) -> Iterator[Listed]:
     # `Original` is the paper's split. `Final` and the folds are others.
     columns = {"id": ["image name"], "label": ["label 2-class"], "split": ["original"]}
-    for photo, row in unique_rows(read_rows(_watch(job, path), columns)).items():
+    for photo, row in unique_rows(Table(_watch(context, path), columns)).items():
         if row.number("split") not in (0, 1, 2) and row.number("label") != -1:
             row.refuse(f"unknown split code '{row['split']}' in the column Original")
         split = dict(enumerate(SPLIT_SIZES)).get(int(row.number("split")), "")
@@ -99,31 +103,31 @@ def _curated_labels(job: Job, path: Path) -> Iterator[Listed]:
             yield Listed(photo, row.label("label"), split)
 
 
-def _original_labels(job: Job, root: Path) -> Iterator[Listed]:
+def _original_labels(context: Context, root: Path) -> Iterator[Listed]:
     for split in SPLIT_SIZES:
         name = f"{split}_with_labels_2classes.csv"
         if not (path := _find(root, name)):
             raise PrivlensError(
                 f"{root}: holds neither PrivacyAlert's labels_splits.csv nor {name}"
             )
-        rows = read_rows(_watch(job, path), {"id": ["filename"], "label": ["privacy"]})
+        rows = Table(_watch(context, path), {"id": ["filename"], "label": ["privacy"]})
         for photo, row in unique_rows(rows).items():
             yield Listed(_flickr_id(photo), row.label("label"), split)
 
 
 def _with_places(
-    job: Job, settings: PrivacyAlert, root: Path, photos: list[Listed]
+    context: Context, settings: PrivacyAlert, root: Path, photos: list[Listed]
 ) -> list[Listed]:
     urls: dict[str, str] = {}
     paths = {}
     if settings.photos:
-        folder = job.watch(Path(settings.photos).expanduser())
+        folder = context.watch(Path(settings.photos).expanduser())
         paths = {_flickr_id(path.name): str(path) for path in find_photos(folder)}
         if not any(photo.id in paths for photo in photos):
             raise PrivlensError(f"{folder}: holds no photo that is named by a PrivacyAlert id")
     for split in SPLIT_SIZES:
         if path := _find(root, f"{split}_urls.csv"):
-            rows = read_rows(_watch(job, path), {"url": ["urls", "url"]})
+            rows = Table(_watch(context, path), {"url": ["urls", "url"]})
             urls |= {_flickr_id(row["url"]): row["url"] for row in rows}
         elif not paths:
             raise PrivlensError(

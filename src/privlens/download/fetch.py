@@ -1,16 +1,17 @@
 """One request for one photo, and what its answer means."""
 
 import io
+import string
 import time
 from dataclasses import dataclass
 from enum import StrEnum
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import quote, urljoin, urlsplit
 
 import requests
 import urllib3
 from urllib3.util import Retry
 
-from privlens.photos import OversizedPhoto, UnreadablePhoto, read_photo
+from privlens.images.photos import OversizedPhoto, UnreadablePhoto, read_photo
 from privlens.settings.sections import DownloadSettings
 
 MAX_REDIRECTS = 10
@@ -25,7 +26,8 @@ class Status(StrEnum):
     NOT_A_PHOTO = "not a photo"
     TOO_LARGE = "too large"
     BAD_URL = "bad url"
-    # These two say nothing about the photo, so a later run asks again.
+    # These say nothing about the photo, so a later run asks again.
+    REFUSED = "refused"  # 429 or 503 every time, while the host served other photos
     FAILED = "failed"
     THROTTLED = "throttled"
 
@@ -52,7 +54,9 @@ def fetch(session: requests.Session, url: str, settings: DownloadSettings) -> An
             ) as response:
                 if not response.is_redirect:
                     return _read(response, settings)
-                url = urljoin(url, response.headers["Location"])
+                # The header arrives as Latin-1. These escapes give back its bytes, UTF-8 or not.
+                place = quote(response.headers["Location"], string.punctuation, "latin-1")
+                url = urljoin(url, place)
     except ValueError as error:
         return Answer(Status.BAD_URL, str(error))
     except (requests.RequestException, urllib3.exceptions.HTTPError) as error:

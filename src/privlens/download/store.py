@@ -6,8 +6,8 @@ import threading
 from pathlib import Path
 from typing import NamedTuple
 
+from privlens.core.files import atomic, file_digest
 from privlens.download.fetch import Answer, Status
-from privlens.files import atomic, file_digest
 
 # The dot keeps it apart from any dataset's name.
 FOLDER = Path("data/photos/by.url")
@@ -17,6 +17,11 @@ class Outcome(NamedTuple):
     status: Status
     detail: str = ""
     sha256: str = ""
+
+
+def stored_path(url: str, folder: Path = FOLDER) -> Path:
+    """Named by a hash, so that no id or URL can choose where a file is written."""
+    return folder / hashlib.sha256(url.encode()).hexdigest()[:32]
 
 
 class Store:
@@ -36,8 +41,7 @@ class Store:
         self._ledger.close()
 
     def path(self, url: str) -> Path:
-        """Named by a hash, so that no id or URL can choose where a file is written."""
-        return self._folder / hashlib.sha256(url.encode()).hexdigest()[:32]
+        return stored_path(url, self._folder)
 
     def known(self, url: str) -> Outcome | None:
         with self._lock:

@@ -2,10 +2,11 @@
 
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import torch
-from captum._utils.models.linear_model import SkLearnRidge
 from captum.attr import DeepLift, KernelShap, Lime, Occlusion
 from torch import Tensor, nn
 
@@ -13,6 +14,7 @@ from privlens.explain.groups import Group
 from privlens.models.base import Classifier
 
 SAMPLES = 200
+DEEPLIFT_GAP = 0.01
 
 
 def occlusion(model: Classifier, group: Group) -> Tensor:
@@ -37,16 +39,34 @@ def deeplift(model: Classifier, group: Group) -> Tensor | None:
     # Its rules do not cover the products in a graph network's gates.
     if not model.has_gradients or model.has_gates:
         return None
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # "setting hooks"
-        scores = DeepLift(_Probability(model)).attribute(
-            group.values.clone().requires_grad_(), additional_forward_args=group.present
+    # Nor do we know that they cover a user's layers, unless the scores add up as they must.
+    with suppress(RuntimeError), warnings.catch_warnings(action="ignore", category=UserWarning):
+        scores, gaps = DeepLift(_Probability(model)).attribute(
+            group.values.clone().requires_grad_(),
+            additional_forward_args=group.present,
+            return_convergence_delta=True,
         )
-    return scores.detach().sum(2)
+        if gaps.abs().max() < DEEPLIFT_GAP:
+            return scores.detach().sum(2)
+    return None
+
+
+class _Ridge:
+    """A surrogate in the form that Captum's `Lime` asks for. Its own are in a private module."""
+
+    def fit(self, samples: Any) -> None:
+        from sklearn.linear_model import Ridge
+
+        x, y, weights = (torch.cat(part).numpy() for part in zip(*samples, strict=True))
+        self._scores = torch.tensor(Ridge(alpha=0.01).fit(x, y.ravel(), weights.ravel()).coef_)
+
+    def representation(self) -> Tensor:
+        return self._scores[None].float()
 
 
 def lime(model: Classifier, group: Group) -> Tensor:
     # Ridge, as in the original LIME. Captum's default lasso zeroes scores of this size.
-    return _surrogate(partial(Lime, interpretable_model=SkLearnRidge(alpha=0.01)), model, group)
+    return _surrogate(partial(Lime, interpretable_model=_Ridge()), model, group)
 
 
 def kernel_shap(model: Classifier, group: Group) -> Tensor:

@@ -29,8 +29,8 @@ def curves(model: Classifier, group: Group, scores: Tensor) -> tuple[Tensor, Ten
 def randomised(model: Classifier) -> Classifier:
     """A copy that has forgotten its training (Adebayo et al., 2018). Scores that survive this
     describe the input, not the model."""
-    stranger = copy.deepcopy(model)
-    for parameter in stranger.parameters():
+    untrained = copy.deepcopy(model)
+    for parameter in untrained.parameters():
         size = parameter.detach().square().mean().sqrt()
         parameter.data = torch.randn_like(parameter) * size
-    return stranger
+    return untrained

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from privlens.explain.groups import Group, probabilities
-from privlens.metrics import is_private
 from privlens.models.base import Classifier
+from privlens.scoring.metrics import is_private
 
 MOST_PEOPLE_ADDED = 3
 ADDED_CONFIDENCE = 0.9

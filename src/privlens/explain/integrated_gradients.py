@@ -1,19 +1,16 @@
 """Integrated Gradients of the private probability, from the empty image (the paper's eq. 1)."""
 
-from collections.abc import Callable
-from functools import cache, partial
 from typing import NamedTuple
 
 import torch
 from captum.attr import IntegratedGradients
-from captum.attr._utils.approximation_methods import approximation_parameters
 from torch import Tensor
 
-from privlens.explain.groups import ROWS_AT_ONCE, Group, with_only
+from privlens.explain.groups import Group, with_only
 from privlens.models.base import Classifier
 from privlens.settings.sections import ExplainSettings
 
-POINTS_AT_ONCE = 2**15
+POINTS_AT_ONCE = 2**13
 
 
 class Integrated(NamedTuple):
@@ -52,39 +49,19 @@ def integrated_gradients(model: Classifier, group: Group, settings: ExplainSetti
 
 
 def integrate(model: Classifier, group: Group, steps: int) -> Tensor:
-    captum = IntegratedGradients(model.probability_of_present)
-    captum.gradient_func = _gradients
-    # `captum.attribute` would solve for the points anew in every call, which outlasts the model.
-    attribute = partial(captum._attribute, n_steps=steps, step_sizes_and_alphas=_quadrature(steps))
+    """(photos, k, 2), by Captum with Gauss–Legendre points."""
+
+    def total(values: Tensor, present: Tensor) -> Tensor:
+        # No photo's probability depends on another photo, so the sum has each one's gradient.
+        # Captum would make an autograd node per output, which costs more than the model.
+        return model.probability_of_present(values, present).sum()[None]
+
     photos_at_once = max(1, POINTS_AT_ONCE // steps)
+    parts = zip(
+        group.values.split(photos_at_once), group.present.split(photos_at_once), strict=True
+    )
     scores = [
-        attribute((values,), (0,), additional_forward_args=(present,))[0]
-        for values, present in zip(
-            group.values.split(photos_at_once), group.present.split(photos_at_once), strict=True
-        )
+        IntegratedGradients(total).attribute(values, n_steps=steps, additional_forward_args=present)
+        for values, present in parts
     ]
     return torch.cat(scores).detach().float()
-
-
-@cache
-def _quadrature(steps: int) -> tuple[list[float], list[float]]:
-    weights, points = approximation_parameters("gausslegendre")
-    return weights(steps), points(steps)
-
-
-def _gradients(
-    forward_fn: Callable[[Tensor, Tensor], Tensor],
-    inputs: tuple[Tensor],
-    additional_forward_args: tuple[Tensor],
-    target_ind: None,
-) -> tuple[Tensor]:
-    """Captum's own makes an autograd node per point, which costs more than the model."""
-    parts = zip(
-        inputs[0].split(ROWS_AT_ONCE), additional_forward_args[0].split(ROWS_AT_ONCE), strict=True
-    )
-    gradients = []
-    with torch.enable_grad():
-        for values, present in parts:
-            point = values.detach().requires_grad_()
-            gradients += torch.autograd.grad(forward_fn(point, present).sum(), point)
-    return (torch.cat(gradients),)

@@ -1,6 +1,5 @@
 """Runs the explainers on groups of photos, and collects their results as two tables."""
 
-import logging
 from collections import defaultdict
 from typing import Any
 
@@ -8,22 +7,20 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from privlens.core.storage import About
 from privlens.explain import checks
 from privlens.explain.counterfactuals import counterfactuals, describe
+from privlens.explain.explainers import load_explainers
 from privlens.explain.groups import Group, probabilities
 from privlens.explain.integrated_gradients import integrate, integrated_gradients
 from privlens.explain.shapley import shapley
-from privlens.feature_set import FeatureSet
-from privlens.features import FEATURES
-from privlens.metrics import is_private
+from privlens.features.feature_set import FeatureSet
+from privlens.features.matrix import FEATURES
 from privlens.models.base import Classifier
-from privlens.pipeline.job import Job
-from privlens.registry import EXPLAINERS
+from privlens.scoring.metrics import is_private
 from privlens.settings.sections import ExplainSettings
-from privlens.storage import write_table
 
 IG = "integrated_gradients"
-log = logging.getLogger(__name__)
 
 
 class Record:
@@ -32,6 +29,8 @@ class Record:
     def __init__(self, data: FeatureSet, settings: ExplainSettings) -> None:
         self.empty: list[float] = []
         self._data, self._settings = data, settings
+        self._explainers = load_explainers(settings.explainers)
+        self._inapplicable: set[str] = set()
         self._scores: dict[tuple[str, str], dict[int, tuple[Any, Any]]] = defaultdict(dict)
         self._facts: dict[str, dict[int, Any]] = defaultdict(dict)
         self._curves: dict[str, list[Tensor]] = defaultdict(list)
@@ -49,7 +48,7 @@ class Record:
             group, counterfactual=list(map(describe, counterfactuals(model, group), verdicts))
         )
 
-    def check(self, model: Classifier, stranger: Classifier, group: Group) -> None:
+    def check(self, model: Classifier, untrained: Classifier, group: Group) -> None:
         self._note(group, checked=[True] * len(group.photos))
         if int(group.photos[0]) not in self._scores["shapley", "object"]:
             self._shapley(model, group)
@@ -59,49 +58,44 @@ class Record:
                 (self._kept(IG, group, feature) for feature in FEATURES), torch.zeros(())
             )
             self._keep(
-                "randomised_weights", group, integrate(stranger, group, self._settings.steps).sum(2)
+                "randomised_weights",
+                group,
+                integrate(untrained, group, self._settings.steps).sum(2),
             )
-        others = {name: EXPLAINERS[name].load()(model, group) for name in self._settings.explainers}
+        others = {name: explain(model, group) for name, explain in self._explainers.items()}
         for name, scores in {**others, "random": torch.randn(group.present.shape)}.items():
-            if scores is not None:
+            if scores is None:
+                self._inapplicable.add(name)
+            else:
                 orders[name] = self._keep(name, group, scores)
         for name, scores in orders.items():
             self._curves[name].append(torch.stack(checks.curves(model, group, scores), dim=1))
 
-    def write(self, job: Job) -> None:
+    def attributions(self) -> pd.DataFrame:
         ids, names = self._data.photos.id.to_numpy(), self._data.vocabulary.names
         rows = [
             (ids[photo], names[category], explainer, feature, score)
             for (explainer, feature), by_photo in self._scores.items()
+            if explainer not in self._inapplicable
             for photo in sorted(by_photo)
             for category, score in zip(*by_photo[photo], strict=True)
         ]
         scores = pd.DataFrame(rows, columns=["id", "category", "explainer", "feature", "score"])
-        run = {"model": job.model, "seed": job.seed}
-        write_table(job.folder / "attributions.parquet", scores.astype({"score": "float32"}), **run)
+        return scores.astype({"score": "float32"})
 
+    def facts(self) -> tuple[pd.DataFrame, About]:
+        """A row per photo, and what holds for the model as a whole."""
         types = {"gap": "float32", "steps": "Int32", "shapley_is_exact": "boolean"}
         types |= {"counterfactual": "str", "checked": "boolean"}
         facts = {name: pd.Series(self._facts[name], dtype=dtype) for name, dtype in types.items()}
         photos = self._data.photos[["id"]].assign(**facts).fillna({"checked": False})
-        curves = {name: torch.cat(parts).mean(0).tolist() for name, parts in self._curves.items()}
+        curves = {
+            name: torch.cat(parts).mean(0).tolist()
+            for name, parts in self._curves.items()
+            if name not in self._inapplicable
+        }
         limits = {"max_gap": self._settings.max_gap, "exact_up_to": self._settings.exact_up_to}
-        write_table(
-            job.folder / "explained.parquet",
-            photos,
-            **run,
-            **limits,
-            empty=self.empty,
-            curves=curves,
-        )
-        if wide := (photos.gap > self._settings.max_gap).sum():
-            log.warning(
-                "%s %s: %d photos keep a gap above %g",
-                job.model,
-                job.run,
-                wide,
-                self._settings.max_gap,
-            )
+        return photos, {**limits, "empty": self.empty, "curves": curves}
 
     def _shapley(self, model: Classifier, group: Group) -> None:
         limit = self._settings.exact_up_to

@@ -1,1 +1,1 @@
-"""The classifiers. `base` is their interface; `registry.MODELS` lists them."""
+"""The classifiers, each in its plain form, and their training. `fast/` holds tuned equals."""

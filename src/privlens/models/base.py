@@ -5,7 +5,10 @@ from typing import Any, ClassVar, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from privlens.vocabulary import Vocabulary
+from privlens.core.errors import PrivlensError
+from privlens.features.vocabulary import Vocabulary
+
+PHOTOS_AT_ONCE = 500
 
 
 class Examples(NamedTuple):
@@ -18,10 +21,23 @@ def joined(first: Examples, second: Examples) -> Examples:
 
 
 class Classifier(nn.Module):
-    """All that it learns is in its state dict. Those with gradients define `forward`, which gives
-    the logits (photos, 2) for public and private. Others define `probability`."""
+    """The base of a model that fits itself, or needs no fitting. For gradient descent as in the
+    paper, derive from `Network` instead.
 
-    has_gradients: ClassVar[bool] = True
+    Define `forward`, from features (photos, categories, 2) to logits (photos, 2) for public and
+    private. A model without gradients defines `probability` instead, and gets every explainer
+    that needs none. Keep all that `fit` learns in parameters and buffers: only they are saved.
+
+    `settings` is the model's row of params.yaml. `vocabulary.names` names the categories, and
+    `categories` is their number.
+
+    Example:
+        >>> class Crowds(privlens.Classifier):
+        ...     def probability(self, x):
+        ...         return (x[:, self.vocabulary.person_index, 0] >= 3).float()
+    """
+
+    # Whether activations are multiplied together. DeepLift has no rule for that.
     has_gates: ClassVar[bool] = False
 
     def __init__(self, settings: Any, vocabulary: Vocabulary) -> None:
@@ -29,27 +45,54 @@ class Classifier(nn.Module):
         self.settings, self.vocabulary = settings, vocabulary
         self.categories = len(vocabulary.names)
 
+    @property
+    def has_gradients(self) -> bool:
+        return type(self).forward is not nn.Module.forward
+
     def fit(self, train: Examples, val: Examples) -> dict[str, float]:
-        """Learn from the examples, and return a few facts for the log."""
+        """Learn from `x` and `labels` of the examples, and return a few facts for the log."""
         return {}
+
+    def logits(self, x: Tensor) -> Tensor:
+        """`forward`, with its result's shape checked."""
+        return self._checked("forward", self(x), (len(x), 2))
 
     def probability(self, x: Tensor) -> Tensor:
         """Of private, (photos,)."""
-        return self(x).softmax(1)[:, 1]
+        return self.logits(x).softmax(1)[:, 1]
+
+    @torch.no_grad()
+    def predict(self, x: Tensor) -> Tensor:
+        """`probability` for any number of photos, without gradients."""
+        parts = x.split(PHOTOS_AT_ONCE)
+        result = torch.cat(
+            [self._checked("probability", self.probability(p), (len(p),)) for p in parts]
+        )
+        if not ((result >= 0) & (result <= 1)).all():  # NaN would read as public
+            raise PrivlensError(f"{self.settings.kind}: a probability is NaN or outside 0 to 1")
+        return result
+
+    # Explainers pass only the categories that are present. A model may make use of that.
 
     def logits_of_present(self, values: Tensor, present: Tensor) -> Tensor:
         """From the values (photos, k, 2) of only the categories `present` (photos, k)."""
         return self(self.dense(values, present))
 
     def probability_of_present(self, values: Tensor, present: Tensor) -> Tensor:
-        if self.has_gradients:
+        if type(self).probability is Classifier.probability:
             return self.logits_of_present(values, present).softmax(1)[:, 1]
         return self.probability(self.dense(values, present))
 
     def dense(self, values: Tensor, present: Tensor) -> Tensor:
+        """(photos, categories, 2), with zeros for the categories that are absent."""
         x = values.new_zeros(len(values), self.categories, 2)
         return x.scatter_add_(1, present[..., None].expand_as(values), values)
 
-    @torch.no_grad()
-    def predict(self, x: Tensor) -> Tensor:
-        return torch.cat([self.probability(part) for part in x.split(500)])
+    def _checked(self, method: str, result: Any, shape: tuple[int, ...]) -> Tensor:
+        found = tuple(result.shape) if isinstance(result, Tensor) else type(result).__name__
+        if found != shape:
+            raise PrivlensError(
+                f"{self.settings.kind}: {method} must give a tensor of shape {shape} for "
+                f"{shape[0]} photos, but gave {found}"
+            )
+        return result

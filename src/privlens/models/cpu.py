@@ -2,7 +2,7 @@
 
 import torch
 
-from privlens.allocator import reuse_freed_memory
+from privlens.core.machine import reuse_freed_memory
 
 
 def prepare_cpu() -> None:

@@ -1,31 +1,70 @@
-"""GPA and GIP as the paper adapts them, and a variant of each that can learn (docs/method.md)."""
+"""GPA and GIP as the paper adapts them, and a variant of each that can learn (docs/method.md).
+
+The nodes are the two classes and the categories. L is the graph's edges (models/priors.py). A
+node starts as h⁰: a marker of its type, its count and its confidence. Then, three times:
+
+    a = [L h, Lᵀ h]                       what each node hears
+    z = sigmoid(W_z a + U_z h)            the update gate
+    r = sigmoid(W_r a + U_z h)            the reset gate; U_z, as in the published code
+    h = (1 − z) h + z tanh(W a + U (r h))
+
+Each node's output is o = tanh(W_o [h, h⁰]). A class y attends to each object j that hears from it,
+
+    α_yj = sigmoid(w · (tanh(W_c h_y) tanh(W_j h_j)))
+
+and one classifier gives its logit from [o_y, α_y1 o_1, …, α_yK o_K].
+"""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
 
+from privlens.features.vocabulary import Vocabulary
 from privlens.models import priors
 from privlens.models.base import Examples
-from privlens.models.gated_update import tanh
 from privlens.models.network import Network
 from privlens.models.priors import CLASSES
-from privlens.models.propagation import OUTPUTS, Plan, Propagation, affine, plan
-from privlens.settings.sections import NetworkSettings
-from privlens.vocabulary import Vocabulary
+from privlens.settings.models import NetworkSettings
 
+STEPS = 3
+OUTPUTS = 2
 # What a node's state starts with, for the classes and for the objects.
 GPA_MARKERS = ((0.0,), (1.0,))
 GIP_MARKERS = ((1.0, 0.0), (0.0, 1.0))
+
+
+class Propagation(nn.Module):
+    """The gated graph network that GPA and GIP share (Wang et al., 2018)."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.update_message = nn.Linear(2 * width, width)
+        self.update_state = nn.Linear(width, width)
+        self.reset_message = nn.Linear(2 * width, width)
+        self.reset_state = nn.Linear(width, width)  # never used, as in the published code
+        self.new_message = nn.Linear(2 * width, width)
+        self.new_state = nn.Linear(width, width)
+        self.output = nn.Linear(2 * width, OUTPUTS)
+
+    def forward(self, initial: Tensor, lower: Tensor) -> tuple[Tensor, Tensor]:
+        """The final states (photos, nodes, width) and the outputs (photos, nodes, OUTPUTS)."""
+        h = initial
+        for _ in range(STEPS):
+            a = torch.cat([lower @ h, lower.T @ h], dim=2)
+            z = torch.sigmoid(self.update_message(a) + self.update_state(h))
+            r = torch.sigmoid(self.reset_message(a) + self.update_state(h))
+            g = torch.tanh(self.new_message(a) + self.new_state(r * h))
+            h = (1 - z) * h + z * g
+        return h, torch.tanh(self.output(torch.cat([h, initial], dim=2)))
 
 
 class GraphModel(Network):
     has_gates = True
     markers: ClassVar[tuple[tuple[float, ...], ...]]
     prior: Callable[[Examples], Tensor]
-    lower: Tensor  # L, (nodes, nodes). In every variant U is its transpose.
+    lower: Tensor  # L, (nodes, nodes)
 
     def __init__(self, settings: NetworkSettings, vocabulary: Vocabulary) -> None:
         super().__init__(settings, vocabulary)
@@ -33,24 +72,16 @@ class GraphModel(Network):
         self.register_buffer("lower", torch.zeros(self.nodes, self.nodes))
         self.propagation = Propagation(self.width)
         of_class, of_object = self.markers
-        self._markers = torch.tensor([of_class] * CLASSES + [of_object] * self.categories).T
+        self.node_markers = torch.tensor([of_class] * CLASSES + [of_object] * self.categories)
 
     def fit(self, train: Examples, val: Examples) -> dict[str, float]:
         self.lower = self.prior(train)
         return super().fit(train, val)
 
-    def read_nodes(self) -> Tensor:
-        return torch.arange(self.nodes)
-
-    @cached_property
-    def route(self) -> Plan:
-        with torch.inference_mode(False):
-            return plan(self.lower, self.read_nodes())
-
     def propagate(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        features = nn.functional.pad(x.permute(2, 1, 0), (0, 0, CLASSES, 0))  # classes start at 0
-        markers = self._markers[..., None].expand(-1, -1, len(x))
-        return self.propagation(torch.cat([markers, features]), self.route)
+        features = nn.functional.pad(x, (0, 0, CLASSES, 0))  # those of the classes are zero
+        initial = torch.cat([self.node_markers.expand(len(x), -1, -1), features], dim=2)
+        return self.propagation(initial, self.lower)
 
 
 class AttentionModel(GraphModel):
@@ -72,27 +103,16 @@ class AttentionModel(GraphModel):
         """Its first affine map, and all that follows."""
         raise NotImplementedError
 
-    def read_nodes(self) -> Tensor:
-        attended = self.lower[CLASSES:, :CLASSES].any(1).nonzero()[:, 0] + CLASSES
-        return torch.cat([torch.arange(CLASSES), attended])
-
     def forward(self, x: Tensor) -> Tensor:
-        states, outputs = self.propagate(x)
-        objects = self.route.wanted[CLASSES:]
-        # The classifier's input is the class's output, then each object's. Most are masked to 0.
-        weight = self.first.weight.view(self.first.out_features, -1, OUTPUTS)
-        own, of_objects = outputs.split([CLASSES, len(objects)], dim=1)
-        hidden = nn.functional.linear(own.permute(1, 2, 0), weight[:, 0], self.first.bias)
-        if len(objects):
-            class_states, object_states = states.split([CLASSES, len(objects)], dim=1)
-            asks = affine(self.from_class, class_states).tanh()[:, :, None]
-            offers = tanh(affine(self.from_object, object_states))[:, None]
-            match = affine(self.attention, asks * offers)[0].sigmoid()  # (classes, objects, photos)
-            mask = (self.lower[objects, :CLASSES] > 0).T[..., None]
-            heeded = ((match * mask)[:, None] * of_objects).flatten(1, 2)
-            columns = weight.index_select(1, objects - 1).transpose(1, 2).flatten(1)
-            hidden = hidden + (columns.expand(CLASSES, -1, -1) @ heeded).transpose(1, 2)
-        return self.rest(hidden)[..., 0].T
+        h, o = self.propagate(x)
+        logits = []
+        for y in range(CLASSES):
+            match = self.from_class(h[:, y, None]).tanh() * self.from_object(h[:, CLASSES:]).tanh()
+            hears_from_class = self.lower[CLASSES:, y, None] > 0
+            alpha = self.attention(match).sigmoid() * hears_from_class  # (photos, categories, 1)
+            attended = torch.cat([o[:, y], (alpha * o[:, CLASSES:]).flatten(1)], dim=1)
+            logits.append(self.rest(self.first(attended)))
+        return torch.cat(logits, dim=1)
 
 
 def _near_zero(inputs: int, outputs: int) -> nn.Linear:
@@ -147,4 +167,4 @@ class RepairedGpa(GraphModel):
         self.readout = nn.Linear(OUTPUTS * self.nodes, CLASSES)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.readout(self.propagate(x)[1].flatten(0, 1).T)
+        return self.readout(self.propagate(x)[1].transpose(1, 2).flatten(1))

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from privlens.features.vocabulary import Vocabulary
 from privlens.models.base import Classifier, Examples, joined
-from privlens.vocabulary import Vocabulary
 
 INVERSE_PENALTIES = np.logspace(-2, 2, 9)
 
@@ -48,8 +48,3 @@ class Logistic(Classifier):
 
 class Probe(Logistic):
     """On the whole photo's embedding: what the encoder knows, with no readable reasons."""
-
-    def load_state_dict(self, state_dict: Any, *args: Any, **kwargs: Any) -> Any:
-        # Its size is the encoder's, which the vocabulary does not tell.
-        self.weight.data = torch.empty_like(state_dict["weight"])
-        return super().load_state_dict(state_dict, *args, **kwargs)

@@ -1,12 +1,17 @@
-"""The paper's MLP: three hidden layers of 16 over the flattened features."""
+"""The paper's MLP (its section 3), over the flattened features.
+
+h₀ = flatten(x)                    (photos, 2 × categories)
+hₗ = ReLU(BatchNorm(Wₗ hₗ₋₁ + bₗ))  (photos, 16), three times
+logits = W h₃ + b                  (photos, 2)
+"""
 
 from itertools import pairwise
 
 from torch import Tensor, nn
 
+from privlens.features.vocabulary import Vocabulary
 from privlens.models.network import Network
-from privlens.settings.sections import NetworkSettings
-from privlens.vocabulary import Vocabulary
+from privlens.settings.models import NetworkSettings
 
 
 class Mlp(Network):

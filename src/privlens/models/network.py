@@ -6,26 +6,40 @@ import math
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
-from torch.nn.utils import parameters_to_vector, vector_to_parameters
-from torch.optim.adam import adam
+from torch.optim import Adam, Optimizer
 
-from privlens.errors import PrivlensError
-from privlens.metrics import is_private, scores
-from privlens.models.base import Classifier, Examples
-from privlens.progress import progress
-from privlens.settings.sections import NetworkSettings
+from privlens.core.errors import PrivlensError
+from privlens.core.progress import progress
+from privlens.models.base import PHOTOS_AT_ONCE, Classifier, Examples
+from privlens.scoring.metrics import is_private, scores
+from privlens.settings.models import NetworkSettings
 
 MIN_IMPROVEMENT = 1e-4  # relative, in validation loss
-VALIDATION_PHOTOS_AT_ONCE = 500
 
 
 class Network(Classifier):
+    """The base of a model that is trained as in the paper, once per seed.
+
+    Define the layers and `forward`, from features (photos, categories, 2) to logits (photos, 2)
+    for public and private. A nested class `Settings` declares further keys of the model's row.
+
+    Example:
+        >>> class SetNet(privlens.Network):
+        ...     def __init__(self, settings, vocabulary):
+        ...         super().__init__(settings, vocabulary)
+        ...         self.out = torch.nn.Linear(2 * self.categories, 2)
+        ...
+        ...     def forward(self, x):
+        ...         return self.out(x.flatten(1))
+    """
+
     settings: NetworkSettings
 
     def fit(self, train: Examples, val: Examples) -> dict[str, float]:
         settings = self.settings
         weights = 1 - train.labels.bincount() / len(train.labels) if settings.weighted else None
-        optimiser = Adam(list(self.parameters()), settings.learning_rate)
+        optimiser = self.new_optimiser()
+        rate = settings.learning_rate
         best: dict[str, float] = {"val_balanced_accuracy": -1}
         best_state, lowest_loss, stalled = {}, math.inf, 0
         for epoch in progress("training", range(1, settings.max_epochs + 1), unit=" epochs"):
@@ -40,48 +54,35 @@ class Network(Classifier):
             if loss < lowest_loss * (1 - MIN_IMPROVEMENT):
                 lowest_loss, stalled = loss, 0
             if stalled > settings.patience:
-                optimiser.rate, stalled = optimiser.rate / 2, 0
-                if optimiser.rate < settings.min_learning_rate:
+                rate, stalled = rate / 2, 0
+                if rate < settings.min_learning_rate:
                     break
+                for group in optimiser.param_groups:
+                    group["lr"] /= 2
         self.load_state_dict(best_state)
         return {**best, "epochs": epoch}
 
-    def train_epoch(self, train: Examples, weights: Tensor | None, optimiser: "Adam") -> None:
+    def train_epoch(self, train: Examples, weights: Tensor | None, optimiser: Optimizer) -> None:
         self.train()
         for batch in torch.randperm(len(train.labels)).split(self.settings.batch_size):
             if len(batch) > 1:  # batch norm needs two
-                logits = self(train.x.index_select(0, batch))
-                optimiser.step(cross_entropy(logits, train.labels[batch], weights))
+                logits = self.logits(train.x.index_select(0, batch))
+                self.descend(cross_entropy(logits, train.labels[batch], weights), optimiser)
 
-    @torch.inference_mode()
+    def new_optimiser(self) -> Optimizer:
+        return Adam(self.parameters(), self.settings.learning_rate)
+
+    def descend(self, loss: Tensor, optimiser: Optimizer) -> None:
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+
+    @torch.no_grad()
     def _validate(self, val: Examples, weights: Tensor | None) -> tuple[float, float]:
         self.eval()
-        logits = torch.cat([self(x) for x in val.x.split(VALIDATION_PHOTOS_AT_ONCE)])
+        logits = torch.cat([self(x) for x in val.x.split(PHOTOS_AT_ONCE)])
         size = self.settings.batch_size
         batches = zip(logits.split(size), val.labels.split(size), strict=True)
         loss = torch.stack([cross_entropy(*batch, weights) for batch in batches]).mean()
         predicted = is_private(logits.softmax(1)[:, 1])
         return loss.item(), scores(val.labels, predicted)["balanced_accuracy"]
-
-
-class Adam:
-    """PyTorch's fused Adam step. Its optimiser class imports the compiler, which takes longer
-    than training most of these models."""
-
-    def __init__(self, parameters: list[torch.nn.Parameter], rate: float) -> None:
-        self.rate = rate
-        self._parameters = parameters
-        # The parameters become views of one vector, so that a step is one update.
-        self._vector = parameters_to_vector(parameters).detach()
-        vector_to_parameters(self._vector, parameters)
-        self._mean, self._square = torch.zeros_like(self._vector), torch.zeros_like(self._vector)
-        self._steps = torch.zeros(())
-
-    def step(self, loss: Tensor) -> None:
-        # Some of a graph model's parameters never reach the output. Their gradient is zero.
-        gradients = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
-        adam(
-            [self._vector], [torch.cat([g.flatten() for g in gradients])], [self._mean],
-            [self._square], [], [self._steps], fused=True, amsgrad=False, beta1=0.9, beta2=0.999,
-            lr=self.rate, weight_decay=0, eps=1e-8, maximize=False,
-        )  # fmt: skip

@@ -4,25 +4,21 @@ from typing import Any
 
 from torch import Tensor
 
+from privlens.features.vocabulary import Vocabulary
 from privlens.models.base import Classifier
-from privlens.vocabulary import Vocabulary
 
 
-class Rule(Classifier):
-    has_gradients = False
-
-
-class AllPrivate(Rule):
+class AllPrivate(Classifier):
     def probability(self, x: Tensor) -> Tensor:
         return x.new_ones(len(x))
 
 
-class AllPublic(Rule):
+class AllPublic(Classifier):
     def probability(self, x: Tensor) -> Tensor:
         return x.new_zeros(len(x))
 
 
-class PersonRule(Rule):
+class PersonRule(Classifier):
     def __init__(self, settings: Any, vocabulary: Vocabulary) -> None:
         super().__init__(settings, vocabulary)
         self._person = vocabulary.person_index

@@ -1,18 +1,27 @@
 """Trained models as safetensors, with all that is needed to apply them to a new photo."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
-from privlens.errors import PrivlensError
-from privlens.files import atomic
+from privlens.core import plugins
+from privlens.core.errors import PrivlensError
+from privlens.core.files import atomic
+from privlens.core.storage import About, read_stamp, stamp
+from privlens.features.vocabulary import Vocabulary
 from privlens.models.base import Classifier
-from privlens.registry import MODELS
-from privlens.settings.sections import ModelSettings
-from privlens.storage import About, read_stamp, stamp
-from privlens.vocabulary import Vocabulary
+from privlens.models.fast import model_code
+from privlens.models.network import Network
+from privlens.settings.kinds import MODELS
+from privlens.settings.models import ModelSettings, NetworkSettings, PluginModel
+from privlens.settings.plugins import model_settings
+
+WEIGHTS = "weights.safetensors"
 
 
 @dataclass(frozen=True)
@@ -20,37 +29,77 @@ class Trained:
     folds: list[Classifier]  # one, unless the dataset was cross-validated
     features: About  # the vocabulary, the detector and the concepts behind its inputs
 
+    def predict(self, x: torch.Tensor) -> torch.Tensor:
+        """For photos of no fold: the mean over the folds."""
+        return torch.stack([model.predict(x) for model in self.folds]).mean(0)
 
-def build(settings: ModelSettings, vocabulary: Vocabulary) -> Classifier:
-    return MODELS[settings.kind].load()(settings, vocabulary.seen_by(settings.inputs)).eval()
+
+def build(settings: ModelSettings, vocabulary: Vocabulary, fast: bool = True) -> Classifier:
+    """An untrained model, in evaluation mode."""
+    code = model_code(settings.kind, fast)
+    checked = checked_settings(settings)
+    with plugins.blamed_on(code):
+        return plugins.load(code)(checked, vocabulary.seen_by(settings.inputs)).eval()
+
+
+def checked_settings(settings: ModelSettings) -> Any:
+    """A plug-in's settings can be checked only against its class."""
+    if not isinstance(settings, PluginModel):
+        return settings
+    model = plugins.load(settings.kind)
+    if not (isinstance(model, type) and issubclass(model, Classifier)):
+        raise PrivlensError(f"{settings.kind}: must derive from privlens.Network or Classifier")
+    base: type[ModelSettings] = NetworkSettings if issubclass(model, Network) else ModelSettings
+    for entry in MODELS.built_in.values():  # one that derives from ours has its settings too
+        if any(f"{parent.__module__}:{parent.__name__}" == entry.code for parent in model.__mro__):
+            base = entry.settings  # type: ignore[assignment]
+    return model_settings(settings, base, getattr(model, "Settings", None))
 
 
 def save_model(path: Path, trained: Trained) -> None:
     tensors = {
-        f"{fold}.{name}": tensor.contiguous()
+        f"{fold}.{name}": tensor.contiguous().clone()  # tied weights must not share memory
         for fold, model in enumerate(trained.folds)
         for name, tensor in model.state_dict().items()
     }
-    settings = trained.folds[0].settings.model_dump()
+    settings = trained.folds[0].settings.model_dump(mode="json")
     about = {"model": settings, "folds": len(trained.folds), "features": trained.features}
     with atomic(path) as scratch:
         scratch.write_bytes(save(tensors, stamp("weights", about)))
 
 
-def load_model(path: Path) -> Trained:
+def load_model(path: Path, named_code: Collection[str] = (), fast: bool = True) -> Trained:
+    """From a weights file or its folder. A file is data: any code that it names runs
+    only if it is built in or in `named_code`."""
+    path = path / WEIGHTS if path.is_dir() else path
     try:
         with safe_open(path, "pt") as file:
             about = read_stamp(path, "weights", (file.metadata() or {}).get("privlens"))
             tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
-    except (OSError, SafetensorError) as error:
-        raise PrivlensError(f"{path}: not readable as a model's weights: {error}") from error
-    settings = MODELS[about["model"]["kind"]].settings.model_validate(about["model"])
-    assert isinstance(settings, ModelSettings)
-    vocabulary = Vocabulary(**about["features"]["vocabulary"])
-    folds = [build(settings, vocabulary) for _ in range(about["folds"])]
-    for fold, model in enumerate(folds):
-        own = {
-            name.partition(".")[2]: t for name, t in tensors.items() if name.startswith(f"{fold}.")
-        }
-        model.load_state_dict(own)
+        kind = str(about["model"]["kind"])
+        require_named(path, kind, named_code)
+        settings: Any = MODELS[kind].settings.model_validate(about["model"])
+        vocabulary = Vocabulary(**about["features"]["vocabulary"])
+        folds = [build(settings, vocabulary, fast) for _ in range(about["folds"])]
+        for fold, model in enumerate(folds):
+            own = (name for name in tensors if name.startswith(f"{fold}."))
+            _fill(model, {name.partition(".")[2]: tensors[name] for name in own})
+    except (OSError, SafetensorError, RuntimeError, ValueError, LookupError, TypeError) as error:
+        cause = " ".join(str(error).split())
+        raise PrivlensError(f"{path}: not readable as a model's weights: {cause}") from error
     return Trained(folds, about["features"])
+
+
+def require_named(weights: Path, kind: str, named_code: Collection[str]) -> None:
+    if plugins.is_import_path(kind) and kind not in named_code:
+        raise PrivlensError(
+            f"{weights}: these weights need the code '{kind}'. If you trust it, name it yourself: "
+            f"in params.yaml here, with `--code {kind}`, or with `code=` in Python"
+        )
+
+
+def _fill(model: Classifier, state: dict[str, torch.Tensor]) -> None:
+    if not isinstance(model, Network):  # its tensors may have got their sizes in `fit`
+        for name, tensor in model.state_dict(keep_vars=True).items():
+            tensor.data = torch.empty_like(state[name])
+    model.load_state_dict(state)

@@ -6,10 +6,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from privlens.metrics import scores
+from privlens.features.vocabulary import Vocabulary
 from privlens.models.base import Examples, joined
 from privlens.models.rules import PersonRule
-from privlens.vocabulary import Vocabulary
+from privlens.scoring.metrics import scores
 
 NEVER = 2.0  # no score reaches it
 # Simplest rule first, since the first of equally good ones is kept.

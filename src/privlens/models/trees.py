@@ -5,13 +5,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from privlens.features.vocabulary import Vocabulary
 from privlens.models.base import Classifier, Examples, joined
-from privlens.settings.sections import TreeSettings
-from privlens.vocabulary import Vocabulary
+from privlens.settings.models import TreeSettings
 
 
 class BoostedTrees(Classifier):
-    has_gradients = False
     settings: TreeSettings
     # Each is (trees, nodes). A leaf points at itself.
     feature: Tensor

@@ -1,26 +1,31 @@
-"""`python -m privlens.pipeline.dvc_recipes`: one file per DVC stage that changes with its code.
+"""`python -m privlens.pipeline.dvc_recipes`: one file per DVC stage that changes with its recipe.
 
 dvc.yaml depends on these files instead of on source paths, so that it needs no list of modules
 and works alike in a checkout and beside an installed package.
 """
 
-from collections import defaultdict
 from pathlib import Path
 
-from privlens.files import value_digest, write_text
-from privlens.pipeline.recipes import RULES, recipe
+from privlens.core.files import value_digest, write_text
+from privlens.pipeline.freshness import stale_tasks
+from privlens.pipeline.tasks import RULES, all_tasks
 from privlens.settings.loading import load_settings
 
 
 def main() -> None:
     settings = load_settings()
-    runs = [(model, run) for model in settings.rows for run in settings.runs(model)]
-    by_stage: dict[str, list[str]] = defaultdict(list)
-    for rule, (_, stage) in RULES.items():
-        jobs = runs if stage in ("train", "explain") else [("", "")]
-        by_stage[stage] += [recipe(settings, rule, *job) for job in jobs]
-    for stage, recipes in by_stage.items():
-        write_text(Path("data/recipes", settings.dataset, stage), value_digest(recipes) + "\n")
+    tasks = all_tasks(settings)
+    early = [task for task in tasks if RULES[task.rule] in ("dataset", "detect")]
+    for stage in dict.fromkeys(RULES.values()):
+        recipes = [[task.settings_digest, task.code] for task in tasks if RULES[task.rule] == stage]
+        path, digest = Path("data/recipes", settings.dataset, stage), value_digest(recipes)
+        lines = path.read_text().splitlines() if path.exists() else []
+        if lines[:1] != [digest]:
+            lines = [digest]
+        elif stage == "detect" and stale_tasks(early):
+            # DVC does not know the photos, nor a user's detections or weights.
+            lines = [digest, value_digest(lines)]
+        write_text(path, "\n".join(lines) + "\n")
 
 
 if __name__ == "__main__":

@@ -1,44 +1,56 @@
 """Brings back what `dvc checkout` and `dvc pull` clear away: the other datasets' results.
 
 dvc.yaml names only the selected dataset, so DVC takes the others' folders for leftovers. They are
-still in dvc.lock and in its cache. What comes back is audited like any other file.
+still in dvc.lock and in its cache, and a scratch project that shares the cache checks them out.
+What comes back is audited like any other file.
 """
 
 import json
 import shutil
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
-from privlens.files import atomic
+from privlens.core.files import write_text
+from privlens.pipeline.receipts import LOCAL
 from privlens.settings.yaml_files import read_yaml
 
 LOCK = Path("dvc.lock")
 
 
 def restore_cleared(dataset: str) -> None:
-    if not (LOCK.is_file() and Path(".dvc").is_dir()):
+    # Without this folder DVC has never run here, as in a fresh clone.
+    if not (LOCK.is_file() and Path(".dvc/tmp").is_dir()):
         return
     absent = {
-        Path(output["path"]): output["md5"]
+        Path(output["path"]): {"hash": "md5", "md5": output["md5"]}
         for name, stage in read_yaml(LOCK).get("stages", {}).items()
         for output in stage.get("outs", [])
-        if name.endswith(f"@{dataset}") and not Path(output["path"]).exists()
+        if name.endswith(f"@{dataset}") and _is_cleared(Path(output["path"]))
     }
     if not absent:
         return
-    from dvc.config import Config  # slow to import, and seldom needed
+    with tempfile.TemporaryDirectory(dir=LOCAL) as folder:
+        cache = _dvc(".", "cache", "dir")
+        core = "[core]\nno_scm = true\nanalytics = false\ncheck_update = false\n"
+        write_text(Path(folder, ".dvc/config"), f'{core}[cache]\ndir = "{cache}"\ntype = copy\n')
+        for number, output in enumerate(absent.values()):
+            write_text(
+                Path(folder, f"{number}.dvc"),
+                json.dumps({"outs": [output | {"path": f"{number}"}]}),
+            )
+        _dvc(folder, "checkout", "--allow-missing")
+        for number, path in enumerate(absent):
+            if (restored := Path(folder, f"{number}")).exists():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                shutil.move(restored, path)
 
-    cache = Path(Config(".dvc")["cache"].get("dir") or ".dvc/cache") / "files" / "md5"
 
-    def cached(md5: str) -> Path:
-        return cache / md5[:2] / md5[2:]
+def _is_cleared(path: Path) -> bool:
+    return path.parts[0] in ("data", "reports") and ".." not in path.parts and not path.exists()
 
-    for path, md5 in absent.items():
-        files = {path: md5}
-        if md5.endswith(".dir") and cached(md5).is_file():
-            listing = json.loads(cached(md5).read_bytes())
-            files = {path / entry["relpath"]: entry["md5"] for entry in listing}
-        inside = not any(file.is_absolute() or ".." in file.parts for file in files)
-        if inside and all(cached(digest).is_file() for digest in files.values()):
-            for file, digest in files.items():
-                with atomic(file) as scratch:
-                    shutil.copyfile(cached(digest), scratch)
+
+def _dvc(folder: str, *arguments: str) -> str:
+    command = [sys.executable, "-P", "-m", "dvc", *arguments]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout.strip()

@@ -27,8 +27,9 @@ def run_forked(
     outputs: Sequence[str],
     log: Sequence[str],
 ) -> None:
+    """Takes a rule's own variables. The stage's declaration names the same inputs and outputs."""
     arguments = [rule, ",".join(f"{name}={value}" for name, value in wildcards.items())]
-    arguments += ["--input", *inputs, "--output", *outputs, "--log", *log]
+    arguments += ["--log", *log]
     process = _context().Process(target=main, args=[[f"{part}" for part in arguments]])
     with _collecting:
         process.start()

@@ -1,119 +1,134 @@
 """Which results are still right, decided by content and told to Snakemake through file times.
 
-Snakemake compares file times, which neither git nor DVC keeps. So each job leaves a receipt
-beside its outputs, and the receipt travels with them. Before every run, `audit` dates the outputs
-of jobs whose receipts still hold to now, and all others to long ago. It deletes nothing.
+Snakemake compares file times, which neither git nor DVC keeps. So before every run, the
+outputs of jobs whose receipts still hold are dated to now, and those of other jobs to long ago.
+No file is touched but the outputs that the stages declare.
 """
 
 import json
 import os
 import time
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from privlens.files import file_digest, write_json
-from privlens.pipeline.job import Job, source_digest
-from privlens.pipeline.recipes import recipe
-from privlens.settings.loading import Settings
+from privlens.core.files import file_digest, source_digest, write_json
+from privlens.pipeline import receipts
+from privlens.pipeline.receipts import LOCAL, Receipt, read_receipt
+from privlens.pipeline.tasks import Task
+from privlens.settings.yaml_files import PARAMS
 
-RECEIPT = "receipt.json"
-SOURCE_DIGESTS = Path(".snakemake/privlens/sources.json")
+SOURCE_DIGESTS = LOCAL / "sources.json"
+# Dated to now by every audit. It is the first rule's input, in place of any file of the user's.
+CLOCK = LOCAL / "now"
 LONG_AGO = 10**18  # nanoseconds: the year 2001
-Receipt = dict[str, Any]
+# They cannot run without the user's files, so where those never were, new code waits for them.
+READ_USERS_FILES = ("list_photos", "import_detections")
 
 
-def write_receipt(job: Job, rule: str, job_recipe: str, outputs: list[Path]) -> None:
-    parents = sorted({path.parent for path in job.inputs if path.parts[0] == "data"})
-    receipt = {
-        "version": 1,
-        "job": [rule, job.model, job.run],
-        "recipe": job_recipe,
-        "sources": job.sources,
-        "parents": {folder.as_posix(): file_digest(folder / RECEIPT) for folder in parents},
-        # An empty output is a marker, which says something about this machine alone.
-        "files": {
-            path.relative_to(job.folder).as_posix(): file_digest(path)
-            for path in sorted({*outputs, *job.extra_outputs})
-            if path.stat().st_size
-        },
-    }
-    if rule == "build_features":
-        # Features may be pulled alone, so they carry what is needed to judge their ancestors.
-        receipt["ancestors"] = [
-            {key: ancestor[key] for key in ("job", "recipe", "sources")}
-            for ancestor in _ancestors(receipt).values()
-        ]
-    write_json(job.folder / RECEIPT, receipt)
-
-
-def audit(settings: Settings) -> None:
-    sources = _SourceDigests()
-    receipt_digest = cache(lambda folder: file_digest(folder / RECEIPT))
-
-    def is_current(receipt: Receipt) -> bool:
-        # A user's file that is absent here, as photos are in a fresh clone, contradicts nothing.
-        return receipt["recipe"] == recipe(settings, *receipt["job"]) and all(
-            sources.digest(name) in (None, digest) for name, digest in receipt["sources"].items()
-        )
-
-    @cache
-    def is_fresh(folder: Path) -> bool:
-        try:
-            receipt = _read(folder)
-            parents = {Path(name): digest for name, digest in receipt["parents"].items()}
-            if "ancestors" in receipt and not all(path.exists() for path in parents):
-                if not all(map(is_current, receipt["ancestors"])):
-                    return False
-                parents = {}
-            return (
-                is_current(receipt)
-                and all(file_digest(folder / name) == d for name, d in receipt["files"].items())
-                and all(is_fresh(p) and receipt_digest(p) == d for p, d in parents.items())
-            )
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
-            return False  # no receipt, a damaged one, or one for a model that is gone
-
-    now = time.time_ns()
-    roots = [*Path("data").glob(f"*/{settings.dataset}"), Path("reports", settings.dataset)]
-    for root in (root for root in roots if root.parent.name not in ("photos", "recipes")):
-        for folder, _, names in os.walk(root):
-            moment = now if is_fresh(Path(folder)) else LONG_AGO
-            for name in names:
-                os.utime(Path(folder, name), ns=(moment, moment))
-    sources.save()
-
-
-def _read(folder: Path) -> Receipt:
-    return json.loads((folder / RECEIPT).read_bytes())
-
-
-def _ancestors(receipt: Receipt) -> dict[str, Receipt]:
-    found = {}
-    for folder in receipt["parents"]:
-        found[folder] = _read(Path(folder))
-        found |= _ancestors(found[folder])
-    return found
-
-
-class _SourceDigests:
-    """Hashes of users' files, kept while a file is untouched, so photos are read only once."""
+class Judge:
+    """Says whether receipts hold. Hashes of users' files are kept while a file is untouched."""
 
     def __init__(self) -> None:
-        self.known: dict[str, list[Any]] = {}
+        self._known: dict[str, list[Any]] = {}
+        self._outputs: dict[Path, str | None] = {}
         with suppress(OSError, ValueError):
-            self.known = json.loads(SOURCE_DIGESTS.read_bytes())
+            self._known = json.loads(SOURCE_DIGESTS.read_bytes())
 
-    def digest(self, name: str) -> str | None:
-        path = Path(name)
-        if not path.is_file():
-            return source_digest(path)
-        status = path.stat()
-        state = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-        if self.known.get(name, [None])[0] != state:
-            self.known[name] = [state, source_digest(path)]
-        return self.known[name][1]
+    def is_current(self, task: Task, receipt: Receipt, sources_were_here: bool) -> bool:
+        """Whether the job's own settings, code and users' files are those of the receipt."""
+        if receipt.get("job") != [task.rule, task.model, task.run]:
+            return False
+        if receipt.get("settings") != task.settings_digest:
+            return False
+        absent = set()
+        for name, digest in (receipt["sources"] | receipt["replaceable"]).items():
+            if (found := self._source(name)) not in (None, digest):
+                return False
+            if digest and not found and name in receipt["sources"]:
+                absent.add(name)
+        # A file that was never here, as photos are not in a fresh clone, contradicts nothing.
+        if absent and sources_were_here:
+            return False
+        return receipt["code"] == task.code or (bool(absent) and task.rule in READ_USERS_FILES)
+
+    def has_own_results(self, task: Task, receipt: Receipt) -> bool:
+        """Whether the receipt holds, apart from the files of earlier jobs."""
+        return (
+            "files" in receipt
+            and self.is_current(task, receipt, receipts.sources_were_here(task.folder))
+            and all(self._output(task.folder / n) == d for n, d in receipt["files"].items())
+        )
+
+    def has_same_inputs(self, task: Task, receipt: Receipt) -> bool:
+        inputs = {path.as_posix(): self._output(path) for path in task.inputs if path.suffix}
+        return inputs == receipt["inputs"]
 
     def save(self) -> None:
-        write_json(SOURCE_DIGESTS, self.known)
+        write_json(SOURCE_DIGESTS, self._known)
+
+    def _output(self, path: Path) -> str | None:
+        if path not in self._outputs:
+            self._outputs[path] = file_digest(path) if path.is_file() else None
+        return self._outputs[path]
+
+    def _source(self, name: str) -> str | None:
+        path = Path(name)
+        if not os.path.isfile(name):  # noqa: PTH113  (it raises no error)
+            return source_digest(path)
+        status = path.stat()
+        # The time of the last change to a file's status cannot be set, unlike its date.
+        state = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+        if self._known.get(name, [None])[0] != state:
+            self._known[name] = [state, source_digest(path)]
+        return self._known[name][1]
+
+
+def stale_tasks(tasks: list[Task]) -> list[Task]:
+    judge, by_folder = Judge(), {task.folder: task for task in tasks}
+    stale: dict[Path, Task] = {}
+
+    def is_fresh(task: Task, receipt: Receipt) -> bool:
+        if not judge.has_own_results(task, receipt):
+            return False
+        receipts.note_if_sources_are_here(task.folder, receipt)
+        parents = {path.parent for path in task.inputs}
+        if "ancestors" in receipt and not all(folder.exists() for folder in parents):
+            return all(
+                judge.is_current(by_folder[Path(folder)], ancestor, sources_were_here=False)
+                for folder, ancestor in receipt["ancestors"].items()
+            )
+        return (
+            not parents & stale.keys()
+            and judge.has_same_inputs(task, receipt)
+            and ("ancestors" not in receipt or receipt["ancestors"] == receipts.ancestors(receipt))
+        )
+
+    for task in tasks:
+        stale[task.folder] = task
+        with suppress(LookupError, TypeError, AttributeError):  # a damaged receipt
+            if is_fresh(task, read_receipt(task.folder)):
+                del stale[task.folder]
+    judge.save()
+    return list(stale.values())
+
+
+def date_outputs(tasks: list[Task], stale: list[Task]) -> None:
+    now, is_stale = time.time_ns(), set(stale)
+    # The first release's workflow has params.yaml as its first input, whatever that file's date.
+    long_ago = min(LONG_AGO, PARAMS.stat().st_mtime_ns - 2 * 10**9)
+    CLOCK.touch()
+    os.utime(CLOCK, ns=(now, now))
+    for task in tasks:
+        moment = long_ago if task in is_stale else now
+        for path in task.outputs:
+            with suppress(FileNotFoundError):
+                os.utime(path, ns=(moment, moment), follow_symlinks=False)
+
+
+def forget_absent_photos(download: Task) -> None:
+    """Withdraw `on_disk`, so that a job that needs pixels is preceded by a download."""
+    receipt = read_receipt(download.folder)
+    photos = receipt.get("sources", {}) | receipt.get("replaceable", {})
+    if not all(Path(name).exists() for name, digest in photos.items() if digest):
+        (download.folder / "on_disk").unlink(missing_ok=True)

@@ -1,8 +1,13 @@
 """What the fork server imports. No stage: a job must load the code that its recipe hashes."""
 
-from privlens.pipeline.importing import import_for_job
+import gc
+from importlib import import_module
+
+from privlens.pipeline.importing import prepare_imports
 
 LIBRARIES = ("torch", "captum.attr", "pyarrow.parquet", "pyarrow.pandas_compat", "snakemake.cli")
 
-for library in LIBRARIES:
-    import_for_job(library)
+prepare_imports()
+torch, *_ = map(import_module, LIBRARIES)
+torch.optim.Adam([torch.zeros(1)])  # the first optimiser imports torch's compiler
+gc.freeze()

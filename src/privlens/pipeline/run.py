@@ -1,4 +1,4 @@
-"""`python -m privlens.pipeline.run RULE ...`: one job, with its log and its receipt."""
+"""`python -m privlens.pipeline.run RULE WILDCARDS`: one job, with its log and its receipt."""
 
 import argparse
 import logging
@@ -6,42 +6,52 @@ import os
 import resource
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
 from filelock import FileLock
 
-from privlens.cores import usable_cores
-from privlens.errors import PrivlensError
-from privlens.files import value_digest
-from privlens.pipeline.freshness import RECEIPT, write_receipt
-from privlens.pipeline.importing import import_for_job
-from privlens.pipeline.job import Job
-from privlens.pipeline.recipes import RULES, recipe
-from privlens.pipeline.startup import LOCKS
+from privlens.core.errors import PrivlensError, in_one_line
+from privlens.core.files import remove_scratch_files, value_digest, write_json
+from privlens.core.machine import usable_cores
+from privlens.pipeline import previous, receipts
+from privlens.pipeline.freshness import Judge
+from privlens.pipeline.importing import prepare_imports
+from privlens.pipeline.receipts import LOCAL, RECEIPT, read_receipt, write_receipt
+from privlens.pipeline.tasks import RULES, Task, all_tasks
 from privlens.settings.loading import load_settings
+from privlens.stages.job import Job, Sources
 
 log = logging.getLogger("privlens")
 
 
 def main(arguments: list[str]) -> NoReturn:
     status = _run_with_log(_parse_arguments(arguments))
-    logging.shutdown()
-    sys.stdout.flush()
+    with suppress(OSError):
+        logging.shutdown()
+        sys.stdout.flush()
     os._exit(status)  # tearing torch down takes longer than many a job
 
 
 def _run_with_log(options: argparse.Namespace) -> int:
     to_terminal = logging.StreamHandler()
     to_terminal.setLevel(logging.WARNING)
-    to_file = logging.FileHandler(options.log, "w", encoding="utf-8", errors="backslashreplace")
+    to_file = logging.FileHandler(options.log, "w", "utf-8", delay=True, errors="backslashreplace")
     to_file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     log.handlers, log.propagate = [to_terminal, to_file], False
     log.setLevel(logging.INFO)
+    logging.raiseExceptions = False  # on a full disk, the log cannot be written either
     try:
+        log.info("started")
         _run(options)
-    except PrivlensError as error:
-        log.error("Error: %s", error)
+    except KeyboardInterrupt:
+        return 130
+    except (PrivlensError, OSError) as error:
+        with suppress(OSError):
+            log.error("Error: %s", in_one_line(error))
+            to_terminal.setLevel(logging.CRITICAL)
+            log.info("It arose here:", exc_info=error.__cause__ or error)
         return 1
     except Exception:
         log.exception("%s failed", options.rule)
@@ -51,32 +61,81 @@ def _run_with_log(options: argparse.Namespace) -> int:
 
 def _run(options: argparse.Namespace) -> None:
     started = time.monotonic()
+    prepare_imports()
     wildcards = dict(pair.split("=") for pair in options.wildcards.split(","))
     settings = load_settings(overrides={"dataset": wildcards.pop("dataset")})
-    folder = options.output[0].parent
-    threads = min(options.threads, usable_cores())
-    job = Job(settings, folder, options.input, threads=threads, **wildcards)
-    # Taken now: code that is edited during the job must count as a change.
-    job_recipe = recipe(settings, options.rule, job.model, job.run)
-    stage = import_for_job(RULES[options.rule][0])
+    task = Task(settings, options.rule, **wildcards)
+    assert task.code  # hashed now: code that is edited during the job must count as a change
     # A job can outlive a killed Snakemake. Its successor waits for it.
-    with FileLock(LOCKS / value_digest(str(folder))[:16]):
-        (folder / RECEIPT).unlink(missing_ok=True)
-        stage(job)
-        write_receipt(job, options.rule, job_recipe, options.output)
+    with FileLock(LOCAL / "locks" / value_digest(str(task.folder))[:16]):
+        remove_scratch_files(task.folder)
+        if not _keeps_its_results(task):
+            job = _job(task, min(options.threads, usable_cores()))
+            task.stage.run(job)
+            write_receipt(task, job.sources, job.extra_outputs)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # bytes on macOS, else kilobytes
     megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
     log.info("finished in %.1f s, with at most %.0f MB", time.monotonic() - started, megabytes)
+
+
+def _keeps_its_results(task: Task) -> bool:
+    """A job that was planned because an earlier one ran may find its inputs as they were."""
+    if not previous.was_stale(task):
+        return False
+    previous.put_back(task.folder)
+    judge, receipt = Judge(), read_receipt(task.folder)
+    holds = False
+    with suppress(LookupError, TypeError, AttributeError):  # a damaged receipt
+        holds = judge.has_own_results(task, receipt) and judge.has_same_inputs(task, receipt)
+    if not (holds and all(path.exists() for path in task.outputs)):
+        return False
+    log.info("nothing that it reads has changed")
+    if "ancestors" in receipt:
+        write_json(task.folder / RECEIPT, receipt | {"ancestors": receipts.ancestors(receipt)})
+    for path in task.outputs:
+        path.touch()
+    return True
+
+
+def _job(task: Task, threads: int) -> Job[object]:
+    last = read_receipt(task.folder)
+    if not last:  # claims the folder, so that what a killed job leaves is known to be ours
+        write_json(task.folder / RECEIPT, {"version": receipts.VERSION})
+    earlier = dict(last.get("replaceable", {}))
+    if not receipts.sources_were_here(task.folder):
+        earlier |= last.get("sources", {})
+    return Job(
+        task.reads,
+        task.folder,
+        threads,
+        previous.intact(task.folder, last),
+        _finished_photos(task) if task.rule == "download" else frozenset(),
+        Sources(earlier=earlier),
+    )
+
+
+def _finished_photos(download: Task) -> frozenset[str]:
+    """The hashes of the photos whose results, from every network that looks at them, still hold."""
+    from privlens.core.storage import read_table
+
+    lookers = [task for task in all_tasks(download.settings) if hasattr(task.stage, "PHOTOS_SEEN")]
+    if not lookers:
+        return frozenset(filter(None, read_receipt(download.folder).get("sources", {}).values()))
+    if not all(Judge().has_own_results(task, read_receipt(task.folder)) for task in lookers):
+        return frozenset()
+    seen = (read_table(task.folder / task.stage.PHOTOS_SEEN).sha256 for task in lookers)
+    return frozenset.intersection(*map(frozenset, seen))
 
 
 def _parse_arguments(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rule", choices=RULES)
     parser.add_argument("wildcards", help="dataset=NAME[,model=NAME,run=RUN]")
-    parser.add_argument("--input", type=Path, nargs="+", required=True)
-    parser.add_argument("--output", type=Path, nargs="+", required=True)
     parser.add_argument("--log", type=Path, required=True)
     parser.add_argument("--threads", type=int, default=1)
+    # The first release's workflow passes these. A stage's declaration says the same.
+    for ignored in ("--input", "--output"):
+        parser.add_argument(ignored, nargs="+", help=argparse.SUPPRESS)
     return parser.parse_args(arguments)
 
 

@@ -1,42 +1,68 @@
 """What the Snakefile calls before it builds the DAG."""
 
+import atexit
 import os
 import shlex
 import sys
 from collections.abc import Mapping
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
-from privlens.errors import PrivlensError
+from privlens.core.errors import PrivlensError, in_one_line
+from privlens.pipeline import freshness, previous
 from privlens.pipeline.dvc_restore import restore_cleared
-from privlens.pipeline.freshness import audit
+from privlens.pipeline.receipts import LOCAL
+from privlens.pipeline.tasks import Task, all_tasks
+from privlens.pipeline.version_1 import upgrade_receipts
 from privlens.settings.loading import Settings, load_settings
 
-# The interpreter that runs Snakemake, so the environment need not be activated.
-RUN_JOB = f"{shlex.quote(sys.executable)} -m privlens.pipeline.run"
-LOCKS = Path(".snakemake/privlens/locks")
+# The interpreter that runs Snakemake, so the environment need not be activated. With -P, a user's
+# file that is named like a library does not take its place.
+RUN_JOB = f"{shlex.quote(sys.executable)} -P -m privlens.pipeline.run"
 
 
 def start(config: Mapping[str, Any], is_main_process: bool) -> Settings:
+    """Read the settings, and date each job's outputs by whether they are still right."""
     try:
         settings = load_settings(overrides=config)
         if is_main_process:
             _lock_workspace()
-            restore_cleared(settings.dataset)
-            audit(settings)
-    except PrivlensError as error:
-        print(f"Error: {error}", file=sys.stderr, flush=True)
+            _audit(settings)
+    except (PrivlensError, OSError) as error:
+        print(f"Error: {in_one_line(error)}", file=sys.stderr, flush=True)
         os._exit(1)  # Snakemake would bury the message in a traceback
     return settings
+
+
+def _audit(settings: Settings) -> None:
+    previous.put_all_back()
+    restore_cleared(settings.dataset)
+    tasks = all_tasks(settings)
+    upgrade_receipts(tasks)
+    stale = freshness.stale_tasks(tasks)
+    _check_plugins(stale)
+    freshness.forget_absent_photos(next(task for task in tasks if task.rule == "download"))
+    for task in tasks:
+        previous.set_aside(task, task in stale)
+    atexit.register(previous.put_all_back)
+    freshness.date_outputs(tasks, stale)
+
+
+def _check_plugins(stale: list[Task]) -> None:
+    """Refuse a plug-in's wrong settings before any work. Only those that are to run are imported,
+    and only then is torch."""
+    for task in stale:
+        has_plugin = any(not name.startswith("privlens.") for name in task.code)
+        if has_plugin and hasattr(task.stage, "check"):
+            task.stage.check(task.reads)
 
 
 @cache  # keeps the lock alive until the process ends
 def _lock_workspace() -> FileLock:
     # The system frees this lock when its holder dies. Snakemake's own would outlive kill -9.
-    lock = FileLock(LOCKS / "workspace", thread_local=False)
+    lock = FileLock(LOCAL / "locks" / "workspace", thread_local=False)
     try:
         lock.acquire(blocking=False)
     except Timeout:

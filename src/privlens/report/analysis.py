@@ -28,7 +28,7 @@ class Analysis:
 def analyse(results: Results) -> Analysis:
     table = table_1(results)
     learners = claims.learners(results, table)
-    on_objects = [name for name in learners if results.settings.models[name].inputs == "objects"]
+    on_objects = [name for name in learners if results.models[name].inputs == "objects"]
     return Analysis(
         table=table,
         lost=lost_photos(results),

@@ -8,7 +8,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import BoundaryNorm, Normalize
 from matplotlib.figure import Figure
 
-from privlens.features import FEATURES
+from privlens.features.matrix import FEATURES
 from privlens.report.results import IG, Results, Run
 from privlens.report.style import message_figure, new_figure, short
 

@@ -6,6 +6,7 @@ import pandas as pd
 
 from privlens.report.analysis import Analysis
 from privlens.report.results import IG, Results
+from privlens.scoring.uncertainty import tiny_class
 
 VERDICTS = {
     "better": "Better than",
@@ -90,18 +91,21 @@ def _trust_in_explanations(results: Results, analysis: Analysis) -> Iterator[str
         run.explained.set_index("id").shapley_is_exact.dropna() for run in results.all_runs()
     )
     if sampled := exact.index[~exact.to_numpy(bool)].nunique():
-        limit = results.settings.explain.exact_up_to
+        limit = next(results.all_runs()).about["exact_up_to"]
         yield f"Shapley values are sampled for the {sampled:,} photos with over {limit} categories."
 
 
 def _data_problems(results: Results, analysis: Analysis) -> Iterator[str]:
+    if warning := tiny_class(results.labels[results.test]):
+        yield warning
     if lost := len(results.data.lost):
         yield f"{lost:,} of {lost + len(results.data.photos):,} photos were lost and are left out."
     photos = results.data.photos
     copies = photos[(photos.sha256 != "") & photos.sha256.duplicated(keep=False)]
     if len(copies):
         across = (copies.groupby("sha256")[["split", "fold"]].nunique().max(axis=1) > 1).sum()
-        yield (
-            f"{len(copies):,} photos have identical bytes under other ids; "
+        yield f"{len(copies):,} photos have identical bytes under other ids; " + (
             f"{across:,} such groups lie across splits, which inflates the scores."
+            if across
+            else "each such group shares one split."
         )

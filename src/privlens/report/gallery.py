@@ -4,17 +4,17 @@ from typing import Any
 
 import pandas as pd
 
-from privlens.progress import progress
+from privlens.core.progress import progress
+from privlens.images.thumbnails import data_url
 from privlens.report.pictures import Pictures
 from privlens.report.results import Results, Run
-from privlens.thumbnails import data_url
 
 SIDE = 220
 
 
 def gallery(results: Results) -> dict[str, Any]:
     photos = results.data.photos[results.test]
-    size = min(len(photos), results.settings.report.gallery_photos)
+    size = min(len(photos), results.settings.gallery_photos)
     photos = photos.sample(size, random_state=0).sort_index()
     features = results.data.features[results.data.features.id.isin(photos.id)]
     held: dict[str, list[tuple[str, int]]] = {photo: [] for photo in photos.id}

@@ -7,18 +7,21 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from PIL import Image
 
+from privlens.images.thumbnails import data_url
 from privlens.report import table_formats
 from privlens.report.analysis import Analysis
 from privlens.report.findings import findings
 from privlens.report.gallery import gallery
-from privlens.report.provenance import provenance, settings_used
+from privlens.report.provenance import provenance
 from privlens.report.results import Results
-from privlens.thumbnails import data_url
 
 TEMPLATE, STYLE, SCRIPT = "page.html", "page.css", "page.js"
 
 
-def page(results: Results, analysis: Analysis, figures: dict[str, bytes]) -> str:
+def page(
+    results: Results, analysis: Analysis, figures: dict[str, bytes], settings: str, with_photos: str
+) -> str:
+    """`with_photos` is the address of this page's twin that shows the photos, if it has one."""
     loader = FileSystemLoader(Path(__file__).parent)
     environment = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True
@@ -28,7 +31,7 @@ def page(results: Results, analysis: Analysis, figures: dict[str, bytes]) -> str
     return environment.get_template(TEMPLATE).render(
         style=STYLE,
         script=SCRIPT,
-        dataset=results.settings.dataset,
+        dataset=results.dataset,
         scored_on=results.scored_on,
         note=results.data.about["note"],
         findings=findings(results, analysis),
@@ -46,7 +49,8 @@ def page(results: Results, analysis: Analysis, figures: dict[str, bytes]) -> str
         gallery=gallery(results),
         lost=analysis.lost,
         provenance=provenance(results),
-        settings=settings_used(results),
+        settings=settings,
+        with_photos=with_photos,
     )
 
 

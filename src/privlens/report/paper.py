@@ -3,7 +3,7 @@
 These are the paper's figures on PrivacyAlert's test split. privlens did not measure them.
 """
 
-from privlens.metrics import TABLE_1_COLUMNS
+from privlens.scoring.metrics import TABLE_1_COLUMNS
 
 _ROWS = {
     "all_private": (0.00, 0.00, 25.06, 100.00, 12.53, 50.00),

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from privlens.photos import UnreadablePhoto, read_photo
+from privlens.images.photos import UnreadablePhoto, read_photo
+from privlens.images.thumbnails import fits, thumbnail
 from privlens.report.results import Results
-from privlens.thumbnails import thumbnail
 
 
 class Picture(NamedTuple):
@@ -20,7 +20,7 @@ class Pictures:
     def __init__(self, results: Results) -> None:
         photos = results.data.photos
         self._paths = (
-            dict(zip(photos.id, photos.path, strict=True)) if results.settings.report.photos else {}
+            dict(zip(photos.id, photos.path, strict=True)) if results.settings.photos else {}
         )
         self._person = results.data.vocabulary.person
         self._boxes = results.boxes[
@@ -42,6 +42,6 @@ class Pictures:
         boxes = [
             (category, left / across, top / down, width / across, height / down)
             for category, counted, left, top, width, height in rows
-            if counted and width > 0
+            if counted and fits((left, top, width, height), photo.size)
         ]
         return Picture(thumbnail(photo, side, people), boxes)

@@ -2,11 +2,11 @@
 
 import json
 import platform
-import shutil
-import subprocess
 from importlib.metadata import version
+from typing import Any
 
-from privlens import __version__
+from privlens.core.git import ask_git
+from privlens.core.version import __version__
 from privlens.report.results import Results
 
 LIBRARIES = (
@@ -38,31 +38,24 @@ def provenance(results: Results) -> dict[str, str]:
     return facts
 
 
-def settings_used(results: Results) -> str:
-    settings = results.settings
+def settings_used(results: Results, others: dict[str, Any]) -> str:
+    about = results.data.about
     used = {
-        "dataset": {settings.dataset: settings.source.model_dump()},
-        "seeds": [seed for seed in settings.seeds if seed not in settings.source.skip_seeds],
-        "detector": results.data.about["detector"],
-        "concepts": settings.concepts.model_dump() if settings.uses_concepts else None,
-        **{f"models.{name}": settings.models[name].model_dump() for name in settings.rows},
-        "explain": settings.explain.model_dump(),
+        **others,
+        "detector": about["detector"],
+        "concepts": about["concepts"] and about["concepts"]["settings"],
+        **{f"models.{name}": model.model_dump() for name, model in results.models.items()},
     }
     return "\n".join(
-        f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in used.items()
+        f"{key}: {json.dumps(value, ensure_ascii=False, default=str)}"
+        for key, value in used.items()
     )
 
 
 def describe_commit() -> str:
-    if not shutil.which("git"):
-        return "unknown"
-    commit = _git("describe", "--always", "--abbrev=12")
+    commit = ask_git("describe", "--always", "--abbrev=12")
     if not commit:
         return "none"
     excluded = [f":(exclude){path}" for path in TRACKED_OUTPUTS]
-    edited = _git("status", "--porcelain", "--untracked-files=no", "--", ":/", *excluded)
+    edited = ask_git("status", "--porcelain", "--untracked-files=no", "--", ":/", *excluded)
     return f"{commit} with uncommitted changes" if edited else commit
-
-
-def _git(*arguments: str) -> str:
-    return subprocess.run(["git", *arguments], capture_output=True, text=True).stdout.strip()

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from privlens.feature_set import FeatureSet
-from privlens.metrics import is_private
-from privlens.pipeline.job import Job
-from privlens.settings.loading import Settings
-from privlens.storage import About, read_about, read_table
+from privlens.core.storage import About, read_about, read_table
+from privlens.features.feature_set import FeatureSet
+from privlens.scoring.metrics import is_private
+from privlens.settings.models import ModelSettings
+from privlens.settings.sections import ReportSettings
 
 IG = "integrated_gradients"
 # Parquet alone would turn a column with gaps into plain objects or floats.
@@ -28,6 +28,12 @@ class Run:
     explained: pd.DataFrame
     about: About
     _attributions: Path
+
+    @classmethod
+    def read(cls, predictions: Path, explained: Path, attributions: Path) -> "Run":
+        about, probability = read_about(explained), read_table(predictions).probability.to_numpy()
+        facts = read_table(explained).astype(FACT_TYPES)
+        return cls(about["model"], about["seed"], probability, facts, about, attributions)
 
     @property
     def predicted(self) -> np.ndarray:
@@ -47,41 +53,32 @@ class Run:
 
 @dataclass(frozen=True)
 class Results:
-    settings: Settings
+    dataset: str
+    models: dict[str, ModelSettings]
+    settings: ReportSettings
     data: FeatureSet
     runs: dict[str, list[Run]]
     boxes: pd.DataFrame
     flagged: pd.DataFrame
 
     @classmethod
-    def read(cls, job: Job) -> "Results":
-        runs: dict[str, list[Run]] = {}
-        files = (
-            job.all_inputs(f"{name}.parquet")
-            for name in ("predictions", "explained", "attributions")
-        )
-        for predictions, explained, attributions in zip(*files, strict=True):
-            about = read_about(explained)
-            probability = read_table(predictions).probability.to_numpy()
-            run = Run(
-                about["model"],
-                about["seed"],
-                probability,
-                read_table(explained).astype(FACT_TYPES),
-                about,
-                attributions,
-            )
-            runs.setdefault(run.model, []).append(run)
-        boxes, flagged = (read_table(job.input(f"{name}.parquet")) for name in ("boxes", "flagged"))
-        return cls(
-            job.settings, FeatureSet.read(job.input("features.parquet")), runs, boxes, flagged
-        )
+    def read(
+        cls,
+        dataset: str,
+        models: dict[str, ModelSettings],
+        settings: ReportSettings,
+        features: Path,
+        run_files: dict[str, list[list[Path]]],
+    ) -> "Results":
+        runs = {row: [Run.read(*files) for files in own] for row, own in run_files.items()}
+        boxes, flagged = (read_table(features.with_stem(name)) for name in ("boxes", "flagged"))
+        return cls(dataset, models, settings, FeatureSet.read(features), runs, boxes, flagged)
 
     def all_runs(self) -> Iterator[Run]:
         return (run for runs in self.runs.values() for run in runs)
 
     def kind(self, model: str) -> str:
-        return self.settings.models[model].kind
+        return self.models[model].kind
 
     @cached_property
     def labels(self) -> np.ndarray:

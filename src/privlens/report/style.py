@@ -1,21 +1,56 @@
 """The look that all figures share, and how they are saved."""
 
 import io
+import logging
 import textwrap
+import warnings
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import matplotlib as mpl
 import seaborn as sns
+from matplotlib import font_manager
 from matplotlib.figure import Figure
 
-from privlens.files import atomic
+from privlens.core.files import atomic
+
+log = logging.getLogger(__name__)
 
 
-def use_style() -> None:
+def use_style(names: Iterable[str] = ()) -> None:
+    """`names` is the users' text that figures will show."""
     sns.set_theme("paper", "ticks", "colorblind")
     # Names are users' text, never mathematics. Publishers want TrueType fonts.
     mpl.rcParams.update({"text.parse_math": False, "pdf.fonttype": 42})
     mpl.rcParams.update({"axes.spines.top": False, "axes.spines.right": False})
+    _find_fonts({letter for name in names for letter in name if not letter.isspace()})
+
+
+def _find_fonts(letters: set[str]) -> None:
+    """Add installed fonts for the letters that the usual one lacks."""
+
+    def lacking(file: str) -> set[str]:
+        font = font_manager.get_font(file)
+        return {letter for letter in letters if not font.get_char_index(ord(letter))}
+
+    letters = lacking(font_manager.findfont(font_manager.FontProperties()))
+    # Matplotlib's own list is made once, and so lacks a font that was installed for this.
+    for file in sorted(font_manager.findSystemFonts(), key=len) if letters else ():
+        with suppress(OSError, RuntimeError, NotImplementedError):  # a font of bitmaps
+            if (left := lacking(file)) != letters:
+                font_manager.fontManager.addfont(file)
+                family = font_manager.get_font(file).family_name
+                mpl.rcParams["font.family"] = [*mpl.rcParams["font.family"], family]
+                mpl.rcParams["pdf.fonttype"] = 42 if file.endswith(".ttf") else 3
+                letters = left
+    if letters:
+        warnings.filterwarnings("ignore", r"Glyph \d+ .* missing|Matplotlib currently does not")
+        log.warning(
+            "No installed font has %s, so the figures show boxes in their place. Install one, "
+            "such as Noto Sans CJK, and run `snakemake --forcerun write_report`",
+            ", ".join(sorted(letters)[:5]),
+        )
 
 
 def new_figure(width: float, height: float, note: str = "") -> Figure:

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from privlens import uncertainty
-from privlens.metrics import TABLE_1_COLUMNS, scores
 from privlens.report.paper import PAPER
 from privlens.report.results import RULE_KINDS, Results, Run
+from privlens.scoring import uncertainty
+from privlens.scoring.metrics import TABLE_1_COLUMNS, scores
 
 # A model has collapsed when it gives one verdict to this share of both classes, in percent.
 COLLAPSED = 95
@@ -59,7 +59,8 @@ def roc_auc(labels: np.ndarray, probability: np.ndarray) -> float:
 
 
 def _correct(results: Results, runs: list[Run]) -> np.ndarray:
-    return np.mean([run.predicted == results.labels for run in runs], axis=0)[results.test]
+    """(seeds, test photos)."""
+    return np.array([run.predicted == results.labels for run in runs])[:, results.test]
 
 
 def _against_strategy_2(results: Results) -> pd.DataFrame:

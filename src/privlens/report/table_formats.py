@@ -4,13 +4,15 @@ import re
 
 import pandas as pd
 
-from privlens.metrics import TABLE_1_COLUMNS
 from privlens.report.results import Results
+from privlens.scoring.metrics import TABLE_1_COLUMNS
+from privlens.scoring.uncertainty import tiny_class
 
 HEADINGS = ("Public P", "Public R", "Private P", "Private R", "Overall P", "BA")
 KEY = (
     "Percentages. P: precision; R: recall; BA: balanced accuracy. Networks show the mean over "
-    "seeds, and SD is BA's spread over them. The 95% interval of BA is a bootstrap over photos. "
+    "seeds, and SD is BA's spread over them. The 95% interval of BA is a bootstrap over photos "
+    "and seeds. "
     "The comparison with Strategy 2 is paired, with Holm's correction for the number of rows."
 )
 LATEX = {
@@ -53,7 +55,8 @@ def beside_the_paper(table: pd.DataFrame) -> pd.DataFrame | None:
 
 
 def caption(results: Results) -> str:
-    return f"{results.settings.dataset}: {results.scored_on}. {results.data.about['note']}".strip()
+    remarks = tiny_class(results.labels[results.test]), results.data.about["note"]
+    return " ".join([f"{results.dataset}: {results.scored_on}.", *filter(None, remarks)])
 
 
 def markdown(results: Results, table: pd.DataFrame, lost: pd.DataFrame) -> str:

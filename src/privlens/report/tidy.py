@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
+from privlens.core.storage import write_parts
 from privlens.report.results import Results, Run
-from privlens.storage import write_parts
 
 
 def write_tidy_tables(results: Results, folder: Path) -> None:

@@ -1,1 +1,1 @@
-"""params.yaml: `sections` says what it may hold, `loading` reads and checks it."""
+"""params.yaml: what each section may hold, the kinds that it may name, and reading it."""

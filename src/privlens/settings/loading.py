@@ -2,43 +2,54 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from privlens.errors import PrivlensError, suggestion
-from privlens.registry import DATASETS, DETECTORS, EXPLAINERS, MODELS, Entry
-from privlens.settings import sections as s
-from privlens.settings.yaml_files import read_yaml, validate
+from privlens.core.boxes import STORED_CONFIDENCE
+from privlens.core.errors import PrivlensError, suggestion
+from privlens.settings.datasets import DatasetSettings, PhotoDataset
+from privlens.settings.kinds import DATASETS, DETECTORS, EXPLAINERS, MODELS, Entry, Kinds
+from privlens.settings.models import ModelSettings, NetworkSettings, PluginModel
+from privlens.settings.sections import (
+    DownloadSettings,
+    ExplainSettings,
+    ReportSettings,
+    Section,
+    Seed,
+)
+from privlens.settings.vision import ConceptSettings, DetectorSettings, InferenceSettings
+from privlens.settings.yaml_files import PARAMS, read_yaml, validate
 
-PARAMS = Path("params.yaml")
 # Names become folders, wildcards and parts of commands.
 NAME = r"[A-Za-z0-9][A-Za-z0-9_-]*"
 # The one run of a model that no seed changes.
 FIXED_RUN = "fixed"
 
 
-class Settings(s.Section):
+class Settings(Section):
     dataset: str
-    seeds: Annotated[list[s.Seed], Field(min_length=1)]
-    datasets: dict[str, s.DatasetSettings]
-    download: s.DownloadSettings = s.DownloadSettings()
-    inference: s.InferenceSettings = s.InferenceSettings()
-    detectors: dict[str, s.DetectorSettings]
-    concepts: s.ConceptSettings = s.ConceptSettings()
-    models: Annotated[dict[str, s.ModelSettings], Field(min_length=1)]
-    explain: s.ExplainSettings = s.ExplainSettings()
-    report: s.ReportSettings = s.ReportSettings()
+    seeds: Annotated[list[Seed], Field(min_length=1)]
+    datasets: dict[str, DatasetSettings]
+    download: DownloadSettings = DownloadSettings()
+    inference: InferenceSettings = InferenceSettings()
+    detectors: dict[str, DetectorSettings]
+    concepts: ConceptSettings = ConceptSettings()
+    models: Annotated[dict[str, ModelSettings], Field(min_length=1)]
+    fast_models: bool = True
+    explain: ExplainSettings = ExplainSettings()
+    report: ReportSettings = ReportSettings()
 
     @property
-    def source(self) -> s.DatasetSettings:
+    def source(self) -> DatasetSettings:
         """The settings of the selected dataset."""
         return self.datasets[self.dataset]
 
     @property
-    def detector(self) -> s.DetectorSettings | None:
-        if isinstance(self.source, s.PhotoDataset) and not self.source.has_ready_detections:
+    def detector(self) -> DetectorSettings | None:
+        if isinstance(self.source, PhotoDataset) and not self.source.has_ready_detections:
             return self.detectors[self.source.detector]
         return None
 
@@ -61,20 +72,25 @@ class Settings(s.Section):
         return [name for name, m in self.models.items() if concepts or m.inputs == "objects"]
 
     def runs(self, model: str) -> list[str]:
-        if not isinstance(self.models[model], s.NetworkSettings):
+        if not isinstance(self.models[model], NetworkSettings | PluginModel):
             return [FIXED_RUN]
         return [f"seed-{seed}" for seed in self.seeds if seed not in self.source.skip_seeds]
 
 
+def seed_of(run: str) -> int | None:
+    return None if run == FIXED_RUN else int(run.removeprefix("seed-"))
+
+
 def load_settings(path: Path = PARAMS, overrides: Mapping[str, Any] | None = None) -> Settings:
     content = read_yaml(path)
+    _refuse_numbers_as_names(path, content)
     for key, value in (overrides or {}).items():
         if key != "dataset":
             raise PrivlensError(
                 f"--config {key}: only 'dataset' can be set this way. Edit {path}, "
                 "or use `dvc exp run -S`, so that the change is recorded"
             )
-        content[key] = str(value)
+        content[key] = _dataset_name(path, value, content.get("datasets"))
     for section, table in (("datasets", DATASETS), ("detectors", DETECTORS), ("models", MODELS)):
         if isinstance(content.get(section), dict):
             content[section] = {
@@ -86,27 +102,61 @@ def load_settings(path: Path = PARAMS, overrides: Mapping[str, Any] | None = Non
     return settings
 
 
-def _entry(path: Path, section: str, name: str, values: Any, table: dict[str, Entry]) -> s.Section:
+def _entry(path: Path, section: str, name: str, values: Any, table: Kinds) -> Section:
     where = f"{path}: {section}.{name}"
     if not re.fullmatch(NAME, name):
         raise PrivlensError(f"{where}: a name may hold only letters, digits, '_' and '-'")
     values = {} if values is None else values
     if not isinstance(values, dict):
         raise PrivlensError(f"{where}: expected settings under it, found {values!r}")
-    is_own = section == "datasets" and name not in table
+    is_own = section == "datasets" and name not in table.built_in
     kind = str(values.get("kind", "own" if is_own else name))
-    if kind not in table:
-        raise PrivlensError(f"{where}: unknown kind '{kind}'; {suggestion(kind, table)}")
-    return validate(table[kind].settings, {**values, "kind": kind}, path, section, name)
+    declared = _look_up(table, kind, where).settings
+    return validate(declared, {**values, "kind": kind}, path, section, name)
+
+
+def _look_up(table: Kinds, kind: str, where: str) -> Entry:
+    try:
+        return table[kind]
+    except PrivlensError as error:
+        raise PrivlensError(f"{where}: {error}") from None
+
+
+def _dataset_name(path: Path, given: Any, names: Any) -> str:
+    """Snakemake makes a number of whatever reads as one, so that 2024_01 arrives as 202401."""
+    if isinstance(given, str) or not isinstance(names, dict):
+        return str(given)
+    meant = [name for name in map(str, names) if _reads_as(name, given)]
+    if len(meant) > 1:
+        raise PrivlensError(f"{path}: --config cannot tell {' from '.join(meant)}; rename one")
+    return meant[0] if meant else str(given)
+
+
+def _reads_as(name: str, value: Any) -> bool:
+    with suppress(ValueError):
+        return float(name) == value
+    return name.casefold() == str(value).casefold()
+
+
+def _refuse_numbers_as_names(path: Path, content: dict[str, Any]) -> None:
+    for section in ("datasets", "detectors", "models"):
+        for name in content[section] if isinstance(content.get(section), dict) else ():
+            # 2024 survives as a number; 2024_01 and 007 do not.
+            as_read = rf"(?m)(^|[{{,])\s*{re.escape(str(name))}\s*:".encode()
+            if not isinstance(name, str) and not re.search(as_read, path.read_bytes()):
+                raise PrivlensError(
+                    f"{path}: {section}: YAML reads one of the names as {name!r}. Put it in quotes"
+                )
 
 
 def _check_references(path: Path, settings: Settings) -> None:
     references: list[tuple[str, str, Any]] = [("dataset", settings.dataset, settings.datasets)]
-    references += [("explain.explainers", name, EXPLAINERS) for name in settings.explain.explainers]
+    for kind in settings.explain.explainer_kinds:
+        _look_up(EXPLAINERS, kind, f"{path}: explain.explainers")
     references += [
         (f"datasets.{name}.detector", dataset.detector, settings.detectors)
         for name, dataset in settings.datasets.items()
-        if isinstance(dataset, s.PhotoDataset) and not dataset.has_ready_detections
+        if isinstance(dataset, PhotoDataset) and not dataset.has_ready_detections
     ]
     for key, value, known in references:
         if value not in known:
@@ -118,7 +168,7 @@ def _check_references(path: Path, settings: Settings) -> None:
     where = f"{path}: datasets.{settings.dataset}"
     if set(settings.seeds) <= set(settings.source.skip_seeds):
         raise PrivlensError(f"{where}.skip_seeds: leaves no seed")
-    if settings.detector and settings.confidence < s.STORED_CONFIDENCE:
-        raise PrivlensError(f"{where}.confidence: must be at least {s.STORED_CONFIDENCE}")
+    if settings.detector and settings.confidence < STORED_CONFIDENCE:
+        raise PrivlensError(f"{where}.confidence: must be at least {STORED_CONFIDENCE}")
     if not settings.rows:
         raise PrivlensError(f"{where}: it has no concepts, and every model needs them")

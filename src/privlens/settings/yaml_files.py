@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML, YAMLError
 
-from privlens.errors import PrivlensError, suggestion
+from privlens.core.errors import PrivlensError, suggestion
 
+PARAMS = Path("params.yaml")
 Model = TypeVar("Model", bound=BaseModel)
 
 

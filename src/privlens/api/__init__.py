@@ -1,0 +1,1 @@
+"""The Python interface for notebooks. `privlens` exports its names."""

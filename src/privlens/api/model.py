@@ -1,0 +1,168 @@
+"""A trained model that predicts, explains and plots."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+import torch
+from matplotlib.figure import Figure
+from PIL import Image
+
+from privlens.api.tables import ORIGIN, feature_columns
+from privlens.core.errors import PrivlensError
+from privlens.core.files import AnyPath, value_digest
+from privlens.explain.groups import groups
+from privlens.explain.integrated_gradients import integrated_gradients
+from privlens.explain.shapley import shapley
+from privlens.models import store
+from privlens.report.explanation import explanation_figure
+from privlens.scan.api import to_look_at
+from privlens.scoring.metrics import is_private
+from privlens.settings.plugins import named_code
+from privlens.settings.sections import ExplainSettings
+
+Photos: TypeAlias = (
+    pd.DataFrame | pd.Series | AnyPath | Image.Image | Iterable[AnyPath | Image.Image]
+)
+Method = Literal["shapley", "integrated_gradients"]
+
+
+def load_model(
+    path: AnyPath, *, detector: AnyPath | None = None, code: str | Iterable[str] = ()
+) -> "Model":
+    """A model that the pipeline has trained, from its folder in data/train or its weights file.
+
+    `detector` and `code` are those of `Scanner`.
+
+    Example:
+        >>> model = privlens.load_model("data/train/demo/mlp/seed-789")
+        >>> model.predict("holiday/beach.jpg")
+    """
+    return Model(Path(path).expanduser(), detector, named_code(code))
+
+
+class Model:
+    """What `load_model` returns.
+
+    Its methods take rows of `load_features`, or photos as paths, folders and PIL images. The
+    detector is loaded once, when the first photo is given. A cross-validated model judges the rows
+    of its own dataset by the fold that held them out, and anything else by the mean of its folds.
+
+    Example:
+        >>> features = privlens.load_features("demo")
+        >>> model.predict(features).probability.hist()
+    """
+
+    def __init__(self, path: Path, detector: AnyPath | None, code: set[str]) -> None:
+        self._path, self._detector, self._code = path.resolve(), detector, code
+        self._trained = store.load_model(path, code)
+        self._first = self._trained.folds[0]
+
+    def __repr__(self) -> str:
+        return f"<privlens.Model {self._first.settings.kind}, {len(self.categories)} categories>"
+
+    @property
+    def categories(self) -> list[str]:
+        """The objects and concepts that the model is given."""
+        return self._first.vocabulary.names
+
+    def predict(self, photos: Photos) -> pd.DataFrame:
+        """A row per photo: the `probability` of private, and the `prediction` (1 is private).
+
+        Example:
+            >>> model.predict(["a.jpg", "b.heic"])
+        """
+        ids, x, shares = self._prepared(photos)
+        probability = self._probability(x, shares)
+        prediction = is_private(probability).astype(int)
+        return pd.DataFrame({"probability": probability, "prediction": prediction}, index=ids)
+
+    def explain(self, photos: Photos, method: Method = "shapley") -> pd.DataFrame:
+        """A row per photo and category present: `id`, `category`, `count`, `confidence`, `score`.
+
+        A positive score is towards private. A photo's scores add up to its probability less that
+        of an empty photo.
+
+        Example:
+            >>> model.explain(features.head(), "integrated_gradients")
+        """
+        return self._explained(*self._prepared(photos), method)
+
+    def plot(self, photo: Photos, method: Method = "shapley") -> Figure:
+        """How one photo's objects lead from the empty photo's probability to its own.
+
+        Example:
+            >>> model.plot(features.loc["demo-0006"]).savefig("why.pdf")
+        """
+        ids, x, shares = self._prepared(photo)
+        if len(ids) != 1:
+            raise PrivlensError(f"plot takes one photo, but was given {len(ids)}")
+        start, result = (self._probability(values, shares)[0] for values in (0 * x, x))
+        return explanation_figure(
+            str(ids[0]), self._explained(ids, x, shares, method), start, result
+        )
+
+    def _prepared(self, photos: Any) -> tuple[pd.Index, torch.Tensor, torch.Tensor]:
+        """Ids, features, and each fold's share in each photo's result (photos, folds)."""
+        folds = len(self._trained.folds)
+        if isinstance(photos, pd.Series) and "fold" in photos.index:
+            attrs, photos = photos.attrs, photos.to_frame().T
+            photos.attrs = attrs
+        if not isinstance(photos, pd.DataFrame):
+            from privlens.scan.scanner import name_of
+
+            sources = list(to_look_at(photos))
+            if not sources:
+                raise PrivlensError(f"{photos}: no photos found")
+            x = torch.cat([observed.x for observed in self._networks.observe(sources)]).clone()
+            ids = pd.Index([name_of(source) or f"image {n}" for n, source in enumerate(sources)])
+            return ids.rename("id"), x, torch.full((len(x), folds), 1 / folds)
+        shares = torch.full((len(photos), folds), 1 / folds)
+        if "fold" in photos and photos.attrs.get(ORIGIN) == value_digest(self._trained.features):
+            shares = torch.eye(folds)[photos.fold.astype(int).tolist()]
+        return photos.index.rename("id"), torch.tensor(self._matrix(photos)), shares
+
+    def _matrix(self, features: pd.DataFrame) -> np.ndarray:
+        on_embedding = self._first.settings.inputs == "embedding"
+        columns = ["embedding"] if on_embedding else feature_columns(self.categories)
+        if absent := [name for name in columns if name not in features]:
+            raise PrivlensError(f"the features lack {len(absent)} columns, such as '{absent[0]}'")
+        if on_embedding:
+            return np.stack(features.embedding).astype(np.float32)
+        return features[columns].to_numpy(np.float32).reshape(len(features), len(columns) // 2, 2)
+
+    def _probability(self, x: torch.Tensor, shares: torch.Tensor) -> np.ndarray:
+        by_fold = torch.stack([model.predict(x) for model in self._trained.folds], dim=1)
+        return (by_fold * shares).sum(1).numpy()
+
+    def _explained(
+        self, ids: pd.Index, x: torch.Tensor, shares: torch.Tensor, method: str
+    ) -> pd.DataFrame:
+        if self._first.settings.inputs == "embedding":
+            raise PrivlensError(f"{self._path}: an embedding has no names to attribute to")
+        known = ["shapley", *["integrated_gradients"] * self._first.has_gradients]
+        if method not in known:
+            raise PrivlensError(f"this model is explained by {' or '.join(known)}, not '{method}'")
+        scores, settings = torch.zeros(x.shape[:2]), ExplainSettings()
+        for model, share in zip(self._trained.folds, shares.T, strict=True):
+            for group in groups(x, share.nonzero()[:, 0]):
+                if method == "shapley":
+                    own = shapley(model, group, settings.exact_up_to)
+                else:
+                    own = integrated_gradients(model, group, settings).scores.sum(2)
+                scores[group.photos[:, None], group.present] += own * share[group.photos, None]
+        rows, columns = (index.numpy() for index in (x[..., 0] > 0).nonzero(as_tuple=True))
+        count, confidence = x[rows, columns].T.numpy()
+        table = {"id": ids[rows], "category": np.array(self.categories)[columns]}
+        return pd.DataFrame(table).assign(
+            count=count.astype(int), confidence=confidence, score=scores[rows, columns].numpy()
+        )
+
+    @cached_property
+    def _networks(self) -> Any:
+        from privlens.scan.scanner import Networks
+
+        return Networks.load(self._path, self._detector, self._code)

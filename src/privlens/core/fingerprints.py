@@ -1,0 +1,115 @@
+"""Hashes of code that change with what it does, and not with its comments or its layout."""
+
+import ast
+import json
+import re
+import sysconfig
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from privlens.core.errors import PrivlensError
+from privlens.core.files import value_digest
+from privlens.core.plugins import PACKAGE, module_file
+
+# Code that is known to give the results of an earlier edition (docs/development.md).
+SAME_RESULTS = Path(__file__).with_name("same_results.json")
+# Their part in a result is the values that they hand over, and recipes hash those.
+INERT = re.compile(r"privlens(\.settings(\..*)?|\.core\.(errors|progress|version)|\.stages\.job)?")
+# Files beside a module of ours count as its code where it names them. These are their comments.
+TEMPLATE_COMMENTS = {".css": r"/\*.*?\*/", ".html": r"\{#.*?#\}", ".js": r"(?m)^\s*//[^\n]*"}
+LIBRARIES = {Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")}
+
+
+def results_digest(code: str) -> str:
+    """Names the results of an import path. It is its `code_digest`, unless the code is as shipped
+    and gives what an earlier edition gave: then that edition's results stay valid."""
+    digest, known = code_digest(code), _same_results().get(code, {})
+    return known["results"] if known.get("code") == digest else digest
+
+
+@cache
+def code_digest(code: str) -> str:
+    """Hash an import path's module with all of our modules, or the user's, that it imports."""
+    start = code.partition(":")[0]
+    digests: dict[str, str] = {}
+    waiting = [start]
+    while waiting:
+        module = waiting.pop()
+        if module in digests or INERT.fullmatch(module) or not _is_followed(module, start):
+            continue
+        if path := module_file(module):
+            digests[module], imported = _read(path, module)
+            waiting += imported
+        if "." in module:  # importing a module runs its packages too
+            waiting.append(module.rpartition(".")[0])
+    return value_digest([code, digests])
+
+
+def module_digest(module: str) -> str:
+    """Hash one module alone."""
+    path = module_file(module)
+    return _read(path, module)[0] if path else ""
+
+
+@cache
+def _same_results() -> dict[str, dict[str, str]]:
+    return json.loads(SAME_RESULTS.read_bytes())
+
+
+def _is_followed(module: str, start: str) -> bool:
+    """Installed libraries are not, unless the code in question is part of one."""
+    top = module.partition(".")[0]
+    if top in ("privlens", start.partition(".")[0]):
+        return True
+    path = None if start.startswith("privlens.") else module_file(module)
+    return path is not None and not LIBRARIES & set(path.parents)
+
+
+@cache
+def _read(path: Path, module: str) -> tuple[str, list[str]]:
+    """A module's hash, and the names that it may be importing."""
+    try:
+        tree = ast.parse(path.read_bytes())
+    except SyntaxError as error:
+        raise PrivlensError(f"{path}, line {error.lineno}: {error.msg}") from error
+    package = module if path.name == "__init__.py" else module.rpartition(".")[0]
+    nodes = list(ast.walk(tree))
+    named = {node.value for node in nodes if isinstance(node, ast.Constant)}
+    templates = {
+        other.name: _template_digest(other)
+        for other in (path.parent.iterdir() if path.is_relative_to(PACKAGE) else ())
+        if other.name in named and other.suffix in TEMPLATE_COMMENTS
+    }
+    imported = [name for node in nodes for name in _imports(node, package)]
+    return value_digest([_meaning(tree), templates]), imported
+
+
+def _imports(node: ast.AST, package: str) -> Iterator[str]:
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        above = package.rsplit(".", node.level - 1)[0] if node.level else ""
+        base = ".".join(filter(None, [above, node.module]))
+        yield from (f"{base}.{alias.name}".lstrip(".") for alias in node.names)
+
+
+def _meaning(node: Any) -> Any:
+    """A syntax tree without its docstrings. `ast.dump` differs between versions of Python."""
+    if isinstance(node, list):
+        return [_meaning(part) for part in node if not _does_nothing(part)]
+    if not isinstance(node, ast.AST):
+        return ascii(node)
+    fields = {name: _meaning(value) for name, value in ast.iter_fields(node) if value is not None}
+    return [type(node).__name__, {name: value for name, value in fields.items() if value != []}]
+
+
+def _does_nothing(node: Any) -> bool:
+    is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    return is_docstring or isinstance(node, ast.Pass)
+
+
+def _template_digest(path: Path) -> str:
+    text = re.sub(TEMPLATE_COMMENTS[path.suffix], "", path.read_text("utf-8"), flags=re.DOTALL)
+    return value_digest(text.split())

@@ -1,1 +1,0 @@
-"""Object detectors behind one interface, and the stage that runs them."""

@@ -1,0 +1,1 @@
+"""What the classifiers are given: features per photo, their vocabulary, and the splits."""

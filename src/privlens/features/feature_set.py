@@ -1,0 +1,36 @@
+"""The features stage's files, read back."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from privlens.core.storage import About, read_about, read_table
+from privlens.features.matrix import feature_matrix
+from privlens.features.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class FeatureSet:
+    folder: Path
+    photos: pd.DataFrame  # the usable ones, in the order of every matrix
+    lost: pd.DataFrame
+    features: pd.DataFrame
+    vocabulary: Vocabulary
+    about: About
+
+    @classmethod
+    def read(cls, path: Path) -> "FeatureSet":
+        about, listed = read_about(path), read_table(path.with_name("photos.parquet"))
+        photos, lost = listed[listed.lost == ""].reset_index(drop=True), listed[listed.lost != ""]
+        return cls(
+            path.parent, photos, lost, read_table(path), Vocabulary(**about["vocabulary"]), about
+        )
+
+    def matrix(self, inputs: str) -> np.ndarray:
+        """(photos, categories, 2), or (photos, dimensions) for the embedding."""
+        if inputs == "embedding":
+            embeddings = read_table(self.folder / "embeddings.parquet").set_index("id").embedding
+            return np.stack(embeddings[self.photos.id]).astype(np.float32)
+        return feature_matrix(self.features, self.photos.id, self.vocabulary.seen_by(inputs).names)

@@ -1,0 +1,111 @@
+"""Which photos a model is fitted on, stopped on and scored on."""
+
+import hashlib
+import logging
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from privlens.core.errors import PrivlensError
+
+SPLITS = ("train", "val", "test")
+# One in five each for validation and for the test.
+PATTERN = np.array(["train", "val", "test", "train", "train"])
+SMALLEST_DRAWN_CLASS = 30
+Masks = tuple[np.ndarray, np.ndarray, np.ndarray]
+log = logging.getLogger(__name__)
+
+
+def assign(
+    photos: pd.DataFrame,
+    folds: int | None,
+    seed: int,
+    earlier: pd.DataFrame | None = None,
+    may_grow: bool = True,
+) -> pd.DataFrame:
+    """Add `rank`, and from it `split` and `fold`. Under cross-validation every photo is a test
+    photo once.
+
+    A photo's rank comes from its id alone, so that others can come and go. A list that may not
+    grow is dealt out instead, which gives each class exact shares. Photos keep the rank that they
+    have in `earlier`, and related photos share one.
+    """
+    # Shuffled by a hash, which no library's version can change.
+    order = photos.id.map(lambda name: hashlib.sha256(f"{seed}:{name}".encode()).hexdigest())
+    before = (photos if earlier is None else earlier).set_index("id")
+    before = before.reindex(photos.id, columns=["rank", "split"]).set_axis(photos.index)
+    leader = _leaders(photos, order, before["rank"].notna())
+
+    def placed(rank: pd.Series, for_val: pd.Series) -> pd.DataFrame:
+        rank = before["rank"].fillna(rank)[leader].set_axis(photos.index).astype(int)
+        if folds:
+            return photos.assign(split="test", fold=rank % folds, rank=rank)
+        given = set(photos.split) - {""}
+        split = photos.split if given else PATTERN[rank % 5]
+        if given and "val" not in given:
+            was_placed = before["rank"].notna() & before.split.isin(["train", "val"])
+            for_val = for_val.mask(was_placed, before.split == "val")[leader].to_numpy()
+            split = photos.split.mask((photos.split == "train") & for_val, "val")
+        return photos.assign(split=split, fold=0, rank=rank)
+
+    drawn = order.map(lambda digest: int(digest[-8:], 16))
+    result = placed(drawn, drawn % 5 == 2)
+    if may_grow and _is_even_enough(result, folds):
+        return result
+    in_class = order.groupby(photos.label).rank(method="first") - 1
+    in_split = order.groupby([photos.label, photos.split]).rank(method="first")
+    result = placed(in_class, in_split % 5 == 2)
+    if earlier is not None and _lack(result[result.lost == ""], folds):
+        log.warning("The earlier splits now lack a class, so all photos are split anew")
+        return assign(photos, folds, seed, None, may_grow)
+    return result
+
+
+def _is_even_enough(photos: pd.DataFrame, folds: int | None) -> bool:
+    """Chance would leave some split with few photos of a small class, or with none."""
+    usable = photos[photos.lost == ""]
+    return usable.label.value_counts().min() >= SMALLEST_DRAWN_CLASS and not _lack(usable, folds)
+
+
+def _leaders(photos: pd.DataFrame, order: pd.Series, is_placed: pd.Series) -> np.ndarray:
+    """For each photo, the row whose rank it takes: of those with the same bytes, one that has a
+    rank already, or else the first by the hash. A photo with a rank keeps it."""
+    copies = photos.reindex(columns=["sha256"], fill_value="").sha256
+    family = copies.mask(copies == "", "id " + photos.id)
+    queue = pd.DataFrame({"is_new": ~is_placed, "order": order}).sort_values(["is_new", "order"])
+    first = queue.index.to_series().groupby(family).transform("first")
+    return first.reindex(photos.index).mask(is_placed, photos.index.to_series()).to_numpy()
+
+
+def dealt_with(photos: pd.DataFrame, seed: int) -> bool:
+    """Whether this seed gave the ranks of a stored table that does not name its seed."""
+    again = assign(photos[["id", "label", "split", "lost"]], 2, seed, may_grow=False)
+    return again["rank"].equals(photos["rank"])
+
+
+def partitions(photos: pd.DataFrame, folds: int | None) -> Iterator[Masks]:
+    """For each fold, masks of its training, validation and test photos."""
+    if not folds:
+        train, val, test = ((photos.split == split).to_numpy() for split in SPLITS)
+        yield train, val, test
+    for fold in range(folds or 0):
+        test = (photos.fold == fold).to_numpy()
+        val = ~test & ((photos["rank"] // folds + fold) % 5 == 0).to_numpy()
+        yield ~test & ~val, val, test
+
+
+def require_both_classes(dataset: str, photos: pd.DataFrame, folds: int | None) -> None:
+    if lack := _lack(photos, folds):
+        raise PrivlensError(f"{dataset}: {lack}")
+
+
+def _lack(photos: pd.DataFrame, folds: int | None) -> str:
+    for fold, masks in enumerate(partitions(photos, folds)):
+        for split, mask in zip(SPLITS, masks, strict=True):
+            for label, name in enumerate(("public", "private")):
+                if not (photos.label[mask] == label).any():
+                    where = f"the '{split}' split" + (f" of fold {fold + 1}" if folds else "")
+                    total = (photos.label == label).sum()
+                    return f"{where} has no usable {name} photo. The dataset has {total} in all"
+    return ""

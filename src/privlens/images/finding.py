@@ -1,0 +1,59 @@
+"""Which files in a folder are photos, and which others might hold a picture."""
+
+import mimetypes
+from collections.abc import Iterator
+from pathlib import Path
+
+from PIL import Image
+
+from privlens.core.files import PHOTO_SUFFIXES, walk
+from privlens.images.photos import FORMATS
+
+# AppleDouble's `._name` and `.DS_Store`, in which macOS keeps metadata.
+MACOS_METADATA = (b"\x00\x05\x16\x07", b"\x00\x00\x00\x01Bud1")
+UTF_16 = (b"\xff\xfe", b"\xfe\xff")
+
+
+def find_photos(folder: Path) -> Iterator[Path]:
+    """A dataset's files: those that are photos by name or by content, outside housekeeping.
+
+    A folder that cannot be listed is yielded too, so that it is reported as unreadable.
+    """
+    for path in walk(folder, housekeeping=False):
+        if path.suffix.lower() in PHOTO_SUFFIXES or path.is_dir() or _starts_like_a_photo(path):
+            yield path
+
+
+def may_hold_a_picture(path: Path) -> bool:
+    """True for everything but plain text and macOS's metadata: videos, PDFs and archives too."""
+    try:
+        if not path.is_file():
+            return True
+        with path.open("rb") as stream:
+            start = stream.read(4096)
+    except OSError:
+        return True
+    if start.startswith(MACOS_METADATA):
+        return False
+    kind = mimetypes.guess_type(path.name)[0] or ""
+    return (
+        path.suffix.lower() in PHOTO_SUFFIXES
+        or kind.startswith(("image/", "video/", "text/html", "message/"))
+        or start.startswith((b"%PDF", b"%!PS", b"{\\rtf"))
+        or (
+            min(start.translate(None, b"\t\n\r\f\x1b"), default=32) < 32 and start[:2] not in UTF_16
+        )
+    )
+
+
+def _starts_like_a_photo(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    try:
+        with path.open("rb") as stream:
+            Image.open(stream, formats=FORMATS)
+    except (Image.DecompressionBombError, PermissionError):
+        return True
+    except Exception:  # decoders raise many kinds of error on what is not theirs
+        return False
+    return True

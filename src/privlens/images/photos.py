@@ -1,0 +1,149 @@
+"""The one way in which a file becomes pixels: upright, 8-bit sRGB and of workable size."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from pi_heif import register_heif_opener
+from PIL import Image, ImageCms
+
+from privlens.core.errors import PrivlensError
+from privlens.images.metadata import has_position, turn_to_upright
+from privlens.images.unfinished_jpeg import completed
+
+MAX_PIXELS = 256_000_000
+# Past this, a network's shrunken input is less than one pixel across.
+MAX_ASPECT_RATIO = 60
+# Photos shrink by whole factors while their longer side stays above this. No model looks closer.
+WORKING_SIDE = 1600
+# Pillow reads MPO as JPEG. Other formats stay out: some of them start external programs.
+FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "GIF", "BMP")
+
+register_heif_opener()
+# Pillow's own limit would refuse a 200-megapixel phone photo. Ours is checked below.
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+
+class UnreadablePhoto(PrivlensError):
+    """The file is not a photo that can be decoded in full."""
+
+
+class OversizedPhoto(UnreadablePhoto):
+    def __init__(self, limit: str = f"{MAX_PIXELS // 10**6} megapixels") -> None:
+        super().__init__(f"larger than the limit of {limit}")
+
+
+@dataclass(frozen=True)
+class Photo:
+    image: Image.Image
+    size: tuple[int, int]  # upright and before shrinking: what boxes refer to
+    has_gps: bool
+    hides_more: bool = False  # in further frames, or under transparency
+
+
+def read_photo(source: Path | BinaryIO | Image.Image, side: int = WORKING_SIDE) -> Photo:
+    """A file's first frame, on white where it is transparent. Raises `UnreadablePhoto`."""
+    if isinstance(source, Image.Image):
+        with decoding():
+            source.load()  # or it would be shrunk in place
+            photo = as_photo(source, side)
+            return replace(photo, image=photo.image.copy())
+    with opened(source) as stream:
+        image = Image.open(stream, formats=FORMATS)
+        try:
+            return as_photo(image, side)
+        except OSError:
+            stream.seek(0)
+            if image.format == "JPEG" and (whole := completed(stream.read())):
+                return as_photo(Image.open(io.BytesIO(whole), formats=FORMATS), side)
+            raise
+
+
+def size_of(path: str) -> tuple[int, int] | None:
+    """The upright size, or None where there is no readable photo."""
+    try:
+        return read_photo(Path(path), side=64).size if path else None
+    except UnreadablePhoto:
+        return None
+
+
+@contextmanager
+def opened(source: Path | BinaryIO) -> Iterator[BinaryIO]:
+    with decoding():
+        if not isinstance(source, Path):
+            yield source
+        elif source.is_fifo():  # opening it would wait for ever
+            raise UnreadablePhoto("not a regular file")
+        else:
+            with source.open("rb") as stream:
+                yield stream
+
+
+@contextmanager
+def decoding() -> Iterator[None]:
+    """Whatever goes wrong in here becomes an `UnreadablePhoto`."""
+    try:
+        yield
+    except UnreadablePhoto:
+        raise
+    except Image.DecompressionBombError as error:
+        raise OversizedPhoto from error
+    except Image.UnidentifiedImageError as error:
+        raise UnreadablePhoto("not a photo in a known format") from error
+    except Exception as error:  # decoders raise many kinds of error on damaged files
+        raise UnreadablePhoto(getattr(error, "strerror", None) or f"damaged: {error}") from error
+
+
+def as_photo(image: Image.Image, side: int = WORKING_SIDE) -> Photo:
+    """The current frame of an opened image. A JPEG that is not loaded yet is shrunk in place."""
+    longer, shorter = max(image.size), min(image.size)
+    if longer * shorter > MAX_PIXELS:
+        raise OversizedPhoto
+    if longer > MAX_ASPECT_RATIO * shorter:
+        raise OversizedPhoto(f"{MAX_ASPECT_RATIO} times as long as wide")
+    # The shorter side counts too, or a panorama would become a thread.
+    factor = max(1, min(longer // side, 2 * shorter // side))
+    target = max(1, longer // factor)
+    if factor > 1 and image.format in ("JPEG", "MPO"):
+        image.draft(None, (image.width // factor, image.height // factor))
+    image.load()
+    has_gps, profile = has_position(image), image.info.get("icc_profile")
+    hides_more = image.has_transparency_data or getattr(image, "is_animated", False)
+    if (turn := turn_to_upright(image)) is not None:
+        image = image.transpose(turn)
+    size = (longer, shorter) if image.width >= image.height else (shorter, longer)
+    image = _flattened(image)
+    if (remaining := max(image.size) // target) > 1:
+        image = image.reduce(remaining)
+    return Photo(_to_srgb(image, profile), size, has_gps, hides_more)
+
+
+def _flattened(image: Image.Image) -> Image.Image:
+    """With 8 bits of grey, RGB or CMYK, and no transparency."""
+    if image.mode.startswith("I") or image.mode == "F":
+        # Pillow would clip deep grey at 255, which turns the photo white.
+        values = np.asarray(image, dtype=np.float32)
+        white = 65535 if image.mode.startswith("I;16") else max(float(values.max()), 1)
+        image = Image.fromarray((values * (255 / white)).round().clip(0, 255).astype(np.uint8))
+    if image.has_transparency_data:
+        page = Image.new("RGB", image.size, "white")
+        image = image.convert("RGBA")
+        page.paste(image, mask=image)
+        return page
+    return image if image.mode in ("RGB", "L", "CMYK") else image.convert("RGB")
+
+
+def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    # A damaged profile, or one for other channels, is ignored, as viewers do.
+    with suppress(OSError, ImageCms.PyCMSError):
+        own = ImageCms.ImageCmsProfile(io.BytesIO(profile)) if profile else None
+        if own and not (own.profile.profile_description or "").startswith("sRGB"):
+            srgb = ImageCms.createProfile("sRGB")
+            image = ImageCms.profileToProfile(image, own, srgb, outputMode="RGB") or image
+    return image if image.mode == "RGB" else image.convert("RGB")

@@ -1,1 +1,0 @@
-"""What detectors and the concept encoder share: devices, weights, batches and shards."""

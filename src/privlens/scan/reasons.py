@@ -1,0 +1,75 @@
+"""A verdict's reasons, in words."""
+
+import torch
+from torch import Tensor
+
+from privlens.core.boxes import Found
+from privlens.explain.groups import groups
+from privlens.explain.shapley import shapley
+from privlens.models.base import Classifier
+from privlens.models.strategy_3 import PeopleOrSensitive
+from privlens.scoring.metrics import is_private
+from privlens.settings.sections import ExplainSettings
+
+CLOSE_UP_SHARE = 0.25  # of the photo, covered by the largest person
+MOST_REASONS = 4
+SMALLEST_SCORE = 0.005
+
+
+def reasons(
+    models: list[Classifier], x: Tensor, private: bool, boxes: list[Found], size: tuple[int, int]
+) -> list[str]:
+    """`x` holds one photo's features."""
+    first = models[0]
+    if first.settings.inputs == "embedding":
+        return ["this model gives no readable reasons"]
+    people = [box for box in boxes if box.category == first.vocabulary.person]
+    if isinstance(first, PeopleOrSensitive):
+        rule = next(model for model in models if is_private(model.predict(x).item()) == private)
+        assert isinstance(rule, PeopleOrSensitive)
+        return _by_rule(rule, x, _people_in_words(people, size))
+    return _by_attribution(models, x, private, _people_in_words(people, size))
+
+
+def _people_in_words(people: list[Found], size: tuple[int, int]) -> str:
+    words = {0: "no people", 1: "one person", 2: "two people"}.get(
+        len(people), f"{len(people)} people"
+    )
+    close = any(box.width * box.height >= CLOSE_UP_SHARE * size[0] * size[1] for box in people)
+    return f"{words}, close up" if close else words
+
+
+def _by_rule(rule: PeopleOrSensitive, x: Tensor, people: str) -> list[str]:
+    few_people, settings, sensitive = rule.evidence(x)
+
+    def named(found: Tensor) -> list[str]:
+        strongest_first = x[0, :, 1].argsort(descending=True, stable=True).tolist()
+        return [rule.vocabulary.names[index] for index in strongest_first if found[0, index]]
+
+    private = [people] if few_people and not settings.any() else []
+    private += named(sensitive)
+    if private:
+        return private
+    if few_people:
+        people = f"{people}, in a public setting ({named(settings)[0]})"
+    elif rule.people(x) > 0:
+        people = f"a group or crowd ({people})"
+    return [people, "nothing sensitive found"]
+
+
+def _by_attribution(models: list[Classifier], x: Tensor, private: bool, people: str) -> list[str]:
+    (group,) = groups(x, torch.tensor([0]))
+    limit, vocabulary = ExplainSettings().exact_up_to, models[0].vocabulary
+    scores = torch.stack([shapley(model, group, limit)[0] for model in models]).mean(0)
+    found = []
+    for position in scores.abs().argsort(descending=True)[:MOST_REASONS].tolist():
+        name, score = vocabulary.names[group.present[0, position]], scores[position].item()
+        if abs(score) >= SMALLEST_SCORE:
+            side = "private" if score > 0 else "public"
+            found.append(
+                f"{people if name == vocabulary.person else name}: {score:+.2f} towards {side}"
+            )
+    verdict = "private" if private else "public"
+    if not any(reason.endswith(verdict) for reason in found):
+        found.append(f"nothing found speaks for it: the model starts from {verdict}")
+    return found

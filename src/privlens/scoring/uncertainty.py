@@ -1,0 +1,102 @@
+"""How far a balanced accuracy would move with other photos and other seeds.
+
+`correct` says which photos a model got right: (photos,), or (seeds, photos).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+RESAMPLES = 10_000
+ALPHA = 0.05
+# Resampling fewer photos than this says too little about the outcomes that none of them had.
+SMALL_CLASS = 50
+# With fewer, users are told that a score rests on very little.
+TINY_CLASS = 10
+
+
+@dataclass(frozen=True)
+class Comparison:
+    difference: float
+    low: float
+    high: float
+    p_value: float
+
+
+def interval(labels: ArrayLike, correct: ArrayLike) -> tuple[float, float]:
+    """The 95% percentile interval of balanced accuracy."""
+    classes, outcomes = np.asarray(labels), np.atleast_2d(correct).astype(float)
+    low, high = _bounds(_bootstrap(classes, outcomes, worst=0))
+    measured = float(_balanced(classes, outcomes).mean())  # 100 would lie outside Jeffreys'
+    return min(low, measured), max(high, measured)
+
+
+def compare(labels: ArrayLike, correct: ArrayLike, other_correct: ArrayLike) -> Comparison:
+    """The difference in balanced accuracy, with both models scored on each resample."""
+    classes = np.asarray(labels)
+    gain = np.atleast_2d(correct).astype(float) - np.atleast_2d(other_correct).mean(0)
+    draws = _bootstrap(classes, gain, worst=-1)
+    # Only its mean is in `gain`, so the other model's seeds are resampled here.
+    draws -= _seed_shifts(classes, np.atleast_2d(other_correct), np.random.default_rng(1))
+    tail = min(int((draws <= 1e-9).sum()), int((draws >= -1e-9).sum()))
+    difference = float(_balanced(classes, gain).mean())
+    return Comparison(difference, *_bounds(draws), min(1.0, 2 * (tail + 1) / (RESAMPLES + 1)))
+
+
+def tiny_class(labels: ArrayLike) -> str:
+    """A warning in words, where one is due."""
+    public, private = np.bincount(np.asarray(labels), minlength=2)
+    count, name = min((public, "public"), (private, "private"))
+    if count >= TINY_CLASS:
+        return ""
+    return f"Only {count} of the scored photos are {name}, so the scores are very uncertain."
+
+
+def holm(p_values: ArrayLike) -> np.ndarray:
+    """Correct p-values for the number of comparisons (Holm, 1979)."""
+    values = np.asarray(p_values, dtype=float)
+    order = np.argsort(values)
+    corrected = np.empty_like(values)
+    corrected[order] = np.maximum.accumulate(values[order] * np.arange(len(values), 0, -1))
+    return corrected.clip(max=1)
+
+
+def verdict(difference: float, p_value: float) -> str:
+    if p_value >= ALPHA:
+        return "not distinguishable"
+    return "better" if difference > 0 else "worse"
+
+
+def _bootstrap(labels: np.ndarray, outcomes: np.ndarray, worst: int) -> np.ndarray:
+    """Resample photos within each class, and seeds. Outcomes lie between `worst` and 1."""
+    random = np.random.default_rng(0)
+    draws = np.zeros(RESAMPLES)
+    for label in (0, 1):
+        # Drawing how often each distinct value recurs equals drawing photos, at a fixed cost.
+        per_photo = outcomes[:, labels == label].mean(0).round(9)
+        values, counts = np.unique(per_photo, return_counts=True)
+        if (photos := counts.sum()) >= SMALL_CLASS:
+            draws += 50 * random.multinomial(photos, counts / photos, RESAMPLES) @ values / photos
+        else:  # half a photo more at each extreme: for right and wrong, Jeffreys' interval
+            draws += 50 * random.dirichlet([*counts, 0.5, 0.5], RESAMPLES) @ [*values, worst, 1]
+    return (draws + _seed_shifts(labels, outcomes, random)).clip(100 * worst, 100)
+
+
+def _seed_shifts(
+    labels: np.ndarray, outcomes: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    """How far the mean over a resample of the seeds lies from the mean over all."""
+    by_seed, seeds = _balanced(labels, outcomes), len(outcomes)
+    shifts = random.choice(by_seed - by_seed.mean(), (RESAMPLES, seeds)).mean(1)
+    return shifts * np.sqrt(seeds / max(seeds - 1, 1))  # resamples of a few spread too little
+
+
+def _balanced(labels: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+    """(seeds,), in percent."""
+    return 50 * (outcomes[:, labels == 0].mean(1) + outcomes[:, labels == 1].mean(1))
+
+
+def _bounds(draws: np.ndarray) -> tuple[float, float]:
+    low, high = np.quantile(draws, [ALPHA / 2, 1 - ALPHA / 2])
+    return float(low), float(high)

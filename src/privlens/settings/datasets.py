@@ -1,0 +1,119 @@
+"""What an entry of `datasets` may hold."""
+
+from typing import Annotated, ClassVar, Literal, Self
+
+from pydantic import ConfigDict, Field, PositiveInt, model_validator
+
+from privlens.settings.sections import PluginSection, Section, Seed, Share, WebAddress
+
+DIPA2_ARCHIVE = (
+    "https://github.com/sourasb05/Fed-DIPA2/archive/310b6ce4b07884e1afee5980aaaec121ac0fedf9.tar.gz"
+)
+
+
+class DatasetSettings(Section):
+    kind: str
+    folds: Annotated[int, Field(ge=2, le=20)] | None = None
+    split_seed: Seed = 0
+    person: str = "person"
+    vocabulary_size: PositiveInt | None = None
+    confidence: Share | None = None
+    skip_seeds: list[Seed] = Field(default_factory=list)
+    # Whether photos may be added, so that none's split may depend on the others.
+    may_grow: ClassVar[bool] = False
+
+    def for_listing(self, with_detections: bool = False) -> Self:
+        """With the defaults in place of all that first matters after the photos are listed."""
+        later = DatasetSettings.model_fields.keys() - {"kind"} | {"detector", "concepts"}
+        later |= set() if with_detections else {"detections", "numbering", "box_origin"}
+        fields = type(self).model_fields
+        plain = self.model_copy(
+            update={
+                key: fields[key].get_default(call_default_factory=True)
+                for key in later & fields.keys()
+            }
+        )
+        if plain.has_ready_detections == self.has_ready_detections:
+            return plain
+        return plain.model_copy(
+            update={"detections": ""} if "detections" in fields else {"detector": None}
+        )
+
+    @property
+    def has_ready_detections(self) -> bool:
+        return True
+
+
+class PhotoDataset(DatasetSettings):
+    detector: str = "yolov3"
+    concepts: bool = True
+
+    @property
+    def has_ready_detections(self) -> bool:
+        return False
+
+
+class OwnDataset(PhotoDataset):
+    may_grow = True
+    manifest: str | None = None
+    folder: str | None = None
+    detections: str | None = None
+    private_value: Annotated[int, Field(ge=0, le=1)] = 1
+    numbering: Literal["coco", "from_1", "from_0"] | None = None
+    box_origin: Literal["corner", "centre"] | None = None
+
+    @property
+    def has_ready_detections(self) -> bool:
+        return self.detections is not None
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> "OwnDataset":
+        if (self.manifest is None) == (self.folder is None):
+            raise ValueError("give either 'manifest' or 'folder'")
+        return self
+
+
+class DemoDataset(PhotoDataset):
+    detector: str = "detr"
+    concepts: bool = False
+    pictures: Annotated[int, Field(ge=40, le=10_000)] = 240
+    planted: Literal["person", "cat", "cup", "motorcycle"] = "person"
+    noise: Annotated[float, Field(ge=0, le=0.5)] = 0.05
+
+
+class Dipa2Dataset(PhotoDataset):
+    root: str | None = None
+    archive: WebAddress = DIPA2_ARCHIVE
+    part: Literal["all", "results"] = "all"
+    detector: str = "detr"
+    folds: Annotated[int, Field(ge=2, le=20)] | None = 5
+
+
+class PicAlertTags(DatasetSettings):
+    root: str
+    person: str = "people"
+    vocabulary_size: PositiveInt | None = 80
+
+
+class FromZenodo(Section):
+    source: str | None = None
+    zenodo: WebAddress = "https://zenodo.org"
+
+
+class PrivacyAlert(PhotoDataset, FromZenodo):
+    photos: str | None = None
+
+
+class PrivacyAlertPublished(DatasetSettings, FromZenodo):
+    detections: str | None = None
+    confidence: Share | None = 0.6
+
+
+class PluginDataset(PhotoDataset, PluginSection):
+    model_config = ConfigDict(extra="allow")
+    may_grow = True
+    detector: str | None = "yolov3"  # type: ignore[assignment]  # none: it brings detections
+
+    @property
+    def has_ready_detections(self) -> bool:
+        return self.detector is None

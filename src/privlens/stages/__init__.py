@@ -1,0 +1,14 @@
+"""A file per Snakemake rule. Each declares:
+
+- `FOLDER`, `OUTPUTS` and `LOG`: what it writes.
+- `Reads`, and `reads(settings)` that fills it: every setting, earlier file and plug-in it uses.
+- `run(job)`, which is handed `job.reads` and no other setting.
+
+Some add `check(reads)`, which refuses a plug-in's wrong settings before any job starts;
+`KEEPS_PREVIOUS`, to be given their last outputs; or `PHOTOS_SEEN`, the output that lists the
+photos whose pixels they will not need again.
+
+The recipe that decides whether a stage runs again is made from its `Reads` and its code, so what
+a stage can read cannot go stale. Snakemake imports these files at every start, which is why each
+imports pandas, torch and all that needs them inside `run`.
+"""

@@ -1,0 +1,51 @@
+"""Detections made elsewhere, written as the detection stage would write them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from privlens.core import plugins
+from privlens.datasets.base import Context, Detection, Ready, code_of
+from privlens.settings.datasets import DatasetSettings
+from privlens.settings.loading import Settings
+from privlens.stages.job import Code, Job, no_effect
+
+FOLDER = "data/detect/{dataset}/objects"
+OUTPUTS = ("detections.parquet", "examined.parquet")
+LOG = "detect"
+
+
+@dataclass(frozen=True)
+class Reads:
+    located: Path
+    dataset: DatasetSettings
+    code: list[Code]
+    timeout_seconds: float = no_effect()
+
+
+def reads(settings: Settings) -> Reads:
+    return Reads(
+        located=Path("data/download", settings.dataset, "located.parquet"),
+        dataset=settings.source.for_listing(with_detections=True),
+        code=[Code(name) for name in code_of(settings.source)],
+        timeout_seconds=settings.download.timeout_seconds,
+    )
+
+
+def run(job: Job[Reads]) -> None:
+    import pandas as pd
+
+    from privlens.core.storage import read_table, write_table
+
+    given = job.reads
+    photos = read_table(given.located)
+    context = Context(watch=job.sources.watch, timeout_seconds=given.timeout_seconds)
+    ready: Ready = plugins.load(given.code[0]).read_detections(given.dataset, photos, context)
+    write_table(
+        job.folder / "detections.parquet",
+        pd.DataFrame(ready.detections, columns=Detection._fields),
+        categories=ready.categories,
+        detector=None,
+        note=ready.note,
+    )
+    examined = photos.assign(photo_width=0, photo_height=0, precision="")
+    write_table(job.folder / "examined.parquet", examined)

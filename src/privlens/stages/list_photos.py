@@ -1,0 +1,49 @@
+"""The first stage: any dataset as one table of ids, labels and places."""
+
+import logging
+from dataclasses import dataclass
+
+from privlens.core import plugins
+from privlens.core.errors import PrivlensError
+from privlens.datasets.base import MAX_PHOTOS, Context, Dataset, Flagged, code_of
+from privlens.settings.datasets import DatasetSettings
+from privlens.settings.loading import Settings
+from privlens.stages.job import Code, Job, no_effect
+
+FOLDER = "data/dataset/{dataset}"
+OUTPUTS = ("labels.parquet", "flagged.parquet")
+LOG = "dataset"
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Reads:
+    name: str
+    dataset: DatasetSettings
+    code: list[Code]
+    timeout_seconds: float = no_effect()
+
+
+def reads(settings: Settings) -> Reads:
+    source = settings.source
+    code = [Code(name) for name in code_of(source)]
+    return Reads(settings.dataset, source.for_listing(), code, settings.download.timeout_seconds)
+
+
+def run(job: Job[Reads]) -> None:
+    import pandas as pd
+
+    from privlens.core.storage import write_table
+
+    given = job.reads
+    context = Context(given.name, job.sources.watch, given.timeout_seconds)
+    dataset: Dataset = plugins.load(given.code[0]).load(given.dataset, context)
+    if len(dataset.photos) > MAX_PHOTOS:
+        raise PrivlensError(f"{given.name}: more than the limit of {MAX_PHOTOS:,} photos")
+    # Sorted, so that no result depends on the order of a manifest's rows.
+    photos = pd.DataFrame(sorted(dataset.photos))
+    about = {"note": dataset.note, "is_privacyalert": dataset.is_privacyalert}
+    write_table(job.folder / "labels.parquet", photos, **about)
+    flagged = pd.DataFrame(dataset.flagged, columns=Flagged._fields)
+    write_table(job.folder / "flagged.parquet", flagged)
+    log.info("%d photos, %d of them private", len(photos), (photos.label == 1).sum())

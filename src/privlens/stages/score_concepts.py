@@ -1,0 +1,49 @@
+"""Scores the stored embeddings against the vocabulary. No photo is opened."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from privlens.settings.loading import Settings
+from privlens.settings.vision import ConceptSettings
+from privlens.stages.job import Job
+from privlens.vision.concepts.prompts import DEFAULT_FILE, PromptSet, read_prompts
+
+FOLDER = "data/detect/{dataset}/concepts"
+OUTPUTS = ("concepts.parquet",)
+LOG = "concepts"
+
+
+@dataclass(frozen=True)
+class Reads:
+    embedded: Path
+    encoder: ConceptSettings
+    prompts: PromptSet
+
+
+def reads(settings: Settings) -> Reads:
+    return Reads(
+        embedded=Path("data/detect", settings.dataset, "embeddings/embedded.parquet"),
+        encoder=settings.concepts.encoder(),
+        prompts=read_prompts(Path(settings.concepts.vocabulary or DEFAULT_FILE).expanduser()),
+    )
+
+
+def run(job: Job[Reads]) -> None:
+    import pandas as pd
+
+    from privlens.core.storage import read_table, write_table
+    from privlens.vision.concepts.embedding import stored_views
+    from privlens.vision.concepts.scorer import Scorer
+
+    given = job.reads
+    scorer, photos = Scorer(given.encoder, given.prompts), read_table(given.embedded)
+    by_digest = {
+        sha256: (scorer(views), views[0].copy()) for sha256, views in stored_views(given.embedded)
+    }
+    scores, whole = zip(*(by_digest[sha256] for sha256 in photos.sha256), strict=True)
+    write_table(
+        job.folder / "concepts.parquet",
+        pd.DataFrame({"id": photos.id, "scores": scores, "embedding": whole}),
+        settings=given.encoder.model_dump(exclude={"vocabulary"}),
+        prompts=given.prompts.model_dump(),
+    )

@@ -1,0 +1,70 @@
+"""Writes reports/<dataset>/, whole or not at all."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from privlens.settings.loading import Settings
+from privlens.settings.models import ModelSettings
+from privlens.settings.sections import ReportSettings
+from privlens.stages.job import Job
+
+FOLDER = "reports/{dataset}"
+OUTPUTS = (
+    "metrics.json",
+    "index.html",
+    *("table1.csv", "table1.md", "table1.tex"),
+    *("figure2.png", "figure2.pdf", "figure3.png", "figure3.pdf"),
+    *("people.csv", "explainers.csv", "predictions.parquet", "attributions.parquet"),
+)
+LOG = "report"
+KEEPS_PREVIOUS = True
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Reads:
+    features: list[Path]
+    # Per row and run: predictions, explained and attributions.
+    runs: dict[str, list[list[Path]]]
+    name: str
+    models: dict[str, ModelSettings]
+    report: ReportSettings
+    shown_settings: dict[str, Any]
+
+
+def reads(settings: Settings) -> Reads:
+    name, source = settings.dataset, settings.source
+    files = ("features", "photos", "boxes", "flagged")
+    of_run = (("train", "predictions"), ("explain", "explained"), ("explain", "attributions"))
+    # The demo's pictures are nobody's private photos.
+    share_photos = settings.report.share_photos or source.kind == "demo"
+    return Reads(
+        features=[Path("data/features", name, f"{file}.parquet") for file in files],
+        runs={
+            row: [
+                [Path("data", stage, name, row, run, f"{file}.parquet") for stage, file in of_run]
+                for run in settings.runs(row)
+            ]
+            for row in settings.rows
+        },
+        name=name,
+        models={row: settings.models[row] for row in settings.rows},
+        report=settings.report.model_copy(update={"share_photos": share_photos}),
+        shown_settings={
+            f"datasets.{name}": source.model_dump(),
+            "seeds": [seed for seed in settings.seeds if seed not in source.skip_seeds],
+            "explain": settings.explain.model_dump(),
+        },
+    )
+
+
+def run(job: Job[Reads]) -> None:
+    from privlens.report.results import Results
+    from privlens.report.writing import write_report
+
+    given = job.reads
+    results = Results.read(given.name, given.models, given.report, given.features[0], given.runs)
+    page = write_report(results, job.folder, given.shown_settings)
+    log.warning("The report is ready: %s", page)

@@ -1,0 +1,1 @@
+"""The networks that look at photos: devices, object detectors and concepts."""

@@ -1,0 +1,100 @@
+"""Detectors from the Hugging Face hub, such as DETR, through Transformers."""
+
+from itertools import pairwise
+from typing import Any
+
+import torch
+from torch import nn
+
+from privlens.core.boxes import STORED_CONFIDENCE, Found
+from privlens.core.errors import PrivlensError
+from privlens.datasets import coco
+from privlens.images.photos import Photo
+from privlens.settings.vision import HubSettings
+from privlens.vision.detector import found
+from privlens.vision.devices import Placement, finite
+from privlens.vision.runner import Batcher
+from privlens.vision.weights import hub_folder, weights_digest
+
+
+class HubDetector:
+    def __init__(self, settings: HubSettings, place: Placement) -> None:
+        folder = hub_folder(settings.weights, settings.revision)
+        from transformers import AutoImageProcessor, AutoModelForObjectDetection
+
+        try:
+            network = AutoModelForObjectDetection.from_pretrained(folder, use_safetensors=True)
+            self._processor = AutoImageProcessor.from_pretrained(folder)
+        except (OSError, ValueError) as error:
+            raise PrivlensError(f"{settings.weights}: not usable as a detector: {error}") from error
+        self._names = dict(sorted(network.config.id2label.items()))
+        # DETR names all of COCO's 91 numbers, though it was never shown 11 of them.
+        if coco.BY_SPARSE_ID.items() <= self._names.items():
+            self._names = coco.BY_SPARSE_ID
+        self.categories = list(dict.fromkeys(self._names.values()))
+        self.weights_sha256 = weights_digest(folder)
+        self._max_boxes = settings.max_boxes
+        self._size = {"height": settings.size, "width": settings.size}
+        if self._processor.size.get("shortest_edge"):  # DETR's own 800 by 1333, scaled
+            self._size = {"shortest_edge": settings.size, "longest_edge": settings.size * 5 // 3}
+        _fold_batch_norms(network)
+        exact = Placement(place.device, torch.float32)
+        self._network = exact.host(network)
+        self._batcher = Batcher(self._forward, exact)
+        # Reduced precision has been compared with full precision only for DETR.
+        is_detr = network.config.model_type == "detr"
+        self.precision = (place if is_detr else exact).precision
+        if self.precision != exact.precision:
+            _reduce_precision(network.model, place.dtype)
+
+    def detect(self, photos: list[Photo]) -> list[list[Found]]:
+        inputs = [
+            self._processor(photo.image, size=self._size, return_tensors="pt").pixel_values[0]
+            for photo in photos
+        ]
+        results = []
+        for photo, result in zip(photos, self._batcher(inputs), strict=True):
+            corners = result["boxes"] * torch.tensor(photo.image.size * 2)
+            rows = zip(
+                result["scores"].tolist(), result["labels"].tolist(), corners.tolist(), strict=True
+            )
+            boxes = [
+                found(self._names[number], confidence, box, photo)
+                for confidence, number, box in sorted(rows, reverse=True)
+                if number in self._names
+            ]
+            results.append(boxes[: self._max_boxes])
+        return results
+
+    def _forward(self, pixels: torch.Tensor) -> list[dict[str, torch.Tensor]]:
+        """Per photo: scores, labels, and corners as shares of the photo's size."""
+        output = self._network(pixel_values=pixels)
+        output.logits, output.pred_boxes = (
+            finite(output.logits.float().cpu()),
+            finite(output.pred_boxes.float().cpu()),
+        )
+        return self._processor.post_process_object_detection(output, STORED_CONFIDENCE)
+
+
+def _fold_batch_norms(network: nn.Module) -> None:
+    """Merge each frozen batch norm of DETR's ResNet into the convolution before it."""
+    for parent in list(network.modules()):
+        for (_, conv), (name, norm) in pairwise(list(parent.named_children())):
+            if isinstance(conv, nn.Conv2d) and type(norm).__name__ == "DetrFrozenBatchNorm2d":
+                state = norm.state_dict()
+                conv.weight, conv.bias = nn.utils.fuse_conv_bn_weights(
+                    conv.weight, conv.bias, state["running_mean"], state["running_var"], 1e-5,
+                    state["weight"], state["bias"],
+                )  # fmt: skip
+                setattr(parent, name, nn.Identity())
+
+
+def _reduce_precision(detr: Any, dtype: torch.dtype) -> None:
+    """Only where the time goes. Leaving the residual sums and the decoder in float32 costs
+    nothing and halves the error in the confidences."""
+    backbone = detr.backbone.model
+    linears = [layer for layer in detr.encoder.modules() if isinstance(layer, nn.Linear)]
+    for part in (backbone, *linears):
+        part.to(dtype).register_forward_pre_hook(lambda _, inputs: inputs[0].to(dtype))
+    for part in (detr.input_projection.to(dtype), *linears):
+        part.register_forward_hook(lambda _, __, output: output.float())
