@@ -3,20 +3,22 @@ from itertools import permutations, product
 import pytest
 import torch
 from captum.attr import IntegratedGradients
+from comparing import plain, shaken
 from made_up import made_up_examples, new_model
-from plain_models import plain
 
 from privlens.explain import checks
 from privlens.explain.counterfactuals import counterfactuals, describe
+from privlens.explain.explainers import load_explainers
 from privlens.explain.groups import groups, probabilities
 from privlens.explain.integrated_gradients import integrate, integrated_gradients
 from privlens.explain.shapley import shapley
-from privlens.metrics import is_private
-from privlens.registry import EXPLAINERS
+from privlens.scoring.metrics import is_private
+from privlens.settings import kinds
 from privlens.settings.sections import ExplainSettings
 
 DATA = made_up_examples(0.2)
 X = DATA["test"].x
+EXPLAINERS = load_explainers(list(kinds.EXPLAINERS.built_in))
 pytestmark = pytest.mark.xdist_group("explain")
 
 
@@ -176,16 +178,14 @@ def test_every_explainer_is_near_shapley_on_a_nearly_additive_model(name):
     for group in (of_size(1, 3), of_size(4, 3)):
         exact = shapley(model, group, 10)
         tolerance = exact.abs().max().item() * (0.4 if name == "rise" else 0.05)
-        torch.testing.assert_close(
-            EXPLAINERS[name].load()(model, group), exact, atol=tolerance, rtol=0
-        )
+        torch.testing.assert_close(EXPLAINERS[name](model, group), exact, atol=tolerance, rtol=0)
 
 
 @pytest.mark.parametrize("name", EXPLAINERS)
 def test_every_explainer_agrees_with_shapley_on_trained_models(model, name):
     torch.manual_seed(0)
     group = of_size(3)
-    scores = EXPLAINERS[name].load()(model, group)
+    scores = EXPLAINERS[name](model, group)
     if name == "deeplift" and model.settings.kind not in ("mlp", "ga_mlp"):
         assert scores is None
     else:
@@ -200,7 +200,7 @@ def test_deeplift_is_complete(model):
     group = of_size(3)
     change = probabilities(model, group.values, group.present) - model.predict(0 * X[:1])
     torch.testing.assert_close(
-        EXPLAINERS["deeplift"].load()(model, group).sum(1), change, atol=1e-4, rtol=0
+        EXPLAINERS["deeplift"](model, group).sum(1), change, atol=1e-4, rtol=0
     )
 
 
@@ -220,6 +220,14 @@ def test_a_random_explainer_scores_worse_than_ig(model):
 def test_random_weights_give_other_scores_and_leave_the_model_alone():
     model, group = linear(0.3), of_size(3, 100)
     before = integrate(model, group, 16)
-    stranger = integrate(checks.randomised(model), group, 16)
-    assert torch.stack([before.flatten(), stranger.flatten()]).corrcoef()[0, 1].abs() < 0.6
+    untrained = integrate(checks.randomised(model), group, 16)
+    assert torch.stack([before.flatten(), untrained.flatten()]).corrcoef()[0, 1].abs() < 0.6
     assert torch.equal(integrate(model, group, 16), before)
+
+
+def test_deeplift_on_the_plain_ga_mlp_equals_that_on_the_tuned_one():
+    model, group = shaken(new_model("ga_mlp")), of_size(3)
+    expected = EXPLAINERS["deeplift"](model, group)
+    torch.testing.assert_close(
+        EXPLAINERS["deeplift"](plain(model), group), expected, atol=1e-4, rtol=0
+    )

@@ -3,23 +3,30 @@
 import csv
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pandas as pd
 import pillow_heif
 import pytest
 from browser import opened
 from everyday import everyday_photos
+from loopback import encoded
 from PIL import ExifTags, Image
+from tiny_yolo import draw
 from typer.testing import CliRunner
 from workspace import BIN, Workspace, squares
 
 import privlens
 from privlens.cli import app
+from privlens.scan.observer import Observer
 
 HOSTILE = "=1+1<script>alert(1)\x1b[31m.jpg"
+PERSON, DOG = draw(["person"], 1)[0], draw(["dog"], 1)[0]
 pytestmark = pytest.mark.xdist_group("networks")
 # Ultralytics' analytics are off under pytest anyway, so this runs as a user's process does.
 WATCHED = """
@@ -127,10 +134,11 @@ def test_a_photo_is_never_an_output(album):
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory, yolo_weights):
-    """A folder dataset taken through detection and concepts to four kinds of model."""
+    """A folder dataset taken through detection and concepts to five kinds of model."""
     models = {
         "logistic": {},
         "with_concepts": {"kind": "logistic", "inputs": "objects_and_concepts"},
+        "strategy_2": {},
         "strategy_3": {},
         "probe": {},
     }
@@ -179,20 +187,116 @@ def test_a_trained_model_gives_the_pipelines_verdicts_from_any_folder(trained, r
     )
 
 
-def test_the_exit_status_for_a_hook(trained):
-    table = pd.read_parquet(trained / "reports/mine/predictions.parquet").query(
-        "model == 'logistic' and prediction == 0"
+@pytest.fixture
+def hook(trained, tmp_path, monkeypatch):
+    """An upload hook on a folder that holds one public photo. Red squares are its people."""
+    monkeypatch.chdir(tmp_path)
+    Path("upload").mkdir()
+    DOG.save("upload/dog.png")
+    model = ["--model", str(trained / "data/train/mine/strategy_2/fixed")]
+    return lambda *more: CliRunner().invoke(
+        app, ["scan", "upload", "--fail-on-private", *model, *more]
     )
-    scan = ["scan", "--fail-on-private", "--model", str(trained / "data/train/mine/logistic/fixed")]
-    assert (
-        CliRunner().invoke(app, [*scan, str(trained / f"album/{table.id.iloc[0]}")]).exit_code == 0
-    )
-    assert CliRunner().invoke(app, [*scan, str(trained / "album/public/broken.png")]).exit_code == 1
+
+
+def hidden_under_transparency():
+    image = PERSON.convert("RGBA")
+    image.putalpha(0)
+    return encoded(image, "PNG")
+
+
+def frames(kind, *images):
+    return encoded(DOG, kind, save_all=True, append_images=images)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("person.png", encoded(PERSON, "PNG"), "private .*person.png"),
+        ("broken.png", b"not a photo", "unreadable .*broken.png"),
+        ("portrait.jp2", encoded(PERSON, "JPEG2000"), "unreadable .*portrait.jp2"),
+        ("clip", b"\0\0\0\x14ftypqt  ", "unreadable .*clip"),
+        ("scan.pdf", b"%PDF-1.4", "unreadable .*scan.pdf"),
+        (".hidden/person.png", encoded(PERSON, "PNG"), "private .*person.png"),
+        ("thread.png", encoded(Image.new("RGB", (1, 60_000)), "PNG"), "unreadable .*as long as"),
+        ("second.gif", frames("GIF", PERSON), r"private .*one person.*\(in frame 2\)"),
+        ("third.tif", frames("TIFF", DOG, PERSON), r"private .*\(in frame 3\)"),
+        ("under.png", hidden_under_transparency(), r"private .*\(under transparency\)"),
+        (
+            "long.gif",
+            frames("GIF", *(draw(["dog"], n)[0] for n in range(12))),
+            "not looked at in full",
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_hook_passes_nothing_that_is_private_or_was_not_looked_at(hook, name, content, words):
+    (path := Path("upload", name)).parent.mkdir(exist_ok=True)
+    path.write_bytes(content)
+    done = hook()
+    assert done.exit_code == 1
+    assert re.search(words, done.stdout) and re.search("public .*dog.png", done.stdout)
+
+
+def test_a_hook_passes_public_photos_and_counts_files_without_pictures(hook):
+    Path("upload/notes.txt").write_text("a dog")
+    Path("upload/still.gif").write_bytes(frames("GIF", DOG.point(lambda value: value + 1)))
+    for _ in range(2):  # the second finds the first one's outputs
+        done = hook("--csv", "upload/s.csv", "--html", "upload/s.html")
+        assert done.exit_code == 0
+        assert "2 public, 0 unreadable; not looked at: " in done.stderr
+
+
+@pytest.mark.parametrize("option", ["--csv", "--html"])
+@pytest.mark.parametrize("name", ["clip.mov", "IMG_0001", "labels.csv", "link"])
+def test_only_an_earlier_output_is_replaced(hook, option, name):
+    Path("kept").write_text("the user's")
+    Path(name).symlink_to("kept") if name == "link" else Path(name).write_text("the user's")
+    assert "is no earlier output" in str(hook(option, name).exception)
+    assert Path(name).read_text() == "the user's"
+
+
+def test_links_and_pipes_are_written_through(hook):
+    Path("link").symlink_to("real.csv")
+    os.mkfifo("pipe")
+    with ThreadPoolExecutor() as pool:
+        page = pool.submit(Path("pipe").read_text)
+        assert hook("--csv", "link", "--html", "pipe").exit_code == 0
+        assert "dog.png" in page.result()
+    assert Path("link").is_symlink() and Path("pipe").is_fifo()
+    assert "dog.png,public" in Path("real.csv").read_text()
+
+
+def test_a_closed_pipe_and_a_narrow_code_page_cost_nothing(hook, trained):
+    Path("upload/dog.png").rename("upload/Łódź.png")
+    model = trained / "data/train/mine/strategy_2/fixed"
+    command = [BIN / "privlens", "scan", "upload", "--model", model, "--fail-on-private", "--csv"]
+    windows = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    with Path("out.txt").open("w") as out:
+        whole = subprocess.Popen([*command, "/dev/stdout"], stdout=out, env=windows)
+    cut = subprocess.Popen([*command, "s.csv"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    cut.stdout.close()
+    assert (whole.wait(), cut.wait()) == (0, 0)
+    assert "Łódź.png,public" in Path("s.csv").read_text("utf-8")
+    printed = Path("out.txt").read_text("utf-8")
+    assert re.search("public +upload/Łódź.png", printed) and "Łódź.png,public" in printed
+
+
+def test_a_scanner_takes_paths_and_images_and_loads_its_networks_once(hook, trained, monkeypatch):
+    model = trained / "data/train/mine/strategy_2/fixed"
+    scanner = privlens.Scanner(str(model))
+    assert next(privlens.scan("upload", model=model)).verdict == "public"
+    monkeypatch.setattr(Observer, "__init__", None)
+    assert next(privlens.scan("upload", model=model)).verdict == "public"
+    table = pd.DataFrame(scanner.scan([PERSON, "upload", Image.open("upload/dog.png")]))
+    assert table.verdict.tolist() == ["private", "public", "public"]
+    assert table.path.tolist() == ["", "upload/dog.png", "upload/dog.png"]
 
 
 def test_a_changed_vocabulary_opens_no_photo(trained, tmp_path):
     workspace = trained.copy(tmp_path / "copy")
-    shutil.rmtree(workspace / "album")
+    for folder in ("album", ".snakemake"):  # as in a clone, which has never had the photos
+        shutil.rmtree(workspace / folder)
     vocabulary = workspace / "concepts.yaml"
     vocabulary.write_text(vocabulary.read_text().replace("red square: ", "redness: "))
     assert workspace.work("snakemake features") == {"concepts", "features"}

@@ -1,20 +1,21 @@
-import copy
 from dataclasses import asdict
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
+from comparing import enlivened, plain, shaken
 from made_up import made_up_examples, new_model
-from plain_models import enlivened, plain, plain_epoch, shaken
 
 from privlens import PrivlensError
-from privlens.metrics import is_private, scores
-from privlens.models import priors
-from privlens.models.base import Examples, joined
-from privlens.models.network import Adam
+from privlens.features import splits
+from privlens.features.feature_set import FeatureSet
+from privlens.features.vocabulary import Vocabulary
+from privlens.models import priors, training
+from privlens.models.base import Classifier, Examples, joined
 from privlens.models.store import Trained, build, load_model, save_model
-from privlens.settings.sections import GaMlpSettings, NetworkSettings, Strategy3Settings
-from privlens.vocabulary import Vocabulary
+from privlens.scoring.metrics import is_private, scores
+from privlens.settings.models import GaMlpSettings, NetworkSettings, Strategy3Settings
 
 SMALL = made_up_examples(0.06)
 GRAPHS = ["gpa", "gpa_corrected", "gip", "gpa_repaired", "gip_repaired"]
@@ -87,12 +88,12 @@ def assert_same_logits_and_gradients(model, reference, x):
     torch.testing.assert_close(*outcomes, rtol=1e-6, atol=1e-7)
 
 
-@pytest.mark.parametrize("training", [True, False])
+@pytest.mark.parametrize("is_training", [True, False])
 @pytest.mark.parametrize("subtract_empty", [True, False])
-def test_ga_mlp_equals_the_dense_network(training, subtract_empty):
+def test_ga_mlp_equals_the_dense_network(is_training, subtract_empty):
     model = shaken(fitted("ga_mlp", max_epochs=2, subtract_empty=subtract_empty))
-    model.double().train(training)
-    assert_same_logits_and_gradients(model, plain(copy.deepcopy(model)), SMALL["val"].x.double())
+    model.double().train(is_training)
+    assert_same_logits_and_gradients(model, plain(model), SMALL["val"].x.double())
 
 
 @pytest.mark.parametrize("row", GRAPHS)
@@ -101,18 +102,18 @@ def test_graph_models_equal_their_equations(row):
     model.lower = model.prior(SMALL["train"])
     model, x = enlivened(model).double(), SMALL["val"].x.double()
     assert (model(x).std(0).max() > 1e-4) == (row != "gpa_corrected")
-    assert_same_logits_and_gradients(model, plain(copy.deepcopy(model)), x)
+    assert_same_logits_and_gradients(model, plain(model), x)
 
 
 def test_an_epoch_equals_one_with_pytorchs_optimiser():
-    model = shaken(new_model("gip_repaired")).double()
+    model = shaken(new_model("gip_repaired", learning_rate=0.01)).double()
     train = Examples(SMALL["train"].x.double(), SMALL["train"].labels)
     model.lower = model.prior(train).double()
-    reference = plain(copy.deepcopy(model))
+    reference = plain(model)
     torch.manual_seed(1)
-    model.train_epoch(train, None, Adam(list(model.parameters()), 0.01))
+    model.train_epoch(train, None, model.new_optimiser())
     torch.manual_seed(1)
-    plain_epoch(reference, train, torch.optim.Adam(reference.parameters(), 0.01))
+    reference.train_epoch(train, None, torch.optim.Adam(reference.parameters(), 0.01))
     torch.testing.assert_close(list(model.parameters()), list(reference.parameters()))
 
 
@@ -203,3 +204,56 @@ def test_at_privacyalerts_size_the_repaired_graph_models_learn(full, row):
 @pytest.mark.parametrize("row", ["gpa", "gpa_corrected", "gip"])
 def test_the_papers_graph_models_collapse_to_public(full, row):
     assert is_private(fitted(row, full, 789).predict(full["test"].x)).float().mean() < 0.05
+
+
+@pytest.mark.parametrize("row", GRAPHS)
+def test_predicting_before_fitting_changes_nothing(row):
+    expected, model = fitted(row, max_epochs=2), new_model(row, max_epochs=2)
+    model.predict(SMALL["val"].x)
+    model.fit(SMALL["train"], SMALL["val"])
+    assert torch.equal(model.predict(SMALL["test"].x), expected.predict(SMALL["test"].x))
+
+
+def test_a_probability_of_nan_is_an_error_not_a_public_photo():
+    model = new_model("logistic")
+    model.bias.data = torch.tensor(torch.nan)
+    with pytest.raises(PrivlensError, match="logistic: a probability is NaN"):
+        model.predict(SMALL["val"].x)
+
+
+@pytest.mark.parametrize("row", ["mlp", "ga_mlp", *GRAPHS])
+def test_tuned_networks_are_the_default_and_one_setting_gives_the_plain_ones(row):
+    tuned, as_written = new_model(row), new_model(row, fast=False)
+    assert type(tuned).__module__.startswith("privlens.models.fast."), "run `make tuned`"
+    assert type(as_written).__module__.count(".") == 2
+    torch.testing.assert_close(tuned.state_dict(), as_written.state_dict())
+
+
+@pytest.mark.parametrize("row", ["mlp", "ga_mlp", "gip_repaired"])
+def test_a_plain_network_trains_to_its_tuned_equal(row):
+    tuned, as_written = (fitted(row, max_epochs=2, fast=fast) for fast in (True, False))
+    x = SMALL["test"].x
+    torch.testing.assert_close(tuned.predict(x), as_written.predict(x), atol=0.01, rtol=0)
+
+
+def test_a_cross_validated_prediction_is_of_the_fold_that_held_the_photo_out(monkeypatch):
+    class Remembers(Classifier):
+        """Says 1 of a photo that it was fitted or stopped on, and else tells its own number."""
+
+        def fit(self, train, val):
+            self.seen, self.number = joined(train, val).x[:, 0, 0], next(numbers)
+
+        def probability(self, x):
+            return torch.isin(x[:, 0, 0], self.seen).float().clamp(min=self.number / 10)
+
+    numbers, ids = iter(range(4)), [str(number) for number in range(200)]
+    listed = pd.DataFrame({"id": ids, "label": [0, 1] * 100, "split": "", "lost": ""})
+    photos = splits.assign(listed, 4, 0)
+    features = pd.DataFrame({"id": ids, "category": "a", "count": range(1, 201), "confidence": 1})
+    data = FeatureSet(None, photos, None, features, Vocabulary(["a"], "a"), {"folds": 4})
+    monkeypatch.setattr(training, "build", lambda *given: Remembers(*given[:2]))
+    trained = training.train(data, new_model("all_public").settings)
+    np.testing.assert_allclose(training.own_predictions(trained, data), photos.fold / 10)
+    assert [len(model.seen) for model in trained.folds] == [
+        (photos.fold != n).sum() for n in range(4)
+    ]

@@ -5,8 +5,8 @@ import pytest
 from workspace import ROOT, Workspace
 
 from privlens import PrivlensError
+from privlens.pipeline.workspace import create_workspace
 from privlens.settings.loading import load_settings
-from privlens.workspace import create_workspace
 
 PARAMS = (ROOT / "params.yaml").read_text()
 
@@ -34,6 +34,9 @@ def load(tmp_path, text, **overrides):
         ("  probe: {}", "  a; rm: {kind: mlp}", "a name may hold only"),
         ("occlusion, deeplift", "oclusion, deeplift", "explain.explainers.*'occlusion'"),
         ("  # holiday:", "  holiday: {}", "datasets.holiday: give either 'manifest' or 'folder'"),
+        ("  # holiday:", "  2024_01: {manifest: m}", "reads one of the names as 202401.*quotes"),
+        ("  probe: {}", "  a: {kind: 'absent:Net'}", "models.a: absent:Net: there is no module"),
+        ("  probe: {}", "  a: {kind: my_models.Net}", "an import path is written module:Name"),
         ("device: auto", "device: gpu", "inference.device"),
     ],
 )  # fmt: skip
@@ -64,7 +67,7 @@ def test_snakemake_refuses_before_any_work(tmp_path):
     output = workspace.run("snakemake --cores 1", fails=True)
     assert "datasets.mine.fold: unknown setting; did you mean 'folds'?" in output
     assert "Traceback" not in output
-    assert not (tmp_path / "data").exists()
+    assert [path.name for path in (tmp_path / "data").iterdir()] == ["README.md"]
 
 
 def test_init_overwrites_nothing(tmp_path):
@@ -75,10 +78,29 @@ def test_init_overwrites_nothing(tmp_path):
 
 
 def test_only_jobs_that_need_torch_import_it():
-    light = ["cli", "evaluation", "workspace", "pipeline.startup", "download.stage"]
-    light += ["detection.stage", "features_stage", "report.stage"]
+    light = ["cli", "api.tables", "pipeline.rules", "pipeline.run", "download.gathering"]
+    light += ["vision.detection", "features.building", "report.writing"]
     imports = ", ".join(f"privlens.{name}" for name in light)
     subprocess.run(
         [sys.executable, "-c", f"import sys, {imports}; assert 'torch' not in sys.modules"],
         check=True,
     )
+
+
+@pytest.mark.parametrize(("name", "as_given"), [("2024_01", 202401), ("007", 7), ("1e3", 1000.0)])
+def test_a_name_that_snakemake_reads_as_a_number_is_kept(tmp_path, name, as_given):
+    text = PARAMS.replace("  # holiday:", f"  '{name}': {{manifest: m.csv}}")
+    assert load(tmp_path, text, dataset=as_given).dataset == name
+
+
+def test_snakemakes_start_imports_no_table_library():
+    code = """
+import sys
+from privlens.pipeline.tasks import all_tasks
+from privlens.pipeline import rules
+from privlens.settings.loading import load_settings
+for task in all_tasks(load_settings(overrides={"dataset": "dipa2"})):
+    task.code
+assert not {"pandas", "torch"} & sys.modules.keys()
+"""
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=ROOT)

@@ -1,37 +1,41 @@
-"""The demo's committed results. After any change to a stage's code, `make remote` renews them."""
-
-import shutil
-import subprocess
+"""The demo's committed results. `make remote` renews them after a change to a stage."""
 
 import pandas as pd
 import pytest
 from browser import opened
 from workspace import ROOT, Workspace
 
+from privlens.settings.loading import load_settings
+
 pytestmark = pytest.mark.xdist_group("demo")
 
 
 @pytest.fixture(scope="module")
 def clone(tmp_path_factory):
-    """What a clone of the working tree would hold, after `dvc pull`."""
-    clone = Workspace(tmp_path_factory.mktemp("demo") / "clone")
-    listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-    for name in subprocess.check_output(listing, cwd=ROOT, text=True).split("\0"):
-        if (ROOT / name).is_file():
-            (clone / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, clone / name)
-    clone.run("git init --quiet")
-    clone.commit()
+    """A clone of the last commit after `dvc pull`. A run in the checkout makes no difference.
+
+    The code is the working tree's, since that is what is installed."""
+    if not (ROOT / ".git").exists():
+        pytest.skip("needs a git checkout")
+    clone = Workspace(ROOT).clone(tmp_path_factory.mktemp("demo") / "clone")
+    if load_settings(clone / "params.yaml").inference.precision != "auto":
+        with clone.params() as params:  # as the shipped results were made
+            params["inference"]["precision"] = "auto"
     clone.run("dvc pull")
     return clone
 
 
 def test_complaint_23_after_a_pull_there_is_nothing_to_do(clone):
-    assert "Nothing to be done" in clone.run("snakemake --dry-run"), "run `make remote`"
+    assert "Nothing to be done" in clone.run("snakemake --dry-run"), "run `make remote`, and commit"
     assert (
         sum(path.stat().st_size for path in (ROOT / "demo-remote").rglob("*") if path.is_file())
         < 3e6
     )
+
+
+def test_a_run_rewrites_only_small_text_in_git(clone):
+    for name in clone.run("git ls-files reports data dvc.lock").split():
+        assert len((clone / name).read_text("utf-8")) < 30_000
 
 
 def test_the_models_learn_the_planted_rule_and_the_page_names_it(clone):

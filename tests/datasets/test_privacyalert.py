@@ -13,9 +13,10 @@ import pytest
 from loopback import Reply, jpeg
 from workspace import ROOT, Workspace, squares
 
+import privlens
 from privlens import PrivlensError
-from privlens.datasets import privacyalert, zenodo
-from privlens.pipeline.job import Job
+from privlens.datasets import archives, privacyalert
+from privlens.datasets.base import Context
 from privlens.settings.loading import load_settings
 
 SIZES = {"train": 3136, "val": 1864, "test": 1800}
@@ -66,7 +67,9 @@ def curated(site, labels):
     header = "ID,Image Name,batch,Label 2-class,Final,Fold 0,Original"
     codes = {"train": 0, "val": 1, "test": 2}
     rows = [
-        f"{n},{photo},1,{-1 if photo in LOST_BEFORE else labels[n]},0,1,{codes[SPLITS[n]]}"
+        f"{n},{photo},1,-1,-1,-1,-1"
+        if photo in LOST_BEFORE
+        else f"{n},{photo},1,{labels[n]},0,1,{codes[SPLITS[n]]}"
         for n, photo in enumerate(IDS)
     ]
     return {
@@ -89,9 +92,9 @@ def original(site, labels):
     return files
 
 
-def serve_record(server, archives, older_listing=False):
+def serve_record(server, files, older_listing=False):
     listing = []
-    for name, data in archives.items():
+    for name, data in files.items():
         md5 = hashlib.md5(data).hexdigest()
         listing.append(
             {"filename": name, "checksum": md5}
@@ -126,13 +129,14 @@ def misbehave(server):
 
 def assert_report(workspace, name):
     photos = pd.read_parquet(workspace / f"data/features/{name}/photos.parquet").set_index("id")
-    assert photos.split.value_counts().to_dict() == SIZES
+    assert photos.split.value_counts().to_dict() == SIZES | {"test": 1798, "": 2}
     table = pd.read_csv(workspace / f"reports/{name}/table1.csv", index_col="model")
     assert table.paper_balanced_accuracy["strategy_2"] == 74.11
     assert table.balanced_accuracy["strategy_2"] > 80
     text = (workspace / f"reports/{name}/table1.md").read_text()
     assert "Ours / the paper's" in text
-    assert "| test | unknown | lost before the paper | 2 |" in text
+    assert "| unknown | unknown | lost before the paper | 2 |" in text
+    assert "not the paper's" not in text
     return photos, text
 
 
@@ -184,12 +188,12 @@ def test_from_the_published_detections_to_the_report(server, tmp_path):
                 "confidence": confidence,
             }
             files[f"PrivacyAlert/dets/batch{number % 7}/{photo}.json"] = json.dumps(content)
-    archives = {
+    contents = {
         privacyalert.LABELS_ARCHIVE: curated(server.url, labels),
         privacyalert.DETECTIONS_ARCHIVE: files,
     }
     serve_record(
-        server, {name: zipped(content) for name, content in archives.items()}, older_listing=True
+        server, {name: zipped(content) for name, content in contents.items()}, older_listing=True
     )
     workspace = Workspace.create(tmp_path, {"zenodo": server.url}, name := "privacyalert_published")
     workspace.run("snakemake --cores 2")
@@ -205,7 +209,7 @@ def load(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     settings = load_settings(ROOT / "params.yaml", {"dataset": "privacyalert"})
     return lambda **given: (
-        privacyalert.load(Job(settings, Path()), settings.source.model_copy(update=given)).photos
+        privacyalert.load(settings.source.model_copy(update=given), Context()).photos
     )
 
 
@@ -236,12 +240,13 @@ def test_the_real_excerpts(real_data, tmp_path, monkeypatch):
     )
     settings = load_settings(ROOT / "params.yaml", {"dataset": "privacyalert_published"})
     source = settings.source.model_copy(update={"source": ".", "detections": str(folder)})
-    photos = pd.DataFrame(privacyalert.load(job := Job(settings, Path()), source).photos)
+    photos = pd.DataFrame((dataset := privacyalert.load(source, Context())).photos)
+    assert "not the paper's" in dataset.note  # it is only an excerpt
     truth = pd.read_csv(folder / "labels.csv", dtype={"photoid": str}).assign(true_split=SPLITS)
     both = photos[photos.lost == ""].merge(truth, left_on="id", right_on="photoid")
     assert len(both) >= 8
     assert (both.label == both.privacy).all() and (both.split == both.true_split).all()
-    found = privacyalert.read_detections(job, source, photos).detections
+    found = privacyalert.read_detections(source, photos, Context()).detections
     assert [d.category for d in found if d.id == "49910698552"] == ["tie"]
 
 
@@ -251,14 +256,14 @@ def test_a_corrupted_archive_is_not_kept(load, server, monkeypatch):
     next(iter(server.routes.values())).body = zipped({"a.csv": "wrong"})
     with pytest.raises(PrivlensError, match="MD5"):
         load(zenodo=server.url)
-    assert not list(zenodo.ARCHIVES.rglob("*.zip"))
+    assert not list(archives.ARCHIVES.rglob("*.zip"))
 
 
 def test_complaint_7_a_refusal_is_explained(load, server):
     server.answer = lambda _: Reply(403)
     with pytest.raises(PrivlensError, match=r"(?s)403.*save that file with a browser"):
         load(zenodo=server.url)
-    assert all(agent.startswith("privlens/") for agent in server.user_agents)
+    assert server.user_agents == {f"privlens/{privlens.__version__}"}
 
 
 @pytest.mark.parametrize("member", ["../../outside.csv", "a\\..\\..\\outside.csv"])

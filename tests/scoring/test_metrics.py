@@ -6,12 +6,13 @@ from scipy import stats
 from sklearn import metrics as reference
 from typer.testing import CliRunner
 
-from privlens import PrivlensError, uncertainty
+from privlens import PrivlensError
 from privlens.cli import app
-from privlens.evaluation import evaluate
-from privlens.metrics import scores
 from privlens.report.paper import PAPER
 from privlens.report.table1 import roc_auc
+from privlens.scoring import uncertainty
+from privlens.scoring.evaluation import evaluate
+from privlens.scoring.metrics import scores
 
 # TP, FN, FP, TN: the only solutions of the paper's rows with 450 private and 1,346 public photos.
 CONFUSION = {
@@ -133,3 +134,47 @@ def test_evaluate_says_when_photos_have_no_prediction(files, caplog):
     files[1].write_text("id,prediction\n00000,private\n01000,private")
     assert evaluate(*files)["balanced_accuracy"] == 50
     assert "1794 of the 1796 photos" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "result"),
+    [
+        ("id,label,y_pred", "{n},{truth},{wrong}", 0),
+        ("id,label", "{n},{wrong}", 0),
+        ("id,label,guess", "{n},{truth},{wrong}", "whether 'label' or 'guess' holds"),
+        ("id,privacy,path", "{n},{truth},a.jpg", "'privacy' equals the labels"),
+    ],
+)
+def test_the_truth_is_never_scored_against_itself(tmp_path, header, row, result):
+    labels, predictions = tmp_path / "labels.csv", tmp_path / "predictions.csv"
+    labels.write_text("\n".join(["id,label", *(f"{n},{n % 2}" for n in range(20))]))
+    rows = (row.format(n=n, truth=n % 2, wrong=1 - n % 2) for n in range(20))
+    predictions.write_text("\n".join([header, *rows]))
+    if result == 0:
+        assert evaluate(labels, predictions)["balanced_accuracy"] == 0
+    else:
+        with pytest.raises(PrivlensError, match=result):
+            evaluate(labels, predictions)
+
+
+@pytest.mark.parametrize(("private", "recall"), [(1, 0.5), (1, 0.7), (3, 0.8), (10, 0.9)])
+def test_the_interval_covers_when_a_class_is_tiny(private, recall):
+    random, labels = np.random.default_rng(0), np.repeat([1, 0], [private, 99])
+    truth, covered = 50 * (recall + 0.95), []
+    for _ in range(200):
+        correct = random.random(len(labels)) < np.where(labels, recall, 0.95)
+        low, high = uncertainty.interval(labels, correct)
+        covered.append(low <= truth <= high)
+    assert np.mean(covered) >= 0.92
+    assert bool(uncertainty.tiny_class(labels)) == (private < 10)
+
+
+def test_one_lucky_seed_does_not_make_a_model_better():
+    labels, place = np.tile([0, 1], 1000), np.arange(2000) / 20
+    rule = place < 68.8
+    lucky = [place < score for score in (77.3, 68.3, 68.1, 68.4, 68.2)]
+    steady = [place < score for score in (70.2, 70.0, 70.1, 70.0, 70.0)]
+    unsure, sure = (uncertainty.compare(labels, seeds, rule) for seeds in (lucky, steady))
+    assert unsure.difference == pytest.approx(sure.difference)
+    assert unsure.p_value > 0.3 > 0.001 > sure.p_value
+    assert uncertainty.compare(labels, rule, lucky).p_value > 0.3

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from PIL import Image, ImageDraw
 
-from privlens import coco
+from privlens.datasets import coco
 
 SIZE = 96
 COLOURS = {"person": (220, 30, 30), "dog": (30, 30, 220)}
@@ -38,7 +38,7 @@ def draw(things, seed, size=(SIZE, SIZE)):
 
 
 def fit_tiny_yolo(path, steps=260):
-    import privlens.detection.yolo  # noqa: F401  (switches Ultralytics' analytics off)
+    import privlens.vision.yolo_detector  # noqa: F401  (switches Ultralytics' analytics off)
 
     # isort: split
     from ultralytics.cfg import get_cfg

@@ -3,22 +3,26 @@
 import base64
 import io
 import random
+import warnings
 from types import SimpleNamespace
 
+import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
 from browser import opened
+from matplotlib import font_manager
 from PIL import Image
 from workspace import Workspace
 
-from privlens import PrivlensError, storage
-from privlens.evaluation import evaluate
-from privlens.photos import Photo
-from privlens.report import claims
+from privlens import PrivlensError
+from privlens.core import storage
+from privlens.images.photos import Photo
+from privlens.images.thumbnails import thumbnail
+from privlens.report import claims, style
 from privlens.report.provenance import describe_commit
 from privlens.report.table_formats import escape_latex
-from privlens.thumbnails import thumbnail
+from privlens.scoring.evaluation import evaluate
 
 PLANTED = "</script><script>alert(1)</script>$^"
 HOSTILE_ID = "<img src=x onerror=alert(2)>"
@@ -126,7 +130,7 @@ def test_the_gallerys_filters(workspace):
     wrong = set(rows.id[(rows.prediction == 1) & (rows.label == 0)])
     with_dog = set(pd.read_csv(workspace / "detections.csv").query("category == 'dog'").id)
     assert wrong > wrong & with_dog > set()
-    with opened(workspace / "reports/mine/index.html") as page:
+    with opened(workspace / "reports/mine/with-photos/index.html") as page:
         assert page.locator(".card").count() == 24
         page.click("#more")
         assert page.locator(".card").count() == 48
@@ -144,14 +148,43 @@ def test_the_gallerys_filters(workspace):
     assert detail[:, :35].mean() < 0.15 * detail[:, 45:].mean()
 
 
-def test_a_setting_leaves_photos_out(workspace, tmp_path):
+def shows_photos(folder):
+    in_figure = b"/Subtype /Image" in (folder / "figure2.pdf").read_bytes()
+    assert in_figure == ('"image":' in (folder / "index.html").read_text())
+    return in_figure
+
+
+def test_photos_are_shown_only_outside_git_unless_a_setting_says_otherwise(workspace, tmp_path):
     workspace = workspace.copy(tmp_path / "copy")
-    assert b"/Subtype /Image" in (workspace / "reports/mine/figure2.pdf").read_bytes()
-    with workspace.params() as params:
-        params["report"]["photos"] = False
-    assert workspace.work("snakemake --cores 1") == {"report"}
-    assert b"/Subtype /Image" not in (workspace / "reports/mine/figure2.pdf").read_bytes()
-    assert '"image":' not in (workspace / "reports/mine/index.html").read_text()
+    report = workspace / "reports/mine"
+    assert (shows_photos(report), shows_photos(report / "with-photos")) == (False, True)
+    for settings, expected in ({"share_photos": True}, True), ({"photos": False}, False):
+        with workspace.params() as params:
+            params["report"].update(settings)
+        assert workspace.work("snakemake --cores 1") == {"report"}
+        assert shows_photos(report) == expected
+        assert not (report / "with-photos/index.html").exists()
+
+
+def test_evaluate_reads_the_reports_own_predictions(workspace):
+    files = workspace / "manifest.csv", workspace / "reports/mine/predictions.parquet"
+    with pytest.raises(PrivlensError, match=r"several models\. Name one with --model: ga_mlp, "):
+        evaluate(*files)
+    assert evaluate(*files, model="ga_mlp").items() <= workspace.metrics()["ga_mlp"].items()
+    paired = evaluate(*files, model="logistic", against_model="strategy_2")
+    table = pd.read_csv(workspace / "reports/mine/table1.csv", index_col="model")
+    assert paired["difference"] == table.difference["logistic"]
+
+
+@pytest.mark.parametrize("has_font", [True, False])
+def test_letters_that_the_usual_font_lacks_are_drawn_or_noted_once(monkeypatch, caplog, has_font):
+    name = "\N{SCRIPT SMALL G}"  # in Matplotlib's STIX fonts, but not in DejaVu Sans
+    stix = font_manager.findfont("STIXGeneral")
+    monkeypatch.setattr(font_manager, "findSystemFonts", lambda: [stix] * has_font)
+    with mpl.rc_context(), warnings.catch_warnings(action="error"):
+        style.use_style([name + "人" * (not has_font)])
+        style.png(style.message_figure(name + "人" * (not has_font), ""), 50)
+    assert len(caplog.messages) == (not has_font)
 
 
 def test_a_person_without_a_box_obscures_the_whole_picture():

@@ -2,14 +2,18 @@ import io
 import os
 import struct
 import zlib
+from contextlib import suppress
 
 import numpy as np
 import pillow_heif
 import pytest
 from loopback import encoded
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageCms
+from PIL.TiffImagePlugin import IFDRational
 
-from privlens.photos import UnreadablePhoto, find_photos, read_photo
+from privlens.images.finding import find_photos
+from privlens.images.photos import UnreadablePhoto, read_photo
+from privlens.images.thumbnails import thumbnail
 
 
 def quadrants():
@@ -128,7 +132,7 @@ def damaged_files():
 
 @pytest.mark.parametrize("name", damaged_files())
 def test_damaged_files_are_unreadable(name):
-    import privlens.detection.yolo  # noqa: F401  (Ultralytics patches Pillow's `open`)
+    import privlens.vision.yolo_detector  # noqa: F401  (Ultralytics patches Pillow's `open`)
 
     with pytest.raises(UnreadablePhoto):
         read(damaged_files()[name])
@@ -146,3 +150,99 @@ def test_photos_are_found_by_name_or_by_content(tmp_path):
     assert found == [tmp_path / name for name in photos]
     for path in found:
         assert_quadrants(read_photo(path))
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "WEBP"])
+@pytest.mark.parametrize(
+    ("xmp", "expected"),
+    [
+        (b'<d exif:GPSLatitude="12,30.0N"/>', True),
+        (b"<exif:GPSLongitude>0,7.6W</exif:GPSLongitude>", True),
+        (b'<d drone-dji:GpsLatitude="-33.8"/>', True),
+        (b'<d exif:GPSLatitude="0,0.0N" exif:GPSLongitude="" exif:GPSVersionID="2.2"/>', False),
+    ],
+)
+def test_a_position_in_xmp(kind, xmp, expected):
+    assert read(encoded(quadrants(), kind, xmp=xmp)).has_gps == expected
+
+
+@pytest.mark.parametrize("nothing", [IFDRational(0, 0), 0.0])
+def test_a_camera_without_a_fix_gives_no_position(nothing):
+    exif = Image.Exif()
+    exif[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSLatitude: (nothing,) * 3}
+    assert not read(encoded(quadrants(), exif=exif)).has_gps
+
+
+def test_an_odd_tag_does_not_keep_a_photo_from_being_turned():
+    # Orientation 6, and a resolution that is text in place of a fraction.
+    tags = struct.pack("<HHIHxx", 274, 3, 1, 6) + struct.pack("<HHI4s", 282, 2, 3, b"72")
+    exif = b"Exif\0\0II*\0\x08\0\0\0\x02\0" + tags + bytes(4)
+    assert_quadrants(read(encoded(quadrants().transpose(Image.Transpose.ROTATE_90), exif=exif)))
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_blocks": 2}])
+def test_a_jpeg_may_lack_its_end_marker_but_no_pixel(options):
+    for seed in range(12):
+        pixels = np.random.default_rng(seed).integers(0, 255, (24, 40, 3), np.uint8)
+        data = encoded(Image.fromarray(pixels), **options)
+        whole = read(data).image.tobytes()
+        assert read(data[:-2]).image.tobytes() == whole
+    for length in range(len(data) - 2):
+        with suppress(UnreadablePhoto):
+            assert read(data[:length]).image.tobytes() == whole
+
+
+def wide_gamut_profile():
+    """sRGB's curves with Display P3's primaries, as the ICC's D50 values."""
+    profile = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
+    primaries = {
+        b"rXYZ": (0.5151, 0.2412, -0.0011),
+        b"gXYZ": (0.2920, 0.6922, 0.0419),
+        b"bXYZ": (0.1571, 0.0666, 0.7841),
+    }
+    for tag, values in primaries.items():
+        (offset,) = struct.unpack_from(">I", profile, profile.index(tag) + 4)
+        struct.pack_into(">3i", profile, offset + 8, *(round(65536 * v) for v in values))
+    return bytes(profile).replace("sRGB".encode("utf-16-be"), "Wide".encode("utf-16-be"))
+
+
+def cmyk_profile():
+    """A made-up press on which only the black ink shows: it takes L* from 100 to 0."""
+    grid = bytes(v for corner in range(16) for v in (255 - 255 * (corner & 1), 128, 128))
+    identity = struct.pack(">9i", *(65536 * (n % 4 == 0) for n in range(9)))
+    ramp = bytes(range(256))
+    table = b"mft1" + bytes(4) + bytes([4, 3, 2, 0]) + identity + 4 * ramp + grid + 3 * ramp
+    header = struct.pack(
+        ">I4xI4s4s4s12x4s", 144 + len(table), 0x2100000, b"prtr", b"CMYK", b"Lab ", b"acsp"
+    )
+    return header.ljust(128, b"\0") + struct.pack(">I4sII", 1, b"A2B0", 144, len(table)) + table
+
+
+@pytest.mark.parametrize(
+    ("mode", "colour", "profile", "expected"),
+    [
+        ("RGB", (234, 51, 35), wide_gamut_profile(), (255, 0, 0)),  # sRGB's red, in P3
+        ("RGBA", (117, 251, 76, 255), wide_gamut_profile(), (0, 255, 0)),
+        ("CMYK", (255, 0, 0, 0), cmyk_profile(), (255, 255, 255)),
+        ("CMYK", (0, 0, 0, 128), cmyk_profile(), (119, 119, 119)),  # L* 50
+        ("RGB", (234, 51, 35), b"damaged", (234, 51, 35)),
+    ],
+    ids=range(5),
+)
+def test_colour_profiles_are_converted_to_srgb(mode, colour, profile, expected):
+    data = encoded(Image.new(mode, (8, 8), colour), "TIFF", icc_profile=profile)
+    np.testing.assert_allclose(read(data).image.getpixel((0, 0)), expected, atol=5)
+
+
+def test_a_thread_of_a_photo_is_refused():
+    with pytest.raises(UnreadablePhoto, match="60 times as long as wide"):
+        read(encoded(Image.new("L", (1, 60_000)), "PNG"))
+
+
+@pytest.mark.parametrize(
+    "box", [(200, 10, -180, 50), (1300, 40, 600, 900), (10, 10, 0, 0), (10, 10, 90, 20)]
+)
+def test_a_box_that_cannot_be_this_photos_obscures_all_of_it(box):
+    photo = read(encoded(Image.effect_noise((70, 70), 80), "PNG"))
+    blocks = np.asarray(thumbnail(photo, 70, [box]))
+    assert (blocks == blocks[::10, ::10].repeat(10, 0).repeat(10, 1)).all()

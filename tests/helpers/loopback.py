@@ -37,6 +37,10 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append((time.monotonic(), self.path))
         self.server.user_agents.add(self.headers["User-Agent"])
         reply = self.server.answer(self.path)
+        if reply.status == 200 and reply.headers.get("ETag", "none") == self.headers["If-Range"]:
+            start = int(self.headers["Range"].removeprefix("bytes=").removesuffix("-"))
+            self.server.resumed_from.append(start)
+            reply = Reply(206, reply.body[start:], reply.headers)
         self.close_connection = reply.cut_after is not None
         if reply.cut_after != -1:
             self.send_response(reply.status)
@@ -57,6 +61,7 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests, self.user_agents, self.routes = [], set(), {}
+        self.resumed_from = []
 
     def answer(self, path):
         return self.routes.get(path, Reply(404))

@@ -11,7 +11,7 @@ import boto3
 import pytest
 from loopback import Server
 from moto.server import ThreadedMotoServer
-from workspace import ROOT, Workspace, serve_squares
+from workspace import Workspace, serve_squares
 
 PHOTOS = 100
 SNAKEMAKE, DVC = "snakemake --cores 2", "dvc repro"
@@ -31,8 +31,7 @@ def finished(tmp_path_factory, photo_server, yolo_weights):
     """Run by Snakemake, recorded by DVC, committed and pushed."""
     folder = tmp_path_factory.mktemp("finished")
     workspace = Workspace.create(folder / "work", {"manifest": "manifest.csv", "concepts": False})
-    shutil.copytree(ROOT / "src", workspace / "src", ignore=shutil.ignore_patterns("__pycache__"))
-    (workspace / "src/.gitignore").write_text("__pycache__\n")
+    workspace.take_code()
     workspace.use_tiny_yolo(yolo_weights)
     serve_squares(photo_server, workspace / "manifest.csv", PHOTOS)
     assert workspace.work(SNAKEMAKE) == FROM_FEATURES | {"dataset", "download", "detect"}
@@ -61,14 +60,18 @@ def append(path, text):
 
 def test_the_rule_is_learnt_and_no_photo_is_versioned(finished, photo_server):
     assert min(row["balanced_accuracy"] for row in finished.metrics().values()) > 70
-    stored = {
-        path.read_bytes()
-        for path in (finished.folder.parent / "store").rglob("*")
-        if path.is_file()
-    }
-    assert stored
+    in_git = [finished / name for name in finished.run("git ls-files :!code").split()]
+    in_dvc = [path for path in (finished.folder.parent / "store").rglob("*") if path.is_file()]
+    stored = {path.read_bytes() for path in in_git + in_dvc}
+    assert (finished / "reports/mine/index.html").read_bytes() in stored
     assert not stored & {reply.body for reply in photo_server.routes.values()}
-    assert "data/" not in finished.run("git ls-files")
+    for name, picture in {"index.html": b'"image":', "figure2.pdf": b"/Subtype /Image"}.items():
+        assert picture in (finished / "reports/mine/with-photos" / name).read_bytes()
+        assert picture not in (finished / "reports/mine" / name).read_bytes()
+    assert not stored & {
+        path.read_bytes() for path in (finished / "reports/mine/with-photos").iterdir()
+    }
+    assert finished.run("git ls-files data").split() == ["data/README.md"]
 
 
 def test_lint_and_dag(finished):
@@ -138,15 +141,21 @@ def test_edits_to_code_and_an_older_commit(workspace):
     for path in [
         workspace / "params.yaml",
         workspace / "manifest.csv",
-        *(workspace / "src").rglob("*.py"),
+        *(workspace / "code").rglob("*.py"),
     ]:
         path.touch()
     (workspace / "data/features/mine/features.parquet").touch()
+    for path in (workspace / "code/src").rglob("*.py"):
+        path.write_text(
+            f"# A comment.\n{path.read_text()}\n'A docstring.'\n".replace('."""', '!"""')
+        )
+    append(workspace / "code/src/privlens/report/page.css", "/* A comment. */\n")
+    append(workspace / "code/src/privlens/vision/concepts/concepts.yaml", "# A comment.\n")
     assert workspace.work(SNAKEMAKE) == set()
 
-    append(workspace / "src/privlens/report/page.css", "p { margin: 0; }\n")
+    append(workspace / "code/src/privlens/report/page.css", "p { margin: 0; }\n")
     assert workspace.work(DVC) == {"report"}
-    append(workspace / "src/privlens/models/mlp.py", "# edited\n")
+    append(workspace / "code/src/privlens/models/mlp.py", "EDITED = True\n")
     assert workspace.work(DVC) == MLP
     workspace.commit()
     assert (workspace / "reports/mine/index.html").read_bytes() != before
@@ -162,8 +171,8 @@ def test_edits_to_code_and_an_older_commit(workspace):
     [
         ("report/figure3.py", "write_report"),
         ("explain/shapley.py", "explain_model"),
-        ("features_stage.py", "build_features"),
-        ("detection/yolo.py", "detect_objects"),
+        ("features/building.py", "build_features"),
+        ("vision/yolo_detector.py", "detect_objects"),
         ("download/fetch.py", "download"),
     ],
 )
@@ -176,11 +185,59 @@ def test_complaint_21_an_edit_reruns_its_stage_and_what_follows(workspace, file,
         "explain_model",
         "write_report",
     ]
-    append(workspace / "src/privlens" / file, "# edited\n")
-    planned = set(
-        re.findall(r"^(?:local)?rule (\w+):", workspace.run("snakemake --dry-run"), re.MULTILINE)
-    )
-    assert planned == {*order[order.index(first) :], "all"}
+    append(workspace / "code/src/privlens" / file, "EDITED = True\n")
+    assert workspace.planned() == set(order[order.index(first) :])
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "first"),
+    [
+        ("settings/kinds.py", "rules:OneOrTwoPeople", "rules:AnyPerson", "train_model"),
+        ("core/boxes.py", "STORED_CONFIDENCE = 0.05", "STORED_CONFIDENCE = 0.1", "detect_objects"),
+    ],
+)
+def test_a_changed_table_or_constant_reruns_its_stage(workspace, file, old, new, first):
+    path = workspace / "code/src/privlens" / file
+    path.write_text(path.read_text().replace(old, new))
+    assert first in workspace.planned()
+
+
+def test_an_edited_plain_model_runs_as_it_is_written(workspace):
+    path = workspace / "code/src/privlens/models/mlp.py"
+    path.write_text(path.read_text().replace("return self.layers(", "return 0 * self.layers("))
+    assert workspace.work(SNAKEMAKE) == MLP
+    assert workspace.metrics()["mlp"]["balanced_accuracy"] == 50
+
+
+def test_a_failed_or_interrupted_report_leaves_the_last_one(workspace):
+    report = workspace / "reports/mine"
+    before = {path: path.read_bytes() for path in report.rglob("*.*") if path.is_file()}
+    path = workspace / "code/src/privlens/report/page.py"
+    code, rendering = path.read_text(), "    loader = "
+    assert rendering in code
+
+    def rendering_after(line):
+        path.write_text(code.replace(rendering, f"    {line}\n{rendering}"))
+
+    def assert_kept(output):
+        assert "Traceback" not in output
+        assert {p: p.read_bytes() for p in report.rglob("*.*") if p.is_file()} == before
+
+    rendering_after("Path('/dev/full').write_text('more')")
+    assert_kept(output := workspace.run(SNAKEMAKE, fails=True))
+    assert "No space left on device" in output
+    rendering_after("Path('reached').touch(); __import__('time').sleep(60)")
+    assert_kept(kill_when(workspace, SNAKEMAKE, (workspace / "reached").exists, signal.SIGINT))
+
+
+def test_a_users_rule_beside_the_packages(workspace):
+    snakefile = workspace / "workflow/Snakefile"
+    example = snakefile.read_text().partition("#\n# rule")[2]
+    append(snakefile, "rule" + example.replace("\n# ", "\n"))
+    assert workspace.planned() == set()
+    workspace.run("snakemake best_row")
+    best = max(workspace.metrics().values(), key=lambda row: row["balanced_accuracy"])
+    assert f"{best['balanced_accuracy']}" in (workspace / "best.csv").read_text()
 
 
 def test_complaint_22_costly_work_is_kept_per_photo(workspace, photo_server):
@@ -189,7 +246,7 @@ def test_complaint_22_costly_work_is_kept_per_photo(workspace, photo_server):
     assert "detecting 10 of 110" in workspace.log("detect")
     assert len(photo_server.requests) == 10
 
-    append(workspace / "src/privlens/download/fetch.py", "# edited\n")
+    append(workspace / "code/src/privlens/download/fetch.py", "EDITED = True\n")
     manifest = workspace / "manifest.csv"
     manifest.write_text(manifest.read_text().replace("\n007,", "\nrenamed,"))
     workspace.run("snakemake detect")
@@ -197,14 +254,14 @@ def test_complaint_22_costly_work_is_kept_per_photo(workspace, photo_server):
     assert len(photo_server.requests) == 10
 
 
-def kill_when(workspace, command, ready):
+def kill_when(workspace, command, ready, how=signal.SIGKILL):
     process = workspace.start(command)
     deadline = time.monotonic() + 200
     while not ready():
         assert process.poll() is None and time.monotonic() < deadline, process.stdout.read()
         time.sleep(0.002)
-    os.killpg(process.pid, signal.SIGKILL)
-    process.communicate()
+    os.killpg(process.pid, how)
+    return process.communicate()[0]
 
 
 def test_kill_9_in_three_stages_loses_no_finished_work(clone, finished, photo_server, monkeypatch):

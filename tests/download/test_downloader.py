@@ -7,17 +7,19 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from loopback import Reply, Server, jpeg
+from workspace import ROOT
 
+import privlens
 from privlens import PrivlensError
+from privlens.core.storage import read_table, write_table
 from privlens.datasets.base import Listed
 from privlens.download.downloader import Downloader
 from privlens.download.pacing import Pace
-from privlens.download.stage import download
 from privlens.download.store import Store
-from privlens.pipeline.job import Job
 from privlens.settings.loading import load_settings
 from privlens.settings.sections import DownloadSettings
-from privlens.storage import read_table, write_table
+from privlens.stages import download
+from privlens.stages.job import Job
 
 QUICK = {"first_pause_seconds": 0.005, "patience_seconds": 1, "timeout_seconds": 5}
 PAGE = Reply(body=b"\n<!DOCTYPE html><html>Sorry</html>", headers={"Content-Type": "image/jpeg"})
@@ -87,7 +89,7 @@ def test_redirects_are_followed_and_complaint_7_the_client_is_honest(server):
     server.routes["/moved"] = Reply(301, headers={"Location": "0.jpg"})
     assert get([f"{server.url}/moved"]) == ["ok"]
     (agent,) = server.user_agents
-    assert agent.startswith("privlens/") and "Mozilla" not in agent
+    assert agent == f"privlens/{privlens.__version__}"
 
 
 def test_a_silent_server_times_out(server):
@@ -159,13 +161,49 @@ def test_a_blocked_host_does_not_stop_another(server):
         assert get([*serve(server, 5), *serve(other, 5)]) == ["throttled"] * 5 + ["ok"] * 5
 
 
+@pytest.mark.parametrize("first_is_refused", [True, False])
+def test_photos_that_are_always_refused_neither_slow_nor_stop_the_others(
+    server, monkeypatch, first_is_refused
+):
+    urls, pauses, pause = serve(server, 500), [], Pace.refused
+    server.routes |= {f"/{n}.jpg": Reply(429) for n in range(4 * (not first_is_refused), 500, 5)}
+    monkeypatch.setattr(Pace, "refused", lambda *given: (pauses.append(1), pause(*given)))
+    photos = [Listed(str(n), 0, url=url) for n, url in enumerate(urls)]
+    for _ in range(2):
+        assert run_stage(photos).lost.value_counts().to_dict() == {"": 400, "refused": 100}
+    assert len(pauses) < 40
+    assert len(server.requests) < 400 + 2 * 100 * 4
+
+
+def test_a_host_that_limits_the_rate_loses_no_photo(server):
+    urls, turn, allowed = serve(server, 150), threading.Lock(), [0.0]
+
+    def answer(path):
+        with turn:
+            if time.monotonic() < allowed[0]:
+                return Reply(429)
+            allowed[0] = time.monotonic() + 0.004
+        return server.routes[path]
+
+    server.answer = answer
+    assert get(urls, patience_seconds=30) == ["ok"] * 150
+
+
+@pytest.mark.parametrize(
+    "place", ["/Łódź 1.jpg".encode().decode("latin-1"), "/%C5%81%C3%B3d%C5%BA%201.jpg"]
+)
+def test_a_redirect_is_encoded_once(server, place):
+    server.routes["/%C5%81%C3%B3d%C5%BA%201.jpg"] = Reply(body=jpeg(0))
+    server.routes["/moved"] = Reply(302, headers={"Location": place})
+    assert get([f"{server.url}/moved"]) == ["ok"]
+
+
 def run_stage(photos, **download_settings):
-    settings = load_settings(Path(__file__).parents[1] / "params.yaml", {"dataset": "privacyalert"})
-    settings = settings.model_copy(
-        update={"download": DownloadSettings(**QUICK | download_settings)}
-    )
-    write_table(labels := Path("labels.parquet"), pd.DataFrame(photos))
-    download(Job(settings, Path("out"), [labels]))
+    settings = load_settings(ROOT / "params.yaml", {"dataset": "privacyalert"})
+    pace = DownloadSettings(**QUICK | download_settings)
+    reads = download.reads(settings.model_copy(update={"download": pace}))
+    write_table(reads.labels, pd.DataFrame(photos))
+    download.run(Job(reads, Path("out")))
     return read_table(Path("out/located.parquet")).set_index("id")
 
 

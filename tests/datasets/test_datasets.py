@@ -10,27 +10,23 @@ from hypothesis import strategies as st
 from loopback import encoded, jpeg
 from PIL import Image
 
-from privlens import PrivlensError, coco, splits
-from privlens.datasets import dipa2, own, picalert_tags
-from privlens.datasets.base import Detection, Listed
+from privlens import PrivlensError
+from privlens.core import spreadsheets
+from privlens.datasets import coco, dipa2, own, picalert_tags
+from privlens.datasets.base import Context, Detection, Listed
 from privlens.datasets.detection_files import read_detection_files
-from privlens.features import feature_matrix, object_features
-from privlens.pipeline.job import Job
-from privlens.settings.sections import Dipa2Dataset, OwnDataset, PicAlertTags
+from privlens.settings.datasets import Dipa2Dataset, OwnDataset, PicAlertTags
+from privlens.stages.job import Sources
 
 CLEAN = "id,label,split,path\n007,private,train,a/é.jpg\n123e456,public,train,b.jpg\n"
 EXPECTED = [Listed("007", 1, "train", "a/é.jpg"), Listed("123e456", 0, "train", "b.jpg")]
+BOXES = "id,category,confidence,left,top,width,height\n"
 PHOTOS = pd.DataFrame({"id": ["007", "b"], "path": ["x/IMG_1.png", ""]})
 
 
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def job():
-    return Job(None, Path())
 
 
 def write(name, content):
@@ -46,6 +42,8 @@ def write(name, content):
         CLEAN.replace(",", "\t"),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", ";").encode("cp1252"),
+        CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
         CLEAN.replace("id,label", "ID,Label")
         .replace("private", "PRIVATE")
         .replace("train", "Training"),
@@ -61,7 +59,7 @@ def write(name, content):
     ],
 )
 def test_manifests_as_people_save_them(text):
-    assert own.read_manifest(write("m.csv", text)) == EXPECTED
+    assert own.read_manifest(write("m.csv", text)).photos == EXPECTED
 
 
 @settings(derandomize=True, max_examples=60, database=None, deadline=None)
@@ -77,7 +75,7 @@ def test_any_id_survives_any_dialect(ids, separator, quoting):
     csv.writer(text, delimiter=separator, quoting=quoting).writerows(
         [("id", "label"), *(r[:2] for r in rows)]
     )
-    assert own.read_manifest(write("m.csv", text.getvalue()), needs_photos=False) == rows
+    assert own.read_manifest(write("m.csv", text.getvalue()), needs_photos=False).photos == rows
 
 
 @pytest.mark.parametrize(
@@ -98,8 +96,8 @@ def test_any_id_survives_any_dialect(ids, separator, quoting):
         (CLEAN.replace("split", "Label"), "two columns are named 'label'"),
         (CLEAN.replace("label", "lable"), "no header row has a column 'label'"),
         (CLEAN.replace("path", "file"), "no row has a 'path' or a 'url'"),
-        (CLEAN.encode("cp1252"), "not UTF-8"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (b"id,label\n\x81\x8d\x00\x01\xff" * 9, "not readable as text"),
+        (b"PK\x03\x04 and no more", "not a readable .xlsx"),
         ("id,label\n", "no rows"),
     ],
 )
@@ -110,20 +108,20 @@ def test_bad_manifests_are_refused_with_file_row_and_cause(text, message):
 
 def test_a_setting_says_which_number_is_private():
     manifest = write("m.csv", "id,label\na,0\nb,1\nc,private")
-    assert [p.label for p in own.read_manifest(manifest, 0, needs_photos=False)] == [1, 0, 1]
+    assert [p.label for p in own.read_manifest(manifest, 0, needs_photos=False).photos] == [1, 0, 1]
 
 
-def test_a_plain_folder(job):
+def test_a_plain_folder():
     for name in ("set/Private/a.JPG", "set/public/a.JPG", "set/public/trip/b.png"):
         write(name, jpeg(0))
-    photos = own.load(job, OwnDataset(kind="own", folder="set")).photos
+    photos = own.load(OwnDataset(kind="own", folder="set"), Context()).photos
     assert [photo[:2] for photo in photos] == [
         ("public/a.JPG", 0),
         ("public/trip/b.png", 0),
         ("Private/a.JPG", 1),
     ]
     with pytest.raises(PrivlensError, match="no 'public' folder"):
-        own.load(job, OwnDataset(kind="own", folder="set/public"))
+        own.load(OwnDataset(kind="own", folder="set/public"), Context())
 
 
 @pytest.mark.parametrize(
@@ -131,7 +129,7 @@ def test_a_plain_folder(job):
     [
         ("d.csv", "id,category,confidence,left,top,width,height\n007,cell phone,0.75,20,10,40,30"),
         ("d.csv", "ID;Category;Confidence;x1;y1;x2;y2\n007;Cell_Phone;0,75;20,000;10;60;40\nb;;"),
-        ("d.csv", "id,category,score,x,y,w,h\n007,cell phone,75%,20,10,40,30\nunlisted,dog,1"),
+        ("d.csv", "id,category,score,cx,cy,w,h\n007,cell phone,75%,40,25,40,30\nunlisted,dog,1"),
         (
             "d.json",
             json.dumps(
@@ -139,11 +137,19 @@ def test_a_plain_folder(job):
             ),
         ),
         ("d/IMG_1.txt", "67 0.2 0.25 0.2 0.3 0.75\r\n\r\n"),
+        ("d/IMG_1.txt", "67 0.2 0.25 0.2 0.3 0.75\n" * 2),  # a second run appended its own
+        ("d/IMG_1.txt", "67 0.2 0.25 0.2 0.3 0.75 3"),  # with a track id
+        ("d.csv", f"{BOXES}007,cell phone,0.75,0.1,0.1,0.2,0.3"),  # in shares
+        ("d.csv", BOXES + "007,cell phone,0.75,20,10,40,30\n" * 2),
+        (
+            "d.json",
+            '[{"image_id": 7, "category_id": 77, "bbox": [0.1, 0.1, 0.2, 0.3], "score": 0.75}]',
+        ),
     ],
 )
-def test_each_form_of_detections_gives_the_same_box(job, name, text):
+def test_each_form_of_detections_gives_the_same_box(name, text):
     write("x/IMG_1.png", encoded(Image.new("RGB", (200, 100)), "PNG"))
-    ready = read_detection_files(job, Path(write(name, text).parts[0]), PHOTOS)
+    ready = read_detection_files(Path(write(name, text).parts[0]), PHOTOS)
     assert ready.detections == [pytest.approx(Detection("007", "cell phone", 0.75, 20, 10, 40, 30))]
     assert ready.categories == coco.NAMES
 
@@ -173,52 +179,26 @@ def test_each_form_of_detections_gives_the_same_box(job, name, text):
             "entry 1: category_id 0",
         ),
         ("d/b.txt", "0 0.5 0.5 0.1 0.1", "row 1: .*save_conf=True"),
+        ("d.csv", f'{BOXES}007,dog,1,"1,300",0,9,9\nb,dog,0.85,1,1,9,9', "row 2: .*thousands"),
+        ("d.csv", f'{BOXES}007,dog,75%,"1,300",0,9,9', "row 2: .*thousands"),
+        ("d.csv", f"{BOXES}007,person,0.9,200,10,-180,285", "row 2: the box's width is negative"),
+        ("d.csv", "id,category,score,x1,y1,x2,y2\n007,dog,1,0,50,9,20", "height is negative"),
+        (
+            "d.json",
+            '[{"image_id": 7, "category_id": 1, "bbox": [9, 9, -3, 5], "score": 1}]',
+            "bbox",
+        ),
+        ("d/b.txt", "0 0.5 0.5 0.1 0.1 0.9 0.5", "row 1: 7 values, but only a track id"),
+        ("d/b.txt", "0 50 50 10 10 0.9", "row 1: the box is not in shares"),
         ("d/b.txt", "80 0.5 0.5 0.1 0.1 0.9", "row 1: class 80 has no name"),
     ],
 )
-def test_bad_detections_are_refused(job, name, text, message):
+def test_bad_detections_are_refused(name, text, message):
     with pytest.raises(PrivlensError, match=f"{name}.*{message}"):
-        read_detection_files(job, Path(write(name, text).parts[0]), PHOTOS)
+        read_detection_files(Path(write(name, text).parts[0]), PHOTOS)
 
 
-def test_features_are_the_count_and_the_highest_confidence():
-    boxes = [("a", "dog", 0.7), ("a", "person", 0.625), ("a", "person", 0.875), ("c", "cat", 0.5)]
-    features = object_features(pd.DataFrame(boxes, columns=["id", "category", "confidence"]))
-    matrix = feature_matrix(features, ["a", "b", "c"], ["cat", "person"])
-    assert matrix.tolist() == [[[0, 0], [2, 0.875]], [[0, 0], [0, 0]], [[1, 0.5], [0, 0]]]
-
-
-LISTED = pd.DataFrame([Listed(str(number), int(number < 100)) for number in range(400)])
-
-
-def test_splits_are_stratified_seeded_and_free_of_row_order():
-    first = splits.assign(LISTED, None, 0)
-    sizes = first.groupby(["label", "split"]).size()
-    assert sizes[1].to_dict() == (sizes[0] // 3).to_dict() == {"train": 60, "val": 20, "test": 20}
-    assert splits.assign(LISTED[::-1], None, 0).sort_index().equals(first)
-    assert not splits.assign(LISTED, None, 1).split.equals(first.split)
-
-
-def test_a_missing_validation_split_comes_out_of_training():
-    result = splits.assign(LISTED.assign(split=["train", "test"] * 200), None, 0)
-    assert result.split.value_counts().to_dict() == {"test": 200, "train": 160, "val": 40}
-    assert (result.split[1::2] == "test").all()
-
-
-def test_each_photo_is_held_out_once_and_never_trained_on_then():
-    folds = list(splits.partitions(splits.assign(LISTED, 5, 0), 5))
-    assert (sum(test.astype(int) for _, _, test in folds) == 1).all()
-    for masks in folds:
-        assert (sum(mask.astype(int) for mask in masks) == 1).all()
-        assert [LISTED.label[mask].sum() for mask in masks] == [64, 16, 20]
-
-
-def test_too_few_of_a_class_is_refused():
-    with pytest.raises(PrivlensError, match="'test' split has no usable private photo"):
-        splits.require_both_classes("mine", splits.assign(LISTED[98:], None, 0), None)
-
-
-def test_dipa2s_rule(job):
+def test_dipa2s_rule():
     def answer(audience=None, manual=False):
         entry = {
             "thing": {
@@ -249,7 +229,7 @@ def test_dipa2s_rule(job):
         "annotations.csv",
         'imagePath,DIPACategory,bbox,width,height\nhalf.jpg,Screen,"[[10, 20, 50, 40]]",100.0,80.0',
     )
-    dataset = dipa2.load(job, Dipa2Dataset(kind="dipa2", root="."))
+    dataset = dipa2.load(Dipa2Dataset(kind="dipa2", root="."), Context())
     assert {photo.id: photo.label for photo in dataset.photos} == {
         "half": 1,
         "third": 0,
@@ -258,15 +238,121 @@ def test_dipa2s_rule(job):
     assert dataset.flagged == [("half", "Screen", 0.1, 0.25, 0.5, 0.5)]
 
 
-def test_the_real_dipa2(job, real_data):
-    photos = dipa2.load(job, Dipa2Dataset(kind="dipa2", root=str(real_data("dipa2")))).photos
+def test_the_real_dipa2(real_data):
+    photos = dipa2.load(Dipa2Dataset(kind="dipa2", root=str(real_data("dipa2"))), Context()).photos
     assert (len(photos), sum(photo.label for photo in photos)) == (1056, 461)
 
 
-def test_the_real_picalert_tags(job, real_data):
+def test_the_real_picalert_tags(real_data):
     source = PicAlertTags(kind="picalert_tags", root=str(real_data("picalert-tags")))
-    photos = picalert_tags.load(job, source).photos
-    tags = pd.DataFrame(picalert_tags.read_detections(job, source, None).detections)
+    photos = picalert_tags.load(source, Context()).photos
+    tags = pd.DataFrame(picalert_tags.read_detections(source, None, Context()).detections)
     assert (len(photos), sum(photo.label for photo in photos)) == (3987, 2007)
     assert tags.id.nunique() == 3987
     assert not tags.category.str.contains(r"[\[\]:;]").any()
+
+
+def ready(path, photos=PHOTOS, **options):
+    return read_detection_files(Path(path), photos, **options)
+
+
+def test_a_workbook_and_parquet_give_what_text_gives():
+    frame = pd.read_csv(io.StringIO(CLEAN), dtype=str)
+    frame.set_index("id").to_parquet("m.parquet")
+    with pd.ExcelWriter("m.xlsx") as book:
+        pd.DataFrame({"notes": ["see the next sheet"]}).to_excel(book, sheet_name="read me")
+        frame.to_excel(book, sheet_name="photos", startrow=2, index=False)
+    for name in ("m.xlsx", "m.parquet"):
+        assert own.read_manifest(Path(name)).photos == EXPECTED
+
+
+def test_a_workbooks_numbers_are_numbers_and_two_such_sheets_are_refused():
+    frame = pd.DataFrame({"id": [49910698552, 7], "label": [1, 0]})
+    frame.to_excel("m.xlsx", index=False)
+    photos = own.read_manifest(Path("m.xlsx"), needs_photos=False).photos
+    assert photos == [Listed("49910698552", 1), Listed("7", 0)]
+    with pd.ExcelWriter("m.xlsx") as book:
+        for sheet in "ab":
+            frame.to_excel(book, sheet_name=sheet)
+    with pytest.raises(PrivlensError, match="2 sheets"):
+        own.read_manifest(Path("m.xlsx"))
+
+
+def test_a_manifest_past_the_limit_is_refused_before_any_row_is_read(monkeypatch):
+    manifest = write("m.csv", "id,label\n" + "a,1\n" * 1_000_001)
+    monkeypatch.setattr(spreadsheets, "Row", None)
+    with pytest.raises(PrivlensError, match="limit of 1,000,000 rows"):
+        own.read_manifest(manifest)
+
+
+def test_housekeeping_and_links_to_above_are_no_part_of_a_folder():
+    for side in ("private", "public"):
+        for name in ("a.jpg", "@eaDir/a.jpg/THUMB.jpg", ".thumbnails/a.png", "#recycle/b.jpg"):
+            write(f"set/{side}/{name}", jpeg(0))
+        for link in ("up", "again"):
+            Path(f"set/{side}/{link}").symlink_to("..")
+    photos = own.load(OwnDataset(kind="own", folder="set"), Context(watch=Sources().watch)).photos
+    assert [photo.id for photo in photos] == ["public/a.jpg", "private/a.jpg"]
+
+
+def test_x_and_y_are_read_as_stated_and_else_give_no_box():
+    write("d.csv", "id,category,score,x,y,w,h\n007,person,0.9,40,25,40,30")
+    assert ready("d.csv", box_origin="centre").detections[0][3:] == (20, 10, 40, 30)
+    assert ready("d.csv", box_origin="corner").detections[0][3:] == (40, 25, 40, 30)
+    unstated = ready("d.csv")
+    assert pd.isna([*unstated.detections[0][3:]]).all()
+    assert "box_origin" in unstated.note
+
+
+def test_detections_without_boxes_are_never_taken_for_repeats():
+    assert len(ready(write("d.csv", "id,category,score\n" + "007,person,1\n" * 2)).detections) == 2
+
+
+@pytest.mark.parametrize(
+    ("numbering", "names", "words"),
+    [
+        (None, ["cat", "potted plant"], "assumed to be COCO's own"),
+        ("from_1", ["dog", "laptop"], "is COCO's 80 categories from 1"),
+        ("from_0", ["horse", "mouse"], "is COCO's 80 categories from 0"),
+    ],
+)
+def test_the_numbering_can_be_stated_and_is_said(numbering, names, words):
+    boxes = [{"image_id": 7, "category_id": n, "bbox": [0, 0, 9, 9], "score": 1} for n in (17, 64)]
+    found = ready(write("d.json", json.dumps(boxes)), numbering=numbering)
+    assert [detection.category for detection in found.detections] == names
+    assert words in found.note
+
+
+@pytest.mark.parametrize("given", ["d", "d/labels"])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("dataset.yaml", "names: [plate, person]"),
+        ("data.yml", "nc: 2\nnames:\n  0: plate\n  1: Person"),
+        ("obj.names", "plate\nperson\n"),
+        ("labels/classes.txt", "plate\nperson\n"),
+    ],
+)
+def test_yolo_names_come_from_the_export_or_are_said_to_be_assumed(given, name, text):
+    write("d/labels/b.txt", "1 0.5 0.5 0.2 0.6 0.9")
+    assert "assumed to be COCO's" in ready(given).note
+    write(f"d/{name}", text)
+    assert ready(given).detections[0].category == "person"
+    assert "assumed" not in ready(given).note
+
+
+def test_two_yolo_runs_in_one_folder_are_refused():
+    for run in ("exp", "exp2"):
+        write(f"d/{run}/labels/b.txt", "0 0.5 0.5 0.2 0.6 0.9")
+    with pytest.raises(PrivlensError, match=r"exp2/labels/b\.txt and .* both for the photo 'b'"):
+        ready("d")
+
+
+@pytest.mark.parametrize(
+    "file", ["caf\u00e9.jpg", "cafe\u0301.bmp", "caf\u00e9.avif", "caf\u00e9.odd"]
+)
+@pytest.mark.parametrize("stem", ["caf\u00e9", "cafe\u0301"])
+def test_a_yolo_file_finds_its_photo_whatever_its_accents_and_suffix(file, stem):
+    write(f"d/{stem}.txt", "0 0.5 0.5 0.2 0.6 0.9")
+    photos = pd.DataFrame({"id": ["one", "two"], "path": [f"x/{file}", "x/other.jpg"]})
+    assert [detection.id for detection in ready("d", photos).detections] == ["one"]

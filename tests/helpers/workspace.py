@@ -3,7 +3,9 @@
 import json
 import os
 import random
+import re
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -13,9 +15,9 @@ from loopback import Reply, encoded
 from ruamel.yaml import YAML
 from tiny_yolo import SIZE, draw
 
-from privlens.workspace import create_workspace
+from privlens.pipeline.workspace import create_workspace
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
 QUICK_MODELS = {
     "mlp": {"learning_rate": 0.01, "max_epochs": 100},
@@ -28,7 +30,8 @@ class Workspace:
         self.folder = folder
         self.environment = os.environ | {
             "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
-            "PYTHONPATH": str(folder / "src"),  # used where a test gives it code to edit
+            # The first is there where a test gives it code to edit.
+            "PYTHONPATH": os.pathsep.join([str(folder / "code/src"), str(ROOT / "src")]),
             "DVC_SITE_CACHE_DIR": str(folder.parent / "dvc-site"),
             **dict.fromkeys(["GIT_AUTHOR_NAME", "GIT_COMMITTER_NAME"], "tests"),
             **dict.fromkeys(["GIT_AUTHOR_EMAIL", "GIT_COMMITTER_EMAIL"], "tests@example.org"),
@@ -62,6 +65,8 @@ class Workspace:
             stderr=subprocess.STDOUT,
             text=True,
             start_new_session=True,
+            # A shell's background job would pass on that it ignores Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
 
     def run(self, command, fails=False):
@@ -95,6 +100,18 @@ class Workspace:
     def clone(self, folder):
         self.run(f"git clone --quiet . {folder}")
         return Workspace(folder)
+
+    def take_code(self):
+        """Run from a copy of the package, which the test may edit."""
+        for name in ("src", "workflow/rules"):
+            ignore = shutil.ignore_patterns("__pycache__")
+            shutil.copytree(ROOT / name, self / "code" / name, ignore=ignore)
+        (self / "code/.gitignore").write_text("!*\n__pycache__\n")
+
+    def planned(self, command="snakemake"):
+        """The rules that a dry run would start."""
+        output = self.run(f"{command} --dry-run")
+        return set(re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE)) - {"all"}
 
     def use_tiny_yolo(self, weights):
         shutil.copy(weights, self / "tiny.pt")

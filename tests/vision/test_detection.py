@@ -1,25 +1,34 @@
 import json
+import shutil
+import threading
+import time
 from collections import Counter
 from functools import partial
 from pathlib import Path
 
+import check_gpu
 import numpy as np
 import pytest
 import torch
+from loopback import Reply
 from PIL import Image
 from tiny_yolo import SIZE, draw
 
-from privlens import PrivlensError, coco
-from privlens.detection import yolo
-from privlens.detection.hub import HubDetector
-from privlens.inference.devices import Placement, placements
-from privlens.inference.runner import Batcher, Runner
-from privlens.photos import Photo, read_photo
+from privlens import PrivlensError
+from privlens.core.boxes import STORED_CONFIDENCE, Found
+from privlens.datasets import coco
+from privlens.images.photos import Photo, read_photo
 from privlens.settings.loading import load_settings
-from privlens.settings.sections import STORED_CONFIDENCE, InferenceSettings, UltralyticsSettings
+from privlens.settings.vision import InferenceSettings, UltralyticsSettings
+from privlens.vision import devices
+from privlens.vision import weights as hub_weights
+from privlens.vision import yolo_detector as yolo
+from privlens.vision.devices import Placement, placements
+from privlens.vision.hub_detector import HubDetector
+from privlens.vision.runner import Batcher, Runner
 
 EXACT = Placement(torch.device("cpu"), torch.float32)
-DETR = load_settings(Path(__file__).parents[1] / "params.yaml").detectors["detr"]
+DETR = load_settings(Path(__file__).parents[2] / "params.yaml").detectors["detr"]
 SHAPES = [(96, 96), (200, 170), (170, 200), (300, 180), (96, 96)]
 pytestmark = pytest.mark.xdist_group("networks")
 
@@ -144,6 +153,7 @@ def test_batches_hold_one_shape_and_shrink_after_running_out_of_memory():
 
 def test_every_gpu_is_used_and_an_absent_device_is_refused(monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(devices, "_fault_of", lambda _: "")
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (8, 0))
     chosen = [(str(place.device), place.precision) for place in placements(InferenceSettings())]
     assert chosen == [("cuda:0", "float16"), ("cuda:1", "float16")]
@@ -157,18 +167,102 @@ def test_reduced_precision_only_where_the_cpu_has_it(monkeypatch, native, precis
     assert placements(InferenceSettings(device="cpu"))[0].precision == precision
 
 
-def test_weights_by_name_are_fetched_once(yolo_weights, tmp_path, monkeypatch):
-    fetched = []
-
-    def download(url, file, **_):
-        fetched.append(url)
-        Path(file).write_bytes(yolo_weights.read_bytes())
-
+def test_weights_by_name_are_fetched_once_and_a_502_is_retried(
+    yolo_weights, tmp_path, monkeypatch, server
+):
+    replies = [Reply(502), Reply(body=yolo_weights.read_bytes())]
+    server.answer = lambda _: replies.pop(0) if replies else Reply(451)
     monkeypatch.setattr(yolo, "user_cache_path", lambda *_, **__: tmp_path)
-    monkeypatch.setattr(yolo.downloads, "safe_download", download)
+    monkeypatch.setattr(yolo, "RELEASE", server.url)
     for _ in range(2):
         assert yolo.YoloDetector(yolo_settings("yolov3u.pt"), EXACT).categories == coco.NAMES
-    assert [url.rpartition("/")[2] for url in fetched] == ["yolov3u.pt"]
+    assert server.paths == ["/yolov3u.pt"] * 2
+    with pytest.raises(PrivlensError, match=r"yolo11n\.pt: could not be downloaded.*451"):
+        yolo.YoloDetector(yolo_settings("yolo11n.pt"), EXACT)
+
+
+@pytest.mark.parametrize("name", ["models/yolov5n.pt", "yolov3.pt", "it's mine.weights"])
+def test_own_weights_run_whatever_their_name(yolo_weights, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(yolo.downloads, "safe_download", None)
+    Path("models").mkdir()
+    shutil.copy(yolo_weights, name)
+    with torch.inference_mode():
+        own, expected = (
+            yolo.YoloDetector(yolo_settings(path), EXACT).detect(squares(SHAPES[:1]))
+            for path in (name, yolo_weights)
+        )
+    assert own == expected != [[]]
+
+
+def test_a_gpu_that_torch_cannot_use_is_passed_over_with_one_warning(monkeypatch, caplog):
+    def too_old(*_, **__):
+        raise RuntimeError("The NVIDIA driver on your system is too old (found 12040). Please…")
+
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    monkeypatch.setattr(torch, "ones", too_old)
+    for _ in range(2):
+        assert [place.device.type for place in placements(InferenceSettings())] == ["cpu"]
+    (warning,) = caplog.messages
+    assert "too old (found 12040)" in warning and "Update the driver" in warning
+    with pytest.raises(PrivlensError, match=r"cuda:0 cannot be used: .*too old"):
+        placements(InferenceSettings(device="cuda"))
+
+
+def test_two_networks_take_turns_on_one_device():
+    inside, most = [], []
+
+    def forward(pixels):
+        inside.append(1)
+        time.sleep(0.01)
+        most.append(len(inside))
+        return [inside.pop()]
+
+    place = Placement(torch.device("meta"), torch.float32)
+    threads = [
+        threading.Thread(target=Batcher(forward, place), args=[[torch.zeros(3, 2, 2)]])
+        for _ in range(6)
+    ]
+    for method in (threading.Thread.start, threading.Thread.join):
+        list(map(method, threads))
+    assert most == [1] * 6
+
+
+@pytest.mark.parametrize("also_in_float32", [False, True])
+def test_nan_leads_to_float32_or_an_error_and_never_to_an_empty_photo(
+    yolo_weights, also_in_float32
+):
+    def build(place):
+        detector = yolo.YoloDetector(yolo_settings(yolo_weights), place)
+        if also_in_float32 or place.dtype != torch.float32:
+            next(detector._network.parameters()).data.fill_(torch.nan)
+        return detector
+
+    runner = Runner(build, InferenceSettings(device="cpu", precision="bfloat16"), 2)
+    results = runner.map(yolo.YoloDetector.detect, squares())
+    if also_in_float32:
+        with pytest.raises(PrivlensError, match="NaN"):
+            next(results)
+    else:
+        assert [bool(boxes) for boxes in results] == [True] * 5
+        assert runner.precision == "float32"
+
+
+def test_a_cached_model_that_lacks_files_is_completed(tmp_path, monkeypatch):
+    fetches = []
+
+    def snapshot_download(*_, local_files_only=False, **__):
+        if not local_files_only:
+            fetches.append([(tmp_path / name).touch() for name in hub_weights.FOR_TEXT[2:]])
+        return tmp_path
+
+    for name in ("config.json", "model.safetensors", "preprocessor_config.json"):
+        (tmp_path / name).touch()
+    monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot_download)
+    for needs, expected in [(hub_weights.FOR_PHOTOS, 0), *[(hub_weights.FOR_TEXT, 1)] * 2]:
+        hub_weights.hub_folder("some/model", "main", needs)
+        assert len(fetches) == expected
 
 
 def test_unusable_weights_are_named(tmp_path):
@@ -182,7 +276,7 @@ def test_detr_gives_what_the_transformers_pipeline_gives():
     from transformers import pipeline
     from ultralytics.utils import ASSETS
 
-    from privlens.inference.weights import hub_folder
+    from privlens.vision.weights import hub_folder
 
     photo = read_photo(ASSETS / "bus.jpg")
     reference = pipeline(
@@ -223,3 +317,13 @@ def test_detr_finds_the_people_and_categories_of_coco(real_data):
     assert tally["person"] >= 46  # of 50
     assert tally["both"] / tally["labelled"] > 0.75
     assert tally["both"] / tally["found"] > 0.75
+
+
+def test_the_gpu_check_says_when_there_is_none_and_can_fail(monkeypatch, capsys):
+    monkeypatch.setattr(check_gpu, "placements", lambda _: [EXACT])
+    monkeypatch.setattr("sys.argv", ["check_gpu.py"])
+    check_gpu.main()
+    assert "No GPU" in capsys.readouterr().out
+    box = Found("person", 0.9, 10, 10, 20, 20)
+    others = ([box], [], [box._replace(left=12)], [box._replace(category="dog")])
+    assert [check_gpu.unmatched([[box]], [other], "float16") for other in others] == [0, 1, 2, 2]

@@ -1,0 +1,140 @@
+"""What a run does to the user's own files, and what it makes of changes to them."""
+
+import os
+import shutil
+from importlib import invalidate_caches
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from workspace import Workspace, squares
+
+from privlens.core import fingerprints, git
+
+pytestmark = pytest.mark.xdist_group("users_files")
+FEATURES = "snakemake features"
+
+
+def dates(folder):
+    return {path: path.stat().st_mtime_ns for path in folder.rglob("*")}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    """Photos under data/, some as links to originals elsewhere, with ready detections."""
+    top = tmp_path_factory.mktemp("users")
+    dataset = {"manifest": "data/raw/mine/m.csv", "detections": "data/raw/mine/d.csv"}
+    workspace = Workspace.create(top / "work", dataset, models={"strategy_2": {}})
+    (raw := workspace / "data/raw/mine").mkdir(parents=True)
+    (top / "originals").mkdir()
+    for number in range(40):
+        (top / f"originals/{number}.png").write_bytes(squares(number)[0])
+        (os.symlink if number % 2 else shutil.copy)(
+            top / f"originals/{number}.png", raw / f"{number}.png"
+        )
+    rows = (f"{number},{number % 2},{number}.png" for number in range(40))
+    (raw / "m.csv").write_text("\n".join(["id,label,path", *rows]))
+    (raw / "d.csv").write_text("id,category,confidence\n1,person,0.9")
+    (workspace / "data/dataset/mine").mkdir(parents=True)
+    (workspace / "data/dataset/mine/notes.txt").write_text("the user's")
+    users = dates(raw) | dates(top / "originals") | dates(workspace / "data/dataset/mine")
+    workspace.run("snakemake --dry-run")
+    workspace.run(FEATURES)
+    assert {path: path.stat().st_mtime_ns for path in users} == users
+    return workspace
+
+
+@pytest.fixture
+def workspace(finished, tmp_path):
+    return finished.copy(tmp_path / "work")
+
+
+def photos(workspace):
+    return pd.read_parquet(workspace / "data/features/mine/photos.parquet").set_index("id")
+
+
+def test_git_takes_no_photo_wherever_it_lies_and_whatever_its_name(workspace):
+    for name in ("datasets/album/private/a.JPG", "IMG_0001", "trip/clip.mov", "check.html"):
+        (workspace / name).parent.mkdir(parents=True, exist_ok=True)
+        (workspace / name).write_bytes(squares(0)[0])
+    (workspace / "datasets/labels.csv").write_text("id,label")
+    workspace.commit()
+    names = workspace.run("git ls-files").split()
+    assert {"params.yaml", "workflow/Snakefile", ".dvc/config", "datasets/labels.csv"} <= {*names}
+    assert not [name for name in names if (workspace / name).read_bytes().startswith(b"\x89PNG")]
+
+
+def test_a_photo_that_git_would_take_is_noticed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Workspace(tmp_path).run("git init --quiet")
+    (photo := Path("a.png")).touch()
+    assert git.would_commit([photo]) == photo
+    Path(".gitignore").write_text("*.png")
+    assert git.would_commit([photo]) is None
+
+
+def test_a_deleted_photo_is_dropped_and_a_deleted_manifest_is_named(workspace):
+    workspace.run("dvc repro features@mine")
+    assert photos(workspace).sha256["4"]
+    (workspace / "data/raw/mine/4.png").unlink()
+    workspace.run("dvc repro features@mine")
+    assert not photos(workspace).sha256["4"]
+    (workspace / "data/raw/mine/m.csv").unlink()
+    assert "data/raw/mine/m.csv: cannot be read" in workspace.run(FEATURES, fails=True)
+    assert (workspace / "data/dataset/mine/labels.parquet").exists()
+
+
+def test_a_clone_that_never_had_the_files_does_no_work_even_after_an_upgrade(workspace):
+    for folder in ("data/raw", ".snakemake"):
+        shutil.rmtree(workspace / folder)
+    assert workspace.planned(FEATURES) == set()
+    workspace.take_code()
+    with (workspace / "code/src/privlens/core/spreadsheets.py").open("a") as code:
+        code.write("EDITED = True\n")
+    before = photos(workspace)
+    assert "dataset" not in workspace.work(FEATURES)
+    assert photos(workspace).equals(before)
+
+
+@pytest.mark.parametrize("year", [1980, 2100])
+def test_no_answer_depends_on_a_files_date(workspace, year):
+    manifest, before = workspace / "data/raw/mine/m.csv", photos(workspace)
+    os.utime(workspace / "params.yaml", (moment := (year - 1970) * 31_557_600, moment))
+    assert workspace.planned(FEATURES) == set()
+    date = manifest.stat().st_mtime_ns
+    manifest.write_text(manifest.read_text().replace("\n4,0,", "\n4,1,"))
+    os.utime(manifest, ns=(date, date))
+    workspace.run(FEATURES)
+    assert photos(workspace).label["4"] == 1
+    assert photos(workspace).split.equals(before.split)
+
+
+def test_a_file_that_privlens_did_not_write_is_not_replaced(workspace):
+    (mine := workspace / "reports/mine/table1.csv").parent.mkdir(parents=True)
+    mine.write_text("by hand")
+    assert "table1.csv: privlens has no record" in workspace.run("snakemake", fails=True)
+    assert mine.read_text() == "by hand"
+
+
+def test_a_read_only_workspace_gets_one_line(workspace):
+    for folder in (workspace / ".snakemake/privlens", workspace / ".snakemake/privlens/locks"):
+        folder.chmod(0o555)
+    # Root may write anywhere, unless it gives that up.
+    as_a_user = "setpriv --bounding-set -dac_override " * (os.geteuid() == 0)
+    output = workspace.run(f"{as_a_user}snakemake", fails=True)
+    assert output.splitlines()[-1].endswith("Permission denied") and "Traceback" not in output
+
+
+def test_a_relative_import_is_followed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("mine/inner").mkdir(parents=True)
+    Path("mine/inner/net.py").write_text(
+        "from ..sizes import WIDTH\nfrom . import near\nimport top"
+    )
+    digests = set()
+    for edited in ("mine/sizes.py", "mine/inner/near.py", "top.py", "mine/__init__.py", "other.py"):
+        Path(edited).write_text("WIDTH = 1")
+        fingerprints.code_digest.cache_clear()
+        invalidate_caches()
+        digests.add(fingerprints.code_digest("mine.inner.net:Net"))
+    assert len(digests) == 4
