@@ -2,40 +2,64 @@ PYTHON ?= python3
 CORES ?= all
 BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/installed
+WITH_TOOLS := .venv/installed-dev
+INSTALL := .venv/bin/python -m pip install --quiet --constraint requirements.txt --editable
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run install test check-install bench remote pin
+.PHONY: run install test check-gpu check-install check-wheels bench remote same-results tuned pin
 
+# DVC records the results, so that `dvc pull` and `dvc metrics diff` know of them.
 run: $(INSTALLED)
 	"$(BIN)/snakemake" --cores $(CORES)
+	"$(BIN)/python" -m privlens.pipeline.dvc_recipes
+	"$(BIN)/dvc" commit --force --quiet
 
-install: $(INSTALLED)
+install: $(WITH_TOOLS)
 
 $(INSTALLED): requirements.txt pyproject.toml
 	test -x .venv/bin/python || $(PYTHON) -m venv .venv
-	.venv/bin/python -m pip install --constraint requirements.txt --editable ".[dev]"
+	$(INSTALL) .
 	touch $@
 
-test: $(INSTALLED)
+$(WITH_TOOLS): requirements.txt pyproject.toml
+	test -x .venv/bin/python || $(PYTHON) -m venv .venv
+	$(INSTALL) ".[dev]"
+	touch $(INSTALLED) $@
+
+test: $(WITH_TOOLS)
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
+	.venv/bin/lint-imports
 	.venv/bin/mypy
 	.venv/bin/pytest --numprocesses 2 --dist loadgroup
 
+check-gpu: $(INSTALLED)
+	.venv/bin/python benchmarks/check_gpu.py
+
 # Slow: a wheel, a git URL, environment.yml and Slurm (docs/development.md).
-check-install: $(INSTALLED)
+check-install: $(WITH_TOOLS)
 	scripts/check-install.sh
 
-bench: $(INSTALLED)
+# Do the pins resolve to wheels on every supported system?
+check-wheels: $(WITH_TOOLS)
+	scripts/check-wheels.sh
+
+bench: $(WITH_TOOLS)
 	.venv/bin/python benchmarks/run.py $(ONLY)
 
-# Rebuilds the demo, and replaces the remote in this repository with its artefacts alone.
+# Brings the demo up to date, and replaces the remote in this repository with its artefacts alone.
 remote: $(INSTALLED)
 	grep -q '^dataset: demo$$' params.yaml
-	rm -rf data/*/demo dvc.lock demo-remote
-	"$(BIN)/dvc" repro
+	grep -q '^  precision: auto' params.yaml
+	"$(BIN)/dvc" pull --force --allow-missing --quiet
+	rm -rf dvc.lock demo-remote
+	$(MAKE) run
 	"$(BIN)/dvc" push --remote demo --no-run-cache
-	test "$$(find demo-remote -type f -exec cat {} + | wc -c)" -lt 3000000
+	test "$$(find demo-remote -type f -exec cat {} + | wc -c)" -lt 5000000
+
+# Each records that edited code still does what it did (docs/development.md).
+same-results tuned: $(INSTALLED)
+	.venv/bin/python scripts/vouch.py $@
 
 # Pins what .venv holds. Torch's CUDA libraries differ by platform, and torch pins them itself.
 pin:

@@ -3,22 +3,20 @@
 The features are made up, at the size of PrivacyAlert's training split.
 """
 
-import copy
 from functools import partial
 from typing import Any
 
 import torch
 from captum.attr import IntegratedGradients
+from comparing import enlivened, plain
 from made_up import made_up_examples, new_model
 from measuring import race, show
-from plain_models import enlivened, plain, plain_epoch
 
 from privlens.explain.groups import groups
 from privlens.explain.integrated_gradients import integrate
 from privlens.models.base import Examples
 from privlens.models.cpu import prepare_cpu
 from privlens.models.graph import GraphModel
-from privlens.models.network import Adam
 
 IG_PHOTOS, IG_STEPS = 600, 100
 
@@ -40,10 +38,10 @@ def logit_error(row: str, train: Examples) -> float:
 
 def epoch(row: str, train: Examples) -> None:
     model = untrained(row, train)
-    reference = plain(copy.deepcopy(model))
+    reference = plain(model)
     slow, fast, _, _ = race(
-        partial(plain_epoch, reference, train, torch.optim.Adam(reference.parameters())),
-        partial(model.train_epoch, train, None, Adam(list(model.parameters()), 0.001)),
+        partial(reference.train_epoch, train, None, reference.new_optimiser()),
+        partial(model.train_epoch, train, None, model.new_optimiser()),
         rounds=5,
     )
     agreement = f"logits within {logit_error(row, train):.0e}, relative"
@@ -53,7 +51,7 @@ def epoch(row: str, train: Examples) -> None:
 def integrated_gradients(data: dict[str, Examples]) -> None:
     model = new_model("ga_mlp", max_epochs=20)
     model.fit(data["train"], data["val"])
-    x, dense = data["test"].x[:IG_PHOTOS], plain(model.requires_grad_(False))
+    x, dense = data["test"].x[:IG_PHOTOS], plain(model.requires_grad_(False)).requires_grad_(False)
     captum = IntegratedGradients(lambda x: dense(x).softmax(1))
 
     def baseline(photos_a_call: int, x: torch.Tensor = x) -> torch.Tensor:

@@ -12,15 +12,15 @@ import numpy as np
 import torch
 from measuring import COCO, ROOT, race, show
 
-from privlens.concepts.image_encoder import ImageEncoder
-from privlens.cores import usable_cores
-from privlens.detection.hub import HubDetector
-from privlens.detection.yolo import YoloDetector
-from privlens.inference.runner import Runner
-from privlens.inference.weights import hub_folder
-from privlens.photos import read_photo
+from privlens.core.machine import usable_cores
+from privlens.images.photos import read_photo
 from privlens.settings.loading import load_settings
-from privlens.settings.sections import InferenceSettings, UltralyticsSettings
+from privlens.settings.vision import InferenceSettings, UltralyticsSettings
+from privlens.vision.concepts.image_encoder import ImageEncoder
+from privlens.vision.hub_detector import HubDetector
+from privlens.vision.runner import Runner
+from privlens.vision.weights import hub_folder
+from privlens.vision.yolo_detector import YoloDetector
 
 PHOTOS = sorted((COCO / "images").glob("*.jpg"))
 SETTINGS = load_settings(ROOT / "params.yaml")

@@ -13,9 +13,9 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_pre
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from privlens.concepts.scoring_stage import stored_views
-from privlens.feature_set import FeatureSet
-from privlens.storage import read_table
+from privlens.core.storage import read_table
+from privlens.features.feature_set import FeatureSet
+from privlens.vision.concepts.embedding import stored_views
 
 
 def held_out(x: np.ndarray, y: np.ndarray, folds: np.ndarray, sparse: bool) -> np.ndarray:

@@ -12,12 +12,12 @@ import pandas as pd
 from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
-from privlens.concepts.prompts import PromptSet
-from privlens.concepts.scorer import Scorer
-from privlens.concepts.scoring_stage import stored_views
-from privlens.feature_set import FeatureSet
-from privlens.settings.sections import ConceptSettings
-from privlens.storage import read_table
+from privlens.core.storage import read_table
+from privlens.features.feature_set import FeatureSet
+from privlens.settings.vision import ConceptSettings
+from privlens.vision.concepts.embedding import stored_views
+from privlens.vision.concepts.prompts import PromptSet
+from privlens.vision.concepts.scorer import Scorer
 
 FALSE_ALARMS = 0.05
 CONCEPTS = {

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import torch
 
-from privlens import coco
-from privlens.features import feature_matrix, object_features
+from privlens.datasets import coco
+from privlens.features.matrix import feature_matrix, object_features
+from privlens.features.vocabulary import Vocabulary
 from privlens.models.base import Classifier, Examples
 from privlens.models.store import build
 from privlens.settings.loading import load_settings
-from privlens.vocabulary import Vocabulary
 
 PRIVACYALERT_SPLITS = {"train": 3136, "val": 1864, "test": 1800}
 # Shares of Table 1's test photos with no person, one or two, and more; and how many are private.
@@ -64,8 +64,8 @@ def made_up_examples(scale: float = 1) -> dict[str, Examples]:
     return {split: Examples(x[mask], labels[mask]) for split, mask in rows.items()}
 
 
-def new_model(row: str, seed: int = 0, **changes: object) -> Classifier:
+def new_model(row: str, seed: int = 0, fast: bool = True, **changes: object) -> Classifier:
     """An untrained model for a row of the project's params.yaml, over COCO's categories."""
     settings = load_settings(Path(__file__).parents[1] / "params.yaml").models[row]
     torch.manual_seed(seed)
-    return build(settings.model_copy(update=changes), Vocabulary(coco.NAMES, "person"))
+    return build(settings.model_copy(update=changes), Vocabulary(coco.NAMES, "person"), fast)

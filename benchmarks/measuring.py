@@ -35,7 +35,7 @@ def show(work: str, baseline: float, ours: float, unit: str, agreement: str) -> 
 def hardware() -> str:
     import torch
 
-    from privlens.cores import usable_cores
+    from privlens.core.machine import usable_cores
 
     name = torch.cpu.get_capabilities().get("cpu_name", platform.processor())
     gpus = torch.cuda.device_count()

@@ -13,7 +13,7 @@ PARTS = ("vision", "models", "download", *WHOLE_RUNS)
 
 
 def main(parts: list[str]) -> None:
-    sys.path.append(str(ROOT / "tests"))  # the loopback server and workspaces
+    sys.path.append(str(ROOT / "tests/helpers"))  # the loopback server and workspaces
     if unknown := set(parts) - set(PARTS):
         sys.exit(f"Unknown: {', '.join(unknown)}. Choose from {', '.join(PARTS)}")
     if len(parts) != 1:
