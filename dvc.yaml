@@ -61,14 +61,17 @@ stages:
         - reports/${item}/figure2.png: *kept
         - reports/${item}/figure2.pdf: *kept
         - reports/${item}/figure3.pdf: *kept
+        - reports/${item}/details: *kept
         # Git holds only small text.
         - reports/${item}/receipt.json: &in_git {cache: false, persist: true}
         - reports/${item}/table1.md: *in_git
         - reports/${item}/table1.tex: *in_git
         - reports/${item}/explainers.csv: *in_git
         - reports/${item}/people.csv: *in_git
-      metrics:
         - reports/${item}/metrics.json: *in_git
+      # Experiments are compared on validation, so that the test photos choose nothing.
+      metrics:
+        - reports/${item}/validation.json: *in_git
       plots:
         - reports/${item}/figure3.png: *kept
         - reports/${item}/table1.csv:

@@ -15,6 +15,9 @@ from privlens.core import spreadsheets
 from privlens.datasets import coco, dipa2, own, picalert_tags
 from privlens.datasets.base import Context, Detection, Listed
 from privlens.datasets.detection_files import read_detection_files
+from privlens.datasets.own_features import read_own_features
+from privlens.datasets.tables import optional_tables
+from privlens.scoring.agreement import agreement, ceiling
 from privlens.settings.datasets import Dipa2Dataset, OwnDataset, PicAlertTags
 from privlens.stages.job import Sources
 
@@ -356,3 +359,59 @@ def test_a_yolo_file_finds_its_photo_whatever_its_accents_and_suffix(file, stem)
     write(f"d/{stem}.txt", "0 0.5 0.5 0.2 0.6 0.9")
     photos = pd.DataFrame({"id": ["one", "two"], "path": [f"x/{file}", "x/other.jpg"]})
     assert [detection.id for detection in ready("d", photos).detections] == ["one"]
+
+
+JUDGED = "id,annotator,label,path,Country\n"
+JUDGED += "a,Ann,1,a.jpg,UK\na,bob,0,,Japan\nb,ann,0,b.jpg,uk\nc,Ann,1,c.jpg,UK\n"
+
+
+@pytest.mark.parametrize(("votes", "label"), [("half", 1), ("any", 1), ("majority", 0), (0.6, 0)])
+def test_a_row_per_judgement(votes, label):
+    dataset = own.read_manifest(write("m.csv", JUDGED), votes=votes, subgroups=["country"])
+    assert [(p.id, p.label, p.path) for p in dataset.photos[:2]] == [
+        ("a", label, "a.jpg"),
+        ("b", 0, "b.jpg"),
+    ]
+    assert dataset.judgements[1:3] == [("a", "bob", 0), ("b", "Ann", 0)]
+    assert optional_tables(dataset)["subgroups"].value.tolist() == ["UK", "Japan", "UK", "UK"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("a,bob", "a,ANN", "row 3: 'Ann' has judged 'a' already, in row 2"),
+        ("a,bob", "a,", "row 3: the annotator is empty"),
+        ("0,,Japan", "0,other.jpg,Japan", "row 3: the path of 'a' is 'a.jpg' in an earlier row"),
+        ("Country", "Countries", "no column 'country' for subgroups; did you mean 'countries'"),
+    ],
+)
+def test_judgements_that_contradict_each_other_are_refused(old, new, message):
+    with pytest.raises(PrivlensError, match=message):
+        own.read_manifest(write("m.csv", JUDGED.replace(old, new)), subgroups=["country"])
+
+
+def test_own_features():
+    text = "ID;Scene_1;x;label\nb;-0,5;1e3;1\na;0;2,125;0\nunlisted;1;1;1\n"
+    expected = {"id": ["a", "b"], "Scene_1": [0, -0.5], "x": [2.125, 1000]}
+    table = read_own_features(write("f.csv", text), ["a", "b"])
+    assert table.to_dict("list") == expected
+    table.to_parquet("f.parquet")
+    assert read_own_features(Path("f.parquet"), ["a", "b"]).equals(table)
+    for change, message in (
+        (";-0,5;", "row 2: Scene_1 '' is not a number"),
+        ("\nb", "such as 'b'"),
+    ):
+        with pytest.raises(PrivlensError, match=message):
+            read_own_features(
+                write("f.csv", text.replace(change, ";;" if ";" in change else "\nB")), ["a", "b"]
+            )
+
+
+def test_dipa2s_annotators_agree_as_the_reference_says(real_data):
+    dataset = dipa2.load(Dipa2Dataset(kind="dipa2", root=str(real_data("dipa2"))), Context())
+    votes = pd.DataFrame(dataset.judgements)
+    assert (len(votes), votes.annotator.nunique()) == (4204, 600)
+    assert set(dataset.subgroups["country"]) == {"Japan", "UK"}
+    given = votes.id.factorize()[0], votes.label.to_numpy(), "half"
+    assert agreement(*given) == pytest.approx(58.2, abs=0.05)
+    assert ceiling(*given) == pytest.approx((71, 68, 73, 64), abs=1)

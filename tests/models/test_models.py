@@ -15,7 +15,7 @@ from privlens.models import priors, training
 from privlens.models.base import Classifier, Examples, joined
 from privlens.models.store import Trained, build, load_model, save_model
 from privlens.scoring.metrics import is_private, scores
-from privlens.settings.models import GaMlpSettings, NetworkSettings, Strategy3Settings
+from privlens.settings.models import GaMlpSettings, MlpSettings, NetworkSettings, Strategy3Settings
 
 SMALL = made_up_examples(0.06)
 GRAPHS = ["gpa", "gpa_corrected", "gip", "gpa_repaired", "gip_repaired"]
@@ -46,7 +46,7 @@ def test_parameter_counts():
     counts = {"mlp": 3250, "ga_mlp": 1798, "gpa": 13502, "gpa_corrected": 13502, "gip": 538}
     assert {row: size(new_model(row)) for row in counts} == counts
     rows_82 = Vocabulary([str(n) for n in range(82)], "0")
-    assert size(build(NetworkSettings(kind="mlp"), rows_82)) == 3314
+    assert size(build(MlpSettings(kind="mlp"), rows_82)) == 3314
     assert size(build(GaMlpSettings(kind="ga_mlp"), rows_82)) == 1810
 
 
@@ -241,18 +241,18 @@ def test_a_cross_validated_prediction_is_of_the_fold_that_held_the_photo_out(mon
         """Says 1 of a photo that it was fitted or stopped on, and else tells its own number."""
 
         def fit(self, train, val):
-            self.seen, self.number = joined(train, val).x[:, 0, 0], next(numbers)
+            self.seen, self.number = joined(train, val).x[:, 0, 0], next(numbers) // 2
 
         def probability(self, x):
             return torch.isin(x[:, 0, 0], self.seen).float().clamp(min=self.number / 10)
 
-    numbers, ids = iter(range(4)), [str(number) for number in range(200)]
+    numbers, ids = iter(range(8)), [str(number) for number in range(200)]
     listed = pd.DataFrame({"id": ids, "label": [0, 1] * 100, "split": "", "lost": ""})
     photos = splits.assign(listed, 4, 0)
     features = pd.DataFrame({"id": ids, "category": "a", "count": range(1, 201), "confidence": 1})
     data = FeatureSet(None, photos, None, features, Vocabulary(["a"], "a"), {"folds": 4})
     monkeypatch.setattr(training, "build", lambda *given: Remembers(*given[:2]))
-    trained = training.train(data, new_model("all_public").settings)
+    trained = training.train(data, new_model("all_public").settings).trained
     np.testing.assert_allclose(training.own_predictions(trained, data), photos.fold / 10)
     assert [len(model.seen) for model in trained.folds] == [
         (photos.fold != n).sum() for n in range(4)

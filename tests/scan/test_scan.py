@@ -206,7 +206,9 @@ def hidden_under_transparency():
 
 
 def frames(kind, *images):
-    return encoded(DOG, kind, save_all=True, append_images=images)
+    return encoded(
+        DOG.copy(), kind, save_all=True, append_images=[image.copy() for image in images]
+    )
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,9 @@ from typer.testing import CliRunner
 from privlens import PrivlensError
 from privlens.cli import app
 from privlens.report.paper import PAPER
-from privlens.report.table1 import roc_auc
 from privlens.scoring import uncertainty
 from privlens.scoring.evaluation import evaluate
-from privlens.scoring.metrics import scores
+from privlens.scoring.metrics import roc_auc, scores
 
 # TP, FN, FP, TN: the only solutions of the paper's rows with 450 private and 1,346 public photos.
 CONFUSION = {

@@ -7,12 +7,15 @@ from snakemake.utils import min_version
 from privlens.pipeline.forked import run_forked
 from privlens.pipeline.rules import Declared
 from privlens.pipeline.startup import start
+from privlens.pipeline.terminal import tidy_terminal
 from privlens.settings.loading import NAME
 
 min_version("9.27")
 
 settings = start(config, workflow.is_main_process)
 declared = Declared(settings)
+if workflow.is_main_process:
+    tidy_terminal(workflow.output_settings, settings.dataset)
 
 
 wildcard_constraints:

@@ -18,6 +18,7 @@ from privlens.explain.groups import groups
 from privlens.explain.integrated_gradients import integrated_gradients
 from privlens.explain.shapley import shapley
 from privlens.models import store
+from privlens.models.personal_scores import logit_parts
 from privlens.report.explanation import explanation_figure
 from privlens.scan.api import to_look_at
 from privlens.scoring.metrics import is_private
@@ -105,6 +106,42 @@ class Model:
             str(ids[0]), self._explained(ids, x, shares, method), start, result
         )
 
+    def explain_for(
+        self, person: str | pd.Series, photos: Photos, known: Photos | None = None
+    ) -> pd.DataFrame:
+        """For a `personal` model: what most people mind in each photo, and what one person adds.
+
+        `person` is an annotator's name, or a newcomer's answers (1 is private) about the photos in
+        `known`. The result has a row per photo and category present, and one for "any photo", with
+        the columns `id`, `category`, `crowd` and `personal`. A photo is private to that person if
+        its values of both add up to more than zero.
+
+        Example:
+            >>> model.explain_for("annotator7", features.head())
+            >>> model.explain_for(pandas.Series([1, 0]), "new.jpg", known=["bed.jpg", "dog.jpg"])
+        """
+        if self._first.settings.kind != "personal":
+            raise PrivlensError(f"{self._path}: only a `personal` model knows who is asking")
+        ids, x, shares = self._prepared(photos)
+        answers = None
+        if not isinstance(person, str):
+            labels = np.asarray(person)
+            asked = x[:0] if known is None else self._prepared(known)[1]
+            if len(asked) != len(labels) or not np.isin(labels, (0, 1)).all():
+                raise PrivlensError("give one answer, 1 or 0, for each photo in `known`")
+            answers = asked, labels.astype(int)
+        name = person if isinstance(person, str) else None
+        parts = np.stack(
+            [logit_parts(model, x, name, answers) for model in self._trained.folds], -1
+        )
+        parts = (parts * shares.numpy()[:, None, None]).sum(-1)  # (photos, 1 + categories, 2)
+        rows, columns = np.nonzero(np.column_stack([np.ones(len(x)), x.any(2)]))
+        names = np.array(["any photo", *self.categories])[columns]
+        crowd, personal = parts[rows, columns].T
+        return pd.DataFrame(
+            {"id": ids[rows], "category": names, "crowd": crowd, "personal": personal}
+        )
+
     def _prepared(self, photos: Any) -> tuple[pd.Index, torch.Tensor, torch.Tensor]:
         """Ids, features, and each fold's share in each photo's result (photos, folds)."""
         folds = len(self._trained.folds)
@@ -128,6 +165,11 @@ class Model:
     def _matrix(self, features: pd.DataFrame) -> np.ndarray:
         on_embedding = self._first.settings.inputs == "embedding"
         columns = ["embedding"] if on_embedding else feature_columns(self.categories)
+        own = [name for name in self._first.vocabulary.own if name in features]
+        counts = pd.DataFrame(0, features.index, [f"{name} count" for name in own])
+        features = pd.concat(
+            [features.rename(columns={n: f"{n} confidence" for n in own}), counts], axis=1
+        )
         if absent := [name for name in columns if name not in features]:
             raise PrivlensError(f"the features lack {len(absent)} columns, such as '{absent[0]}'")
         if on_embedding:
@@ -154,7 +196,7 @@ class Model:
                 else:
                     own = integrated_gradients(model, group, settings).scores.sum(2)
                 scores[group.photos[:, None], group.present] += own * share[group.photos, None]
-        rows, columns = (index.numpy() for index in (x[..., 0] > 0).nonzero(as_tuple=True))
+        rows, columns = (index.numpy() for index in x.any(2).nonzero(as_tuple=True))
         count, confidence = x[rows, columns].T.numpy()
         table = {"id": ids[rows], "category": np.array(self.categories)[columns]}
         return pd.DataFrame(table).assign(

@@ -20,7 +20,8 @@ def load_features(dataset: AnyPath, *, workspace: AnyPath = ".") -> pd.DataFrame
     """A dataset's features, with a row per usable photo and its id as the index.
 
     The columns are `label` (1 is private), `split`, `fold` and `path`, then `<category> count` and
-    `<category> confidence` for every category. A dataset with concepts also has `embedding`.
+    `<category> confidence` for every category. Your own features keep their names. A dataset with
+    concepts also has `embedding`.
     `dataset` is its name in params.yaml, or its folder in data/features.
 
     Example:
@@ -31,6 +32,8 @@ def load_features(dataset: AnyPath, *, workspace: AnyPath = ".") -> pd.DataFrame
     names = data.vocabulary.names
     matrix = feature_matrix(data.features, data.photos.id, names).reshape(len(data.photos), -1)
     values = pd.DataFrame(matrix, columns=feature_columns(names))
+    values = values.drop(columns=[f"{name} count" for name in data.vocabulary.own])
+    values = values.rename(columns={f"{name} confidence": name for name in data.vocabulary.own})
     table = data.photos[["id", "label", "split", "fold", "path"]].join(values).set_index("id")
     if data.about["concepts"]:
         table["embedding"] = list(data.matrix("embedding"))
@@ -40,7 +43,9 @@ def load_features(dataset: AnyPath, *, workspace: AnyPath = ".") -> pd.DataFrame
 
 def load_results(
     dataset: AnyPath,
-    table: Literal["table1", "predictions", "attributions", "explainers", "people"] = "table1",
+    table: Literal[
+        "table1", "predictions", "attributions", "explainers", "people", "subgroups"
+    ] = "table1",
     *,
     workspace: AnyPath = ".",
 ) -> pd.DataFrame:

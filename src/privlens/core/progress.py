@@ -16,7 +16,8 @@ def progress(what: str, items: Iterable[Any] | None = None, **options: Any) -> t
         items,
         desc=what,
         leave=False,
-        delay=2 if on_terminal else 20,
-        mininterval=0.2 if on_terminal else 20,
+        delay=2 if on_terminal else 60,
+        mininterval=0.2 if on_terminal else 60,
+        maxinterval=600,
         **{"unit": " photos", **options},
     )

@@ -106,9 +106,13 @@ class Table:
             self.path, (ways, self._typed) = source, readings(source)
         else:
             self.path, ways, self._typed = Path(name), [partial(frame_records, source)], True
-        self._records, self._header_line, self.headings = self._find_header(ways, required)
+        self._records, self._header_line, self.as_written = self._find_header(ways, required)
+        self.headings = [fold(heading) for heading in self.as_written]
         self.columns: dict[str, str] = {}
-        for column, names in {**required, **(optional or {})}.items():
+        self.add_columns({**required, **(optional or {})})
+
+    def add_columns(self, columns: Columns) -> None:
+        for column, names in columns.items():
             if found := next((name for name in names if name in self.headings), None):
                 if self.headings.count(found) > 1:
                     self.refuse(f"two columns are named '{found}'")
@@ -163,7 +167,7 @@ class Table:
                     absent = [c for c, names in required.items() if not {*names} & {*headings}]
                     nearest = min(nearest, absent, key=len)
                     if not absent:
-                        found.append((records, line, headings))
+                        found.append((records, line, [cell.strip() for cell in cells]))
                         break
             if found and not self._typed:
                 break
@@ -191,3 +195,8 @@ def loose_id(photo_id: str) -> str:
     name = unicodedata.normalize("NFC", photo_id).casefold().replace("\\", "/").rpartition("/")[2]
     stem, _, suffix = name.rpartition(".")
     return (stem if f".{suffix}" in PHOTO_SUFFIXES or not suffix.strip("0") else name).lstrip("0")
+
+
+def as_text(cell: str) -> str:
+    """For a table that we write. A spreadsheet would run a cell that starts like a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

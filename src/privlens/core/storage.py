@@ -13,19 +13,22 @@ from privlens.core.errors import PrivlensError
 from privlens.core.files import atomic
 
 FORMAT_VERSION = 1
+# Version 2 adds a user's own features, and models that differ by fold. It reads all of version 1.
+LATER_VERSIONS = {"features": 2, "weights": 2}
 About = dict[str, Any]
 
 
 def stamp(kind: str, about: About) -> dict[str, str]:
     """File metadata for Parquet or safetensors. One key: safetensors orders several at random."""
-    return {"privlens": json.dumps({"format": kind, "version": FORMAT_VERSION, "about": about})}
+    version = LATER_VERSIONS.get(kind, FORMAT_VERSION)
+    return {"privlens": json.dumps({"format": kind, "version": version, "about": about})}
 
 
 def read_stamp(path: Path, kind: str, text: str | bytes | None) -> About:
     found = json.loads(text or "{}")
     if found.get("format") != kind:
         raise PrivlensError(f"{path}: this is not a privlens '{kind}' file")
-    if found["version"] > FORMAT_VERSION:
+    if found["version"] > LATER_VERSIONS.get(kind, FORMAT_VERSION):
         raise PrivlensError(
             f"{path}: written in format version {found['version']}; upgrade privlens to read it"
         )
@@ -62,3 +65,7 @@ def read_arrow(path: Path) -> pa.Table:
 
 def read_table(path: Path) -> pd.DataFrame:
     return read_arrow(path).to_pandas(use_threads=False)
+
+
+def read_if_present(path: Path) -> pd.DataFrame | None:
+    return read_table(path) if path.exists() else None

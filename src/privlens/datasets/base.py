@@ -46,6 +46,14 @@ class Flagged(NamedTuple):
     height: float
 
 
+class Judgement(NamedTuple):
+    """What one person said of one photo."""
+
+    id: str
+    annotator: str
+    label: int
+
+
 class Detection(NamedTuple):
     """The box is in pixels of the upright photo."""
 
@@ -64,6 +72,10 @@ class Dataset:
     note: str = ""  # shown with every table and figure
     is_privacyalert: bool = False
     flagged: list[Flagged] = field(default_factory=list)
+    judgements: list[Judgement] = field(default_factory=list)
+    # Per subgroup's column, a value for each judgement, or for each photo where there are none.
+    subgroups: dict[str, list[str]] = field(default_factory=dict)
+    groups: dict[str, str] = field(default_factory=dict)  # by id: related photos share one
 
 
 @dataclass(frozen=True)

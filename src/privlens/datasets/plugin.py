@@ -11,14 +11,17 @@ from privlens.core.files import PHOTO_SUFFIXES, walk
 from privlens.datasets.base import Context, Dataset, Ready
 from privlens.datasets.detection_files import as_ready
 from privlens.datasets.detection_table import read_detection_table
-from privlens.datasets.own import read_manifest
+from privlens.datasets.manifest import read_manifest
 from privlens.settings.datasets import PluginDataset
 from privlens.settings.plugins import keywords
 
 
 def load(settings: PluginDataset, context: Context) -> Dataset:
     manifest, _ = _call(settings, context)
-    return read_manifest(manifest, 1, not settings.has_ready_detections, settings.kind)
+    needs_photos = not settings.has_ready_detections
+    return read_manifest(
+        manifest, 1, needs_photos, settings.votes, settings.subgroups, settings.kind
+    )
 
 
 def read_detections(settings: PluginDataset, photos: pd.DataFrame, context: Context) -> Ready:

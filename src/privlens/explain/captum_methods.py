@@ -37,7 +37,7 @@ class _Probability(nn.Module):
 
 def deeplift(model: Classifier, group: Group) -> Tensor | None:
     # Its rules do not cover the products in a graph network's gates.
-    if not model.has_gradients or model.has_gates:
+    if not model.has_gradients or any(getattr(m, "has_gates", 0) for m in model.modules()):
         return None
     # Nor do we know that they cover a user's layers, unless the scores add up as they must.
     with suppress(RuntimeError), warnings.catch_warnings(action="ignore", category=UserWarning):

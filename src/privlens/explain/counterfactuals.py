@@ -68,7 +68,8 @@ def _apply(values: Tensor, changes: Tensor) -> Tensor:
     """The least confident objects go first, so a category keeps its confidence to the last."""
     count = values[..., 0] + changes
     confidence = values[..., 1].where(values[..., 0] > 0, ADDED_CONFIDENCE) * (count > 0)
-    return torch.stack([count, confidence], dim=2)
+    # A user's own feature has a value but no count, and is never changed.
+    return torch.stack([count, confidence.where(changes != 0, values[..., 1])], dim=2)
 
 
 def _with_addition(removals: Tensor, slot: int | None, size: int) -> Tensor:

@@ -3,6 +3,7 @@ held it out.
 
 Integrated Gradients covers every photo. Shapley values and counterfactuals cover the test photos,
 where they are wanted. The other explainers, and all checks, cover a fixed sample of those.
+With very many features of the user's own, every explainer covers only that sample.
 """
 
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from privlens.explain import checks
 from privlens.explain.groups import Group, groups
 from privlens.explain.record import Record
 from privlens.features.feature_set import FeatureSet
+from privlens.features.vocabulary import MANY_CATEGORIES
 from privlens.models.store import Trained
 from privlens.settings.sections import ExplainSettings
 
@@ -30,8 +32,9 @@ def explain_dataset(
     x = torch.from_numpy(data.matrix(inputs))
     test = (data.photos.split == "test").to_numpy()
     checked = _sample(data, settings.checked_photos)
+    covered = checked if len(data.vocabulary.own) > MANY_CATEGORIES else True
     for fold, model in enumerate(trained.folds):
-        own = (data.photos.fold == fold).to_numpy()
+        own = (data.photos.fold == fold).to_numpy() & covered
         untrained = checks.randomised(model.requires_grad_(False))
         record.empty.append(model.predict(torch.zeros_like(x[:1])).item())
         if model.has_gradients:
@@ -47,7 +50,8 @@ def explain_dataset(
 
 def _sample(data: FeatureSet, size: int) -> np.ndarray:
     """The same test photos for every model, each with at least two objects to put in order."""
-    objects = data.features.id[data.features.category.isin(data.vocabulary.objects)].value_counts()
+    names = data.vocabulary.seen_by("objects").names
+    objects = data.features.id[data.features.category.isin(names)].value_counts()
     eligible = data.photos[(data.photos.split == "test") & (data.photos.id.map(objects) >= 2)]
     return data.photos.index.isin(eligible.sample(min(size, len(eligible)), random_state=0).index)
 

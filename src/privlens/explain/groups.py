@@ -9,10 +9,12 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from privlens.features.vocabulary import MANY_CATEGORIES
 from privlens.models.base import Classifier
 
 PHOTOS_AT_ONCE = 256
 ROWS_AT_ONCE = 2048  # a graph model's states then stay in the processor's cache
+VALUES_AT_ONCE = 2**18
 
 
 class Group(NamedTuple):
@@ -29,10 +31,10 @@ class Group(NamedTuple):
 
 
 def groups(x: Tensor, photos: Tensor) -> Iterator[Group]:
-    is_present = x[..., 0] > 0
+    is_present = x.any(2)
     sizes = is_present.sum(1)[photos]
     for k in sizes.unique().tolist():
-        for part in photos[sizes == k].split(PHOTOS_AT_ONCE):
+        for part in photos[sizes == k].split(PHOTOS_AT_ONCE if k <= MANY_CATEGORIES else 2):
             present = is_present[part].nonzero()[:, 1].view(len(part), k)
             yield Group(part, present, x[part[:, None], present])
 
@@ -47,7 +49,9 @@ def with_only(model: Classifier, group: Group, keep: Tensor) -> Tensor:
     """The private probability (photos, m) with only what `keep` (photos or 1, m, k) keeps."""
     keep = keep.expand(len(group.photos), -1, -1)
     variants, results = keep.shape[1], []
-    for part in torch.arange(len(keep)).split(max(1, 8 * ROWS_AT_ONCE // variants)):
+    for part in torch.arange(len(keep)).split(
+        max(1, VALUES_AT_ONCE // (variants * max(group.k, 16)))
+    ):
         values = (group.values[part, None] * keep[part, ..., None]).flatten(0, 1)
         results.append(
             probabilities(model, values, group.present[part].repeat_interleave(variants, 0))

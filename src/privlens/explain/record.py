@@ -44,9 +44,9 @@ class Record:
     def enumerate(self, model: Classifier, group: Group) -> None:
         self._shapley(model, group)
         verdicts = is_private(probabilities(model, group.values, group.present)).tolist()
-        self._note(
-            group, counterfactual=list(map(describe, counterfactuals(model, group), verdicts))
-        )
+        if model.vocabulary.objects:
+            changes = counterfactuals(model, group)
+            self._note(group, counterfactual=list(map(describe, changes, verdicts)))
 
     def check(self, model: Classifier, untrained: Classifier, group: Group) -> None:
         self._note(group, checked=[True] * len(group.photos))

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from privlens.explain.groups import Group, with_only
+from privlens.features.vocabulary import MANY_CATEGORIES
 from privlens.models.base import Classifier
 
 SAMPLED_ORDERS = 32  # each is also taken backwards
@@ -35,7 +36,8 @@ def _coalitions(k: int) -> tuple[Tensor, Tensor]:
 
 def _sampled(model: Classifier, group: Group) -> Tensor:
     k, generator = group.k, torch.Generator().manual_seed(0)
-    places = torch.rand(SAMPLED_ORDERS, k, generator=generator).argsort(1)
+    orders = SAMPLED_ORDERS if k <= MANY_CATEGORIES else 4
+    places = torch.rand(orders, k, generator=generator).argsort(1)
     places = torch.cat([places, k - 1 - places])  # (orders, k): when each player joins
     joined = (places[:, None] < torch.arange(k + 1)[:, None]).flatten(0, 1)
     gains = with_only(model, group, joined[None].float()).view(-1, len(places), k + 1).diff()

@@ -1,6 +1,7 @@
 """From detections and concept scores to features, and the vocabulary that names them."""
 
 import logging
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from privlens.core.errors import PrivlensError
 from privlens.core.spreadsheets import fold
 from privlens.features.matrix import concept_features, object_features
+from privlens.features.splits import across_splits
 from privlens.features.vocabulary import Vocabulary
 
 MAX_CATEGORIES = 1000
@@ -30,9 +32,9 @@ def from_objects(
         counts = features.category[features.id.isin(training_ids)].value_counts().sort_index()
         commonest = set(counts.nlargest(vocabulary_size).index)
         categories = [name for name in categories if name in commonest or name == person]
-    if not 0 < len(categories) <= MAX_CATEGORIES:
+    if len(categories) > MAX_CATEGORIES:
         raise PrivlensError(
-            f"the detections have {len(categories)} categories, but 1 to {MAX_CATEGORIES} are "
+            f"the detections have {len(categories)} categories, but at most {MAX_CATEGORIES} are "
             "possible. The dataset's 'vocabulary_size' keeps only the commonest"
         )
     return features[features.category.isin(categories)], Vocabulary(categories, person)
@@ -48,7 +50,21 @@ def with_concepts(
     if clash := sorted(roles.keys() & vocabulary.objects):
         raise PrivlensError(f"concepts.vocabulary: rename '{clash[0]}'; it is an object")
     concepts = concept_features(scored.id, [*roles], np.stack(scored.scores), min_score)
-    return pd.concat([features, concepts]), Vocabulary(vocabulary.objects, vocabulary.person, roles)
+    return pd.concat([features, concepts]), replace(vocabulary, concepts=roles)
+
+
+def with_own(
+    features: pd.DataFrame, vocabulary: Vocabulary, own: pd.DataFrame
+) -> tuple[pd.DataFrame, Vocabulary]:
+    names = [name for name in own.columns if name != "id"]
+    if clash := sorted({*map(fold, names)} & {*map(fold, vocabulary.names)}):
+        raise PrivlensError(
+            f"features: rename the column '{clash[0]}'; it is an object or a concept"
+        )
+    values = own.set_index("id").rename_axis(columns="category").stack().rename("confidence")
+    rows = values[values != 0].astype(float).reset_index().assign(count=0)
+    features = pd.concat([features, rows]) if len(features) else rows[features.columns]
+    return features, replace(vocabulary, own=names)
 
 
 def boxes_to_show(boxes: pd.DataFrame, vocabulary: Vocabulary) -> pd.DataFrame:
@@ -58,14 +74,14 @@ def boxes_to_show(boxes: pd.DataFrame, vocabulary: Vocabulary) -> pd.DataFrame:
     return boxes[(boxes.counted & boxes.category.isin(vocabulary.objects)) | maybe_person]
 
 
-def log_copies(photos: pd.DataFrame, folds: int | None) -> None:
+def log_leaks(photos: pd.DataFrame) -> None:
     copies = photos[(photos.sha256 != "") & photos.sha256.duplicated(keep=False)]
-    groups = copies.groupby("sha256")
-    for _, group in groups:
-        log.info("identical bytes: %s", ", ".join(group.id + " (" + group.split + ")"))
-    if across := (groups["fold" if folds else "split"].nunique() > 1).sum():
-        log.warning(
-            "%d groups of photos with identical bytes lie across splits, which inflates test "
-            "scores. The features log names them",
-            across,
-        )
+    for _, same in copies.groupby("sha256"):
+        log.info("identical bytes: %s", ", ".join(same.id + " (" + same.split + ")"))
+    for column, what in (("sha256", "identical bytes"), ("group", "the same `group`")):
+        if across := across_splits(photos, column):
+            log.warning(
+                "%d sets of photos with %s lie across splits, which inflates test scores. Given "
+                "splits are kept as they are; drawn ones are drawn anew with another `split_seed`",
+                *(across, what),
+            )

@@ -1,12 +1,13 @@
 """The features stage's files, read back."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from privlens.core.storage import About, read_about, read_table
+from privlens.core.storage import About, read_about, read_if_present, read_table
 from privlens.features.matrix import feature_matrix
 from privlens.features.vocabulary import Vocabulary
 
@@ -27,6 +28,15 @@ class FeatureSet:
         return cls(
             path.parent, photos, lost, read_table(path), Vocabulary(**about["vocabulary"]), about
         )
+
+    @cached_property
+    def judgements(self) -> pd.DataFrame | None:
+        """`id`, `annotator`, `label`, and `photo`, the row in `photos`. None without annotators."""
+        table = read_if_present(self.folder / "judgements.parquet")
+        return table if table is None else table.assign(photo=self.rows_of(table.id))
+
+    def rows_of(self, ids: pd.Series) -> np.ndarray:
+        return pd.Index(self.photos.id).get_indexer(ids)
 
     def matrix(self, inputs: str) -> np.ndarray:
         """(photos, categories, 2), or (photos, dimensions) for the embedding."""

@@ -53,8 +53,9 @@ def assign(
     result = placed(drawn, drawn % 5 == 2)
     if may_grow and _is_even_enough(result, folds):
         return result
-    in_class = order.groupby(photos.label).rank(method="first") - 1
-    in_split = order.groupby([photos.label, photos.split]).rank(method="first")
+    leading = order.where(leader == photos.index)  # only they are dealt a rank
+    in_class = leading.groupby(photos.label).rank(method="first") - 1
+    in_split = leading.groupby([photos.label, photos.split]).rank(method="first")
     result = placed(in_class, in_split % 5 == 2)
     if earlier is not None and _lack(result[result.lost == ""], folds):
         log.warning("The earlier splits now lack a class, so all photos are split anew")
@@ -69,13 +70,24 @@ def _is_even_enough(photos: pd.DataFrame, folds: int | None) -> bool:
 
 
 def _leaders(photos: pd.DataFrame, order: pd.Series, is_placed: pd.Series) -> np.ndarray:
-    """For each photo, the row whose rank it takes: of those with the same bytes, one that has a
-    rank already, or else the first by the hash. A photo with a rank keeps it."""
-    copies = photos.reindex(columns=["sha256"], fill_value="").sha256
-    family = copies.mask(copies == "", "id " + photos.id)
+    """For each photo, the row whose rank it takes: of those with the same bytes or `group`, one
+    that has a rank already, or else the first by the hash. Only a group moves a placed photo."""
+    keys = photos.reindex(columns=["sha256", "group"], fill_value="")
     queue = pd.DataFrame({"is_new": ~is_placed, "order": order}).sort_values(["is_new", "order"])
-    first = queue.index.to_series().groupby(family).transform("first")
-    return first.reindex(photos.index).mask(is_placed, photos.index.to_series()).to_numpy()
+    place = pd.Series(np.arange(len(queue)), queue.index).reindex(photos.index)
+    before = None
+    while not place.equals(before):  # a copy may join two groups
+        before = place
+        for _, key in keys.items():
+            place = place.groupby(key).transform("min").where(key != "", place)
+    stays = is_placed & (keys.group == "")
+    return np.where(stays, photos.index, queue.index[place])
+
+
+def across_splits(photos: pd.DataFrame, column: str) -> int:
+    """How many values of this column are shared by photos of different splits or folds."""
+    shared = photos[photos[column] != ""].groupby(column)[["split", "fold"]].nunique()
+    return int((shared.max(axis=1) > 1).sum())
 
 
 def dealt_with(photos: pd.DataFrame, seed: int) -> bool:

@@ -1,8 +1,11 @@
 """The names behind the rows of a feature matrix. They travel with features and weights."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from privlens.core.errors import PrivlensError, suggestion
+
+# With more in a photo, as with an embedding's, explaining every photo in full would take hours.
+MANY_CATEGORIES = 100
 
 
 @dataclass(frozen=True)
@@ -11,10 +14,12 @@ class Vocabulary:
     person: str
     # Each concept's role: sensitive, setting or context.
     concepts: dict[str, str] = field(default_factory=dict)
+    # The columns of a user's table. Each has its value as the confidence, and a count of zero.
+    own: list[str] = field(default_factory=list)
 
     @property
     def names(self) -> list[str]:
-        return [*self.objects, *self.concepts]
+        return [*self.objects, *self.own, *self.concepts]
 
     @property
     def person_index(self) -> int:
@@ -26,5 +31,5 @@ class Vocabulary:
         return self.objects.index(self.person)
 
     def seen_by(self, inputs: str) -> "Vocabulary":
-        """The part that a model with these inputs is given. Objects come first in both."""
-        return self if inputs == "objects_and_concepts" else Vocabulary(self.objects, self.person)
+        """The part that a model with these inputs is given. It is a prefix of the whole."""
+        return self if inputs == "objects_and_concepts" else replace(self, concepts={})

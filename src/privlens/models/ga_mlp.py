@@ -6,6 +6,7 @@ For each category c, with its count n and its confidence s:
     h = ReLU(BatchNorm_c(W h + b))      (photos, categories, 16), three times
     logits = MLP(Σ_c (h_c − e_c))       (photos, 2)
 
+Those are the paper's `width` and `depth`.
 e is h of the empty image. The published model does not subtract it, so its sum includes about 77
 absent categories, which saturate the classifier.
 """
@@ -17,7 +18,6 @@ from privlens.features.vocabulary import Vocabulary
 from privlens.models.network import Network
 from privlens.settings.models import GaMlpSettings
 
-WIDTH = 16
 EPSILON, MOMENTUM = 1e-5, 0.1
 
 
@@ -26,12 +26,13 @@ class GaMlp(Network):
 
     def __init__(self, settings: GaMlpSettings, vocabulary: Vocabulary) -> None:
         super().__init__(settings, vocabulary)
-        self.embed_count, self.embed_confidence = nn.Linear(1, WIDTH), nn.Linear(1, WIDTH)
-        inputs = (2 * WIDTH, WIDTH, WIDTH)
-        self.blocks = nn.ModuleList(Block(width, WIDTH, self.categories) for width in inputs)
+        width = settings.width
+        self.embed_count, self.embed_confidence = nn.Linear(1, width), nn.Linear(1, width)
+        inputs = [2 * width] + [width] * (settings.depth - 1)
+        self.blocks = nn.ModuleList(Block(size, width, self.categories) for size in inputs)
         self.relus = nn.ModuleList(nn.ReLU() for _ in self.blocks)
         self.classifier = nn.Sequential(
-            nn.Linear(WIDTH, 8), nn.ReLU(), nn.Linear(8, 4), nn.ReLU(), nn.Linear(4, 2)
+            nn.Linear(width, 8), nn.ReLU(), nn.Linear(8, 4), nn.ReLU(), nn.Linear(4, 2)
         )
 
     def forward(self, x: Tensor) -> Tensor:
@@ -42,7 +43,7 @@ class GaMlp(Network):
         return self.classifier((h - empty if self.settings.subtract_empty else h).sum(1))
 
     def embed(self, x: Tensor) -> Tensor:
-        """(…, 2) to (…, 32)."""
+        """(…, 2) to (…, 2 × width)."""
         count, confidence = x.split(1, dim=-1)
         return torch.cat([self.embed_count(count), self.embed_confidence(confidence)], dim=-1)
 

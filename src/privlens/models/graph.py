@@ -1,7 +1,7 @@
 """GPA and GIP as the paper adapts them, and a variant of each that can learn (docs/method.md).
 
 The nodes are the two classes and the categories. L is the graph's edges (models/priors.py). A
-node starts as h⁰: a marker of its type, its count and its confidence. Then, three times:
+node starts as h⁰: a marker of its type, its count and its confidence. Then, `depth` = 3 times:
 
     a = [L h, Lᵀ h]                       what each node hears
     z = sigmoid(W_z a + U_z h)            the update gate
@@ -26,9 +26,8 @@ from privlens.models import priors
 from privlens.models.base import Examples
 from privlens.models.network import Network
 from privlens.models.priors import CLASSES
-from privlens.settings.models import NetworkSettings
+from privlens.settings.models import GraphSettings
 
-STEPS = 3
 OUTPUTS = 2
 # What a node's state starts with, for the classes and for the objects.
 GPA_MARKERS = ((0.0,), (1.0,))
@@ -38,8 +37,9 @@ GIP_MARKERS = ((1.0, 0.0), (0.0, 1.0))
 class Propagation(nn.Module):
     """The gated graph network that GPA and GIP share (Wang et al., 2018)."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, steps: int) -> None:
         super().__init__()
+        self.steps = steps
         self.update_message = nn.Linear(2 * width, width)
         self.update_state = nn.Linear(width, width)
         self.reset_message = nn.Linear(2 * width, width)
@@ -51,7 +51,7 @@ class Propagation(nn.Module):
     def forward(self, initial: Tensor, lower: Tensor) -> tuple[Tensor, Tensor]:
         """The final states (photos, nodes, width) and the outputs (photos, nodes, OUTPUTS)."""
         h = initial
-        for _ in range(STEPS):
+        for _ in range(self.steps):
             a = torch.cat([lower @ h, lower.T @ h], dim=2)
             z = torch.sigmoid(self.update_message(a) + self.update_state(h))
             r = torch.sigmoid(self.reset_message(a) + self.update_state(h))
@@ -66,11 +66,11 @@ class GraphModel(Network):
     prior: Callable[[Examples], Tensor]
     lower: Tensor  # L, (nodes, nodes)
 
-    def __init__(self, settings: NetworkSettings, vocabulary: Vocabulary) -> None:
+    def __init__(self, settings: GraphSettings, vocabulary: Vocabulary) -> None:
         super().__init__(settings, vocabulary)
         self.nodes, self.width = self.categories + CLASSES, len(self.markers[0]) + 2
         self.register_buffer("lower", torch.zeros(self.nodes, self.nodes))
-        self.propagation = Propagation(self.width)
+        self.propagation = Propagation(self.width, settings.depth)
         of_class, of_object = self.markers
         self.node_markers = torch.tensor([of_class] * CLASSES + [of_object] * self.categories)
 
@@ -87,7 +87,7 @@ class GraphModel(Network):
 class AttentionModel(GraphModel):
     """Each class attends to the objects that hear from it. One classifier scores both classes."""
 
-    def __init__(self, settings: NetworkSettings, vocabulary: Vocabulary) -> None:
+    def __init__(self, settings: GraphSettings, vocabulary: Vocabulary) -> None:
         super().__init__(settings, vocabulary)
         self.from_class, self.from_object = (
             nn.Linear(self.width, OUTPUTS),
@@ -162,7 +162,7 @@ class RepairedGpa(GraphModel):
     markers = GPA_MARKERS
     prior = staticmethod(priors.object_to_object)
 
-    def __init__(self, settings: NetworkSettings, vocabulary: Vocabulary) -> None:
+    def __init__(self, settings: GraphSettings, vocabulary: Vocabulary) -> None:
         super().__init__(settings, vocabulary)
         self.readout = nn.Linear(OUTPUTS * self.nodes, CLASSES)
 

@@ -37,10 +37,18 @@ class Logistic(Classifier):
             max_iter=1000,
             random_state=0,
         )
-        folds = StratifiedKFold(min(5, int(labels.bincount().min())), shuffle=True, random_state=0)
-        search = GridSearchCV(regression, {"C": INVERSE_PENALTIES}, scoring="roc_auc", cv=folds)
+        given, smaller = (
+            (x.flatten(1).double().numpy(), labels.numpy()),
+            int(labels.bincount().min()),
+        )
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            best = search.fit(x.flatten(1).double().numpy(), labels.numpy()).best_estimator_
+            if smaller < 2:  # too few to choose a penalty by
+                best = regression.fit(*given)
+            else:
+                folds = StratifiedKFold(min(5, smaller), shuffle=True, random_state=0)
+                grid = {"C": INVERSE_PENALTIES}
+                search = GridSearchCV(regression, grid, scoring="roc_auc", cv=folds)
+                best = search.fit(*given).best_estimator_
         self.weight.data = torch.tensor(best.coef_[0]).float()
         self.bias.data = torch.tensor(best.intercept_[0]).float()
         return {"C": best.C, "weights_used": int(self.weight.count_nonzero())}

@@ -34,17 +34,19 @@ class Network(Classifier):
     """
 
     settings: NetworkSettings
+    losses: list[tuple[float, float]]  # of each epoch of `fit`: in training, and on validation
 
     def fit(self, train: Examples, val: Examples) -> dict[str, float]:
         settings = self.settings
         weights = 1 - train.labels.bincount() / len(train.labels) if settings.weighted else None
         optimiser = self.new_optimiser()
-        rate = settings.learning_rate
+        rate, self.losses = settings.learning_rate, []
         best: dict[str, float] = {"val_balanced_accuracy": -1}
         best_state, lowest_loss, stalled = {}, math.inf, 0
         for epoch in progress("training", range(1, settings.max_epochs + 1), unit=" epochs"):
-            self.train_epoch(train, weights, optimiser)
+            train_loss = self.train_epoch(train, weights, optimiser)
             loss, accuracy = self._validate(val, weights)
+            self.losses.append((train_loss, loss))
             if not math.isfinite(loss):
                 raise PrivlensError(f"training diverged in epoch {epoch}. Lower its learning_rate")
             if accuracy >= best["val_balanced_accuracy"]:  # the latest on ties
@@ -62,15 +64,21 @@ class Network(Classifier):
         self.load_state_dict(best_state)
         return {**best, "epochs": epoch}
 
-    def train_epoch(self, train: Examples, weights: Tensor | None, optimiser: Optimizer) -> None:
+    def train_epoch(self, train: Examples, weights: Tensor | None, optimiser: Optimizer) -> float:
+        """Returns the mean loss."""
         self.train()
+        losses = []
         for batch in torch.randperm(len(train.labels)).split(self.settings.batch_size):
             if len(batch) > 1:  # batch norm needs two
                 logits = self.logits(train.x.index_select(0, batch))
-                self.descend(cross_entropy(logits, train.labels[batch], weights), optimiser)
+                loss = cross_entropy(logits, train.labels[batch], weights)
+                self.descend(loss, optimiser)
+                losses.append(loss.item())
+        return sum(losses) / len(losses)
 
     def new_optimiser(self) -> Optimizer:
-        return Adam(self.parameters(), self.settings.learning_rate)
+        rate, decay = self.settings.learning_rate, self.settings.weight_decay
+        return Adam(self.parameters(), rate, weight_decay=decay)
 
     def descend(self, loss: Tensor, optimiser: Optimizer) -> None:
         optimiser.zero_grad()

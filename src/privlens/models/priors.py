@@ -10,13 +10,13 @@ CLASSES = 2
 
 def co_occurrence(train: Examples) -> Tensor:
     """(categories, categories): 1 where two different categories share a photo."""
-    present = (train.x[..., 0] > 0).float()
+    present = train.x.any(2).float()
     return (present.T @ present > 0).float().fill_diagonal_(0)
 
 
 def class_to_object(train: Examples) -> Tensor:
     """GIP: each object hears from each class, by the share of that class's photos that hold it."""
-    present = (train.x[..., 0] > 0).float()
+    present = train.x.any(2).float()
     lower = _empty(train)
     for label in range(CLASSES):
         lower[CLASSES:, label] = present[train.labels == label].mean(0)

@@ -1,7 +1,8 @@
 """Trained models as safetensors, with all that is needed to apply them to a new photo."""
 
+import copy
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from privlens.core.errors import PrivlensError
 from privlens.core.files import atomic
 from privlens.core.storage import About, read_stamp, stamp
 from privlens.features.vocabulary import Vocabulary
+from privlens.models import adapted
 from privlens.models.base import Classifier
 from privlens.models.fast import model_code
 from privlens.models.network import Network
@@ -24,22 +26,46 @@ from privlens.settings.plugins import model_settings
 WEIGHTS = "weights.safetensors"
 
 
+class SkippedRow(PrivlensError):
+    """The weights file only says why its row was not trained."""
+
+
 @dataclass(frozen=True)
 class Trained:
     folds: list[Classifier]  # one, unless the dataset was cross-validated
     features: About  # the vocabulary, the detector and the concepts behind its inputs
+    row: ModelSettings | None = None  # with its `vary`
+    chosen: list[dict[str, Any]] = field(default_factory=list)  # of those values, for each fold
+    source: "Trained | None" = None  # for `kind: trained`
+
+    def about(self) -> About:
+        """All that is needed to build the folds again."""
+        return {
+            "model": (self.row or self.folds[0].settings).model_dump(mode="json"),
+            "folds": len(self.folds),
+            "features": self.features,
+            "chosen": self.chosen,
+            "source": self.source and self.source.about(),
+        }
 
     def predict(self, x: torch.Tensor) -> torch.Tensor:
         """For photos of no fold: the mean over the folds."""
         return torch.stack([model.predict(x) for model in self.folds]).mean(0)
 
 
-def build(settings: ModelSettings, vocabulary: Vocabulary, fast: bool = True) -> Classifier:
+def build(
+    settings: ModelSettings,
+    vocabulary: Vocabulary,
+    fast: bool = True,
+    source: Trained | None = None,
+) -> Classifier:
     """An untrained model, in evaluation mode."""
     code = model_code(settings.kind, fast)
     checked = checked_settings(settings)
     with plugins.blamed_on(code):
-        return plugins.load(code)(checked, vocabulary.seen_by(settings.inputs)).eval()
+        folds = [copy.deepcopy(source.folds)] if source else []
+        model = plugins.load(code)(checked, vocabulary.seen_by(settings.inputs), *folds)
+    return (adapted.Adapted(model) if adapted.is_needed(settings, vocabulary) else model).eval()
 
 
 def checked_settings(settings: ModelSettings) -> Any:
@@ -62,10 +88,14 @@ def save_model(path: Path, trained: Trained) -> None:
         for fold, model in enumerate(trained.folds)
         for name, tensor in model.state_dict().items()
     }
-    settings = trained.folds[0].settings.model_dump(mode="json")
-    about = {"model": settings, "folds": len(trained.folds), "features": trained.features}
     with atomic(path) as scratch:
-        scratch.write_bytes(save(tensors, stamp("weights", about)))
+        scratch.write_bytes(save(tensors, stamp("weights", trained.about())))
+
+
+def save_skipped(path: Path, reason: str) -> None:
+    """In the place of a row that could not be trained, since the workflow expects a file."""
+    with atomic(path) as scratch:
+        scratch.write_bytes(save({}, stamp("weights", {"skipped": reason})))
 
 
 def load_model(path: Path, named_code: Collection[str] = (), fast: bool = True) -> Trained:
@@ -76,18 +106,26 @@ def load_model(path: Path, named_code: Collection[str] = (), fast: bool = True) 
         with safe_open(path, "pt") as file:
             about = read_stamp(path, "weights", (file.metadata() or {}).get("privlens"))
             tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
-        kind = str(about["model"]["kind"])
-        require_named(path, kind, named_code)
-        settings: Any = MODELS[kind].settings.model_validate(about["model"])
-        vocabulary = Vocabulary(**about["features"]["vocabulary"])
-        folds = [build(settings, vocabulary, fast) for _ in range(about["folds"])]
-        for fold, model in enumerate(folds):
+        trained = _untrained(path, about, named_code, fast)
+        for fold, model in enumerate(trained.folds):
             own = (name for name in tensors if name.startswith(f"{fold}."))
             _fill(model, {name.partition(".")[2]: tensors[name] for name in own})
     except (OSError, SafetensorError, RuntimeError, ValueError, LookupError, TypeError) as error:
         cause = " ".join(str(error).split())
         raise PrivlensError(f"{path}: not readable as a model's weights: {cause}") from error
-    return Trained(folds, about["features"])
+    return trained
+
+
+def _untrained(path: Path, about: About, named_code: Collection[str], fast: bool) -> Trained:
+    if "skipped" in about:
+        raise SkippedRow(f"{path}: this row was skipped, as {about['skipped']}")
+    require_named(path, kind := str(about["model"]["kind"]), named_code)
+    row: Any = MODELS[kind].settings.model_validate(about["model"])
+    source = about.get("source") and _untrained(path, about["source"], named_code, fast)
+    chosen = about.get("chosen") or [{}] * about["folds"]
+    vocabulary = Vocabulary(**about["features"]["vocabulary"])
+    folds = [build(row.varied(variant), vocabulary, fast, source) for variant in chosen]
+    return Trained(folds, about["features"], row, chosen, source)
 
 
 def require_named(weights: Path, kind: str, named_code: Collection[str]) -> None:
@@ -99,7 +137,7 @@ def require_named(weights: Path, kind: str, named_code: Collection[str]) -> None
 
 
 def _fill(model: Classifier, state: dict[str, torch.Tensor]) -> None:
-    if not isinstance(model, Network):  # its tensors may have got their sizes in `fit`
+    if not isinstance(adapted.unwrapped(model), Network):  # sizes may have been set by `fit`
         for name, tensor in model.state_dict(keep_vars=True).items():
             tensor.data = torch.empty_like(state[name])
     model.load_state_dict(state)

@@ -1,33 +1,93 @@
-"""One model with one seed, fitted on each fold."""
+"""One row with one seed: on each fold, each value of `vary` is fitted and the best is kept.
+
+Test labels reach no choice. They are read only to score the values, for the plot.
+"""
 
 import logging
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import torch
 
 from privlens.core import plugins
 from privlens.features.feature_set import FeatureSet
 from privlens.features.splits import partitions
-from privlens.models.base import Examples
+from privlens.models.adapted import Adapted, seen_by, unwrapped
+from privlens.models.base import Classifier, Examples
 from privlens.models.fast import model_code
+from privlens.models.network import Network
+from privlens.models.personal_scores import judgements_of
 from privlens.models.store import Trained, build
+from privlens.scoring.metrics import is_private, roc_auc, scores
 from privlens.settings.models import ModelSettings
 
+VALIDATION_SCORES = ("balanced_accuracy", "f1_private", "roc_auc")
 log = logging.getLogger(__name__)
 
 
-def train(data: FeatureSet, settings: ModelSettings, seed: int = 0, fast: bool = True) -> Trained:
-    x = torch.from_numpy(data.matrix(settings.inputs))
-    labels = torch.tensor(data.photos.label.to_numpy())
-    models = []
-    for fold, (fitted_on, val, _) in enumerate(partitions(data.photos, data.about["folds"])):
-        torch.manual_seed(seed + fold * 1_000_003)
-        model = build(settings, data.vocabulary, fast)
-        examples = (Examples(x[rows], labels[rows]) for rows in map(torch.tensor, (fitted_on, val)))
-        with plugins.blamed_on(model_code(settings.kind)):
-            log.info("fold %d: %s", fold + 1, model.fit(*examples))
-        models.append(model.eval())
-    return Trained(models, data.about)
+class Fit(NamedTuple):
+    model: Classifier
+    validation: dict[str, float]
+    threshold: float  # of the probability before it is moved
+    photos: np.ndarray  # the rows that it has learnt from
+
+
+@dataclass(frozen=True)
+class Training:
+    trained: Trained
+    fits: list[Fit]  # the one chosen for each fold
+    # A row per fold and variant, with its scores on validation and on the test.
+    tried: pd.DataFrame
+
+    def validation(self) -> dict[str, float]:
+        """The mean over the folds."""
+        return pd.DataFrame(fit.validation for fit in self.fits).mean().to_dict()
+
+    def losses(self) -> pd.DataFrame:
+        rows = [
+            (fold, epoch, *losses)
+            for fold, fit in enumerate(self.fits)
+            for epoch, losses in enumerate(getattr(unwrapped(fit.model), "losses", ()), start=1)
+        ]
+        return pd.DataFrame(rows, columns=["fold", "epoch", "train", "val"])
+
+
+def reason_to_skip(settings: ModelSettings, data: FeatureSet) -> str:
+    """What only the data can show. The default rows must not fail on any dataset."""
+    if settings.kind == "personal" and data.judgements is None:
+        return "the dataset has no annotators"
+    if settings.drop == ["person"] and data.vocabulary.person not in data.vocabulary.objects:
+        return "no category means a person"
+    return ""
+
+
+def train(
+    data: FeatureSet,
+    settings: ModelSettings,
+    seed: int = 0,
+    fast: bool = True,
+    source: Trained | None = None,
+) -> Training:
+    """`source` holds the weights of a row of `kind: trained`."""
+    trainer, fits, chosen, tried = _Trainer(data, settings, fast, source), [], [], []
+    for fold, masks in enumerate(partitions(data.photos, data.about["folds"])):
+        fitted_on, val, test = map(np.flatnonzero, masks)
+        results = []
+        for variant in settings.variants():
+            with plugins.blamed_on(model_code(settings.kind)):
+                fit = trainer.fit(settings.varied(variant), fitted_on, val, seed + fold * 1_000_003)
+                on_test = trainer.score(fit.model, test)["balanced_accuracy"]
+            results.append((fit.validation["balanced_accuracy"], on_test, fit, variant))
+        best = max(range(len(results)), key=lambda n: results[n][0])  # the first on ties
+        tried += [(fold, n, n == best, *result[:2]) for n, result in enumerate(results)]
+        fits.append(results[best][2])
+        chosen.append(results[best][3])
+    trained = Trained([fit.model for fit in fits], data.about, settings, chosen, source)
+    return Training(
+        trained, fits, pd.DataFrame(tried, columns=["fold", "variant", "chosen", "val", "test"])
+    )
 
 
 def own_predictions(trained: Trained, data: FeatureSet) -> np.ndarray:
@@ -41,3 +101,66 @@ def own_predictions(trained: Trained, data: FeatureSet) -> np.ndarray:
         with plugins.blamed_on(model_code(settings.kind)):
             probability[own] = model.predict(x[own])
     return probability.numpy()
+
+
+class _Trainer:
+    def __init__(
+        self, data: FeatureSet, settings: ModelSettings, fast: bool, source: Trained | None
+    ) -> None:
+        self._data, self._fast, self._source = data, fast, source
+        self._x = torch.from_numpy(data.matrix(settings.inputs))
+        self._labels = data.photos.label.to_numpy()
+
+    def fit(self, settings: ModelSettings, train: np.ndarray, val: np.ndarray, seed: int) -> Fit:
+        """From rows of the dataset."""
+        train = self._share(train, settings.train_share, seed)
+        model = self._new(settings, seed)
+        is_network = isinstance(unwrapped(model), Network)
+        # A network only stops by the validation photos. Others may learn from them, so their
+        # validation scores come from a model that was given a part of the training photos instead.
+        stand_in = self._share(train, 0.2, seed, at_least=1)
+        self._learn(
+            model, *((train, val) if is_network else (np.setdiff1d(train, stand_in), stand_in))
+        )
+        threshold = 0.5
+        if settings.recall:
+            assert isinstance(model, Adapted)
+            threshold = model.reach_recall(self._examples(val), settings.recall)
+        validation = self.score(model, val)
+        if is_network or settings.recall:  # a threshold is right only for the model it was set on
+            return Fit(model, validation, threshold, train)
+        model, val = self._new(settings, seed), self._share(val, settings.train_share, seed)
+        self._learn(model, train, val)
+        return Fit(model, validation, threshold, np.union1d(train, val))
+
+    def score(self, model: Classifier, rows: np.ndarray) -> dict[str, float]:
+        probability, labels = model.predict(self._x[rows]).numpy(), self._labels[rows]
+        found = scores(labels, is_private(probability)) | {"roc_auc": roc_auc(labels, probability)}
+        return {name: found[name] for name in VALIDATION_SCORES}
+
+    def _new(self, settings: ModelSettings, seed: int) -> Classifier:
+        torch.manual_seed(seed)
+        return build(settings, self._data.vocabulary, self._fast, self._source)
+
+    def _learn(self, model: Classifier, train: np.ndarray, val: np.ndarray) -> None:
+        if isinstance(model, Adapted):
+            model.standardise(self._x[train])
+        inner: Any = unwrapped(model)
+        if model.settings.kind == "personal":
+            judgements = judgements_of(self._data, seen_by(model, self._x), np.union1d(train, val))
+            facts = inner.fit_judgements(judgements)
+        else:
+            parts = map(self._examples, (train, val))
+            facts = inner.fit(*(Examples(seen_by(model, x), labels) for x, labels in parts))
+        model.eval()
+        log.info("fitted on %d photos: %s", len(train), facts)
+
+    def _examples(self, rows: np.ndarray) -> Examples:
+        return Examples(self._x[rows], torch.tensor(self._labels[rows]))
+
+    def _share(self, rows: np.ndarray, share: float, seed: int, at_least: int = 2) -> np.ndarray:
+        """That share of each class. With one seed, a smaller share is part of a larger one."""
+        shuffled = np.random.default_rng(seed).permutation(rows)
+        classes = (shuffled[self._labels[shuffled] == label] for label in (0, 1))
+        parts = [own[: max(at_least, round(share * len(own)))] for own in classes]
+        return np.sort(np.concatenate(parts))

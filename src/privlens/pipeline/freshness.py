@@ -61,7 +61,7 @@ class Judge:
         )
 
     def has_same_inputs(self, task: Task, receipt: Receipt) -> bool:
-        inputs = {path.as_posix(): self._output(path) for path in task.inputs if path.suffix}
+        inputs = {path.as_posix(): self._output(path) for path in task.files_read if path.suffix}
         return inputs == receipt["inputs"]
 
     def save(self) -> None:

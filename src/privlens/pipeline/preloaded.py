@@ -8,6 +8,6 @@ from privlens.pipeline.importing import prepare_imports
 LIBRARIES = ("torch", "captum.attr", "pyarrow.parquet", "pyarrow.pandas_compat", "snakemake.cli")
 
 prepare_imports()
-torch, *_ = map(import_module, LIBRARIES)
-torch.optim.Adam([torch.zeros(1)])  # the first optimiser imports torch's compiler
+for library in LIBRARIES:
+    import_module(library)
 gc.freeze()

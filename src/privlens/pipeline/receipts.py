@@ -41,7 +41,7 @@ def write_receipt(task: Task, sources: Sources, extra_outputs: list[Path]) -> No
         "code": task.code,
         "sources": sources.needed,
         "replaceable": sources.replaceable,
-        "inputs": digests(task.inputs),
+        "inputs": digests(task.files_read),
         "files": digests([*task.outputs, *extra_outputs], task.folder),
     }
     if task.rule == "build_features":

@@ -13,7 +13,7 @@ from typing import NoReturn
 from filelock import FileLock
 
 from privlens.core.errors import PrivlensError, in_one_line
-from privlens.core.files import remove_scratch_files, value_digest, write_json
+from privlens.core.files import remove_scratch_files, source_digest, value_digest, write_json
 from privlens.core.machine import usable_cores
 from privlens.pipeline import previous, receipts
 from privlens.pipeline.freshness import Judge
@@ -72,6 +72,7 @@ def _run(options: argparse.Namespace) -> None:
         if not _keeps_its_results(task):
             job = _job(task, min(options.threads, usable_cores()))
             task.stage.run(job)
+            _remove_leftovers(task, job)
             write_receipt(task, job.sources, job.extra_outputs)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # bytes on macOS, else kilobytes
     megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
@@ -112,6 +113,17 @@ def _job(task: Task, threads: int) -> Job[object]:
         _finished_photos(task) if task.rule == "download" else frozenset(),
         Sources(earlier=earlier),
     )
+
+
+def _remove_leftovers(task: Task, job: Job[object]) -> None:
+    """Extra outputs of the last run that this one did not write. Shards stay: they were costly."""
+    written = {*task.outputs, *job.extra_outputs}
+    for name, digest in read_receipt(task.folder).get("files", {}).items():
+        path = task.folder / name
+        is_ours = ".." not in path.parts and path.is_relative_to(task.folder)
+        is_left = is_ours and path not in written and path.parent.name != "shards"
+        if is_left and source_digest(path) == digest:
+            path.unlink()
 
 
 def _finished_photos(download: Task) -> frozenset[str]:

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from privlens.core.files import value_digest
 from privlens.core.fingerprints import results_digest
 from privlens.settings.loading import Settings
-from privlens.stages.job import Code
+from privlens.stages.job import Code, IfPresent
 
 # Each rule, in the order of the data, with the DVC stage and the rule file to which it belongs.
 RULES = {
@@ -61,6 +61,12 @@ class Task:
     def inputs(self) -> list[Path]:
         return [value for value in _leaves(self._decisive) if isinstance(value, Path)]
 
+    @property
+    def files_read(self) -> list[Path]:
+        """`inputs`, which Snakemake is told of, and the optional files that are there now."""
+        optional = (value.path for value in _leaves(self._decisive) if isinstance(value, IfPresent))
+        return [*self.inputs, *filter(Path.exists, optional)]
+
     @cached_property
     def code(self) -> dict[str, str]:
         """The hash of the stage's code, and of each piece that the settings chose."""
@@ -105,4 +111,5 @@ def _plain(value: Any) -> Any:
         return [[str(key), _plain(part)] for key, part in value.items()]
     if isinstance(value, list | tuple):
         return [_plain(part) for part in value]
+    value = value.path if isinstance(value, IfPresent) else value
     return value if isinstance(value, str | int | float | None) else str(value)

@@ -1,29 +1,73 @@
-"""The page's two further charts."""
+"""The charts besides Figures 2 and 3. Each is as wide as a page of a two-column paper."""
+
+from collections.abc import Iterator
+from math import ceil
 
 import pandas as pd
-import seaborn as sns
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from privlens.report.analysis import Analysis
 from privlens.report.claims import MOST_PEOPLE_SHOWN
-from privlens.report.style import new_figure
+from privlens.report.results import Results
+from privlens.report.style import COLUMN_WIDTH, PAGE_WIDTH, new_figure, short
+
+MOST_LINES = 6  # more could not be told apart
+BLUE, RED = "#1f4e8c", "#a31d24"
 
 
-def people_chart(by_people: pd.DataFrame, models: list[str], note: str) -> Figure:
-    figure = new_figure(7.5, 3.6, note)
-    axes = figure.subplots()
+def charts(results: Results, analysis: Analysis) -> Iterator[tuple[str, Figure]]:
+    """Those that the results allow, each with its file's name."""
+    best = analysis.table.val_balanced_accuracy[analysis.learners].nlargest(MOST_LINES).index
+    models = [name for name in analysis.learners if name in best]
+    yield "models", _models(results, analysis)
+    if len(analysis.by_people):
+        yield "people", _people(results, analysis.by_people, models)
+    if len(analysis.curves):
+        yield "deletion", _deletion(results, analysis.curves)
     if models:
-        fitted = by_people[by_people.model.isin(models)]
-        sns.lineplot(
-            fitted,
-            x="people",
-            y="private",
-            hue="model",
-            style="model",
-            markers=True,
-            dashes=False,
-            ax=axes,
-        )
-    truth = by_people[by_people.model == "true rate"]
+        yield "thresholds", _thresholds(results, analysis, models)
+    if len(analysis.tried):
+        yield "vary", _vary(results, analysis.tried)
+    if len(analysis.losses):
+        yield "losses", _losses(results, analysis.losses)
+
+
+def _models(results: Results, analysis: Analysis) -> Figure:
+    table = analysis.table.sort_values("balanced_accuracy", kind="stable")
+    figure = new_figure(COLUMN_WIDTH, 1.2 + 0.16 * len(table), results.footer)
+    axes, rows = figure.subplots(), range(len(table))
+    axes.hlines(rows, table.balanced_accuracy_low, table.balanced_accuracy_high, BLUE)
+    axes.plot(table.balanced_accuracy, rows, "o", color=BLUE, ms=3.5)
+    if (baseline := results.settings.baseline) in table.index:
+        score = table.balanced_accuracy[baseline]
+        axes.axvline(score, color="0.3", ls="--", lw=0.8, label=results.title(baseline))
+    if ceiling := analysis.annotators and analysis.annotators.ceiling:
+        axes.axvspan(ceiling.low, ceiling.high, color=RED, alpha=0.12, lw=0)
+        axes.axvline(ceiling.of_labels, color=RED, lw=0.8, label="ceiling")
+    axes.set_yticks(rows, [short(results.title(name), 28) for name in table.index])
+    axes.set_xlabel("Balanced accuracy")
+    if axes.get_legend_handles_labels()[0]:
+        figure.legend(loc="outside upper right", ncols=2, frameon=False)
+    return figure
+
+
+def _lines(
+    axes: Axes, results: Results, table: pd.DataFrame, models: list[str], x: str, y: str
+) -> None:
+    for name, marker in zip(models, "osD^vP", strict=False):
+        own = table[table.model == name]
+        axes.plot(own[x], own[y], marker=marker, ms=3, lw=1, label=short(results.title(name), 28))
+
+
+def _legend_beside(axes: Axes) -> None:
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+
+
+def _people(results: Results, by_people: pd.DataFrame, models: list[str]) -> Figure:
+    figure = new_figure(PAGE_WIDTH, 3, results.footer)
+    axes, truth = figure.subplots(), by_people[by_people.model == "true rate"]
+    _lines(axes, results, by_people, models, "people", "private")
     axes.plot(truth.people, truth.private, "k--o", lw=2, label="true rate")
     labels = [
         f"{people}{'+' * (people == MOST_PEOPLE_SHOWN)}\n({photos:,})"
@@ -33,28 +77,79 @@ def people_chart(by_people: pd.DataFrame, models: list[str], note: str) -> Figur
     axes.set(
         xlabel="People detected (photos)", ylabel="Mean private probability", ylim=(-0.03, 1.03)
     )
-    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+    _legend_beside(axes)
     return figure
 
 
-def curves_chart(curves: pd.DataFrame, note: str) -> Figure:
-    figure = new_figure(7.5, 3, note)
+def _deletion(results: Results, curves: pd.DataFrame) -> Figure:
+    figure = new_figure(PAGE_WIDTH, 2.6, results.footer)
     titles = {"deletion": "Deletion (lower is better)", "insertion": "Insertion (higher is better)"}
     for axes, (curve, title) in zip(
         figure.subplots(1, 2, sharey=True), titles.items(), strict=True
     ):
-        own = curves[curves.curve == curve]
-        sns.lineplot(
-            own,
-            x="moved",
-            y="private",
-            hue="explainer",
-            style="explainer",
-            legend=curve == "insertion",
-            ax=axes,
-        )
-        axes.set(
-            title=title, xlabel="Share of the photo's categories", ylabel="Mean private probability"
-        )
-    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+        for explainer, own in curves[curves.curve == curve].groupby("explainer"):
+            style = ":" if explainer == "random" else "-"
+            axes.plot(own.moved, own.private, style, lw=1.2, label=short(str(explainer), 24))
+        axes.set(title=title, xlabel="Share of the photo's categories")
+    figure.axes[0].set_ylabel("Mean private probability")
+    _legend_beside(axes)
     return figure
+
+
+def _thresholds(results: Results, analysis: Analysis, models: list[str]) -> Figure:
+    figure = new_figure(PAGE_WIDTH, 2.8, results.footer)
+    left, right = figure.subplots(1, 2)
+    _lines(left, results, analysis.precision_recall, models, "recall", "precision")
+    left.axhline(100 * results.labels[results.test].mean(), color="0.4", ls=":", lw=0.9)
+    left.set(xlabel="Recall of private (%)", ylabel="Precision (%)", xlim=(0, 103), ylim=(0, 103))
+    _lines(right, results, analysis.calibration, models, "probability", "private")
+    right.plot([0, 100], [0, 100], ":", color="0.4", lw=0.9)
+    right.set(xlabel="Probability of private (%)", ylabel="Really private (%)")
+    left.set_title("Precision and recall")
+    right.set_title("Calibration")
+    _legend_beside(right)
+    return figure
+
+
+def _panels(results: Results, names: list[str], columns: int, height: float) -> list[Axes]:
+    columns = min(columns, len(names))
+    rows, width = ceil(len(names) / columns), PAGE_WIDTH if columns > 1 else COLUMN_WIDTH
+    figure = new_figure(width, height * rows + 0.6, results.footer)
+    panels = [figure.add_subplot(rows, columns, place + 1) for place in range(len(names))]
+    for axes, name in zip(panels, names, strict=True):
+        axes.set_title(short(results.title(name), 24))
+    return panels
+
+
+def _with_key(panels: list[Axes]) -> Figure:
+    figure = panels[0].get_figure(root=True)
+    assert isinstance(figure, Figure)
+    handles, labels = panels[0].get_legend_handles_labels()
+    figure.legend(handles[:2], labels[:2], loc="outside upper center", ncols=2, frameon=False)
+    return figure
+
+
+def _vary(results: Results, tried: pd.DataFrame) -> Figure:
+    names = tried.model.unique().tolist()
+    panels = _panels(results, names, 2, 2)
+    for axes, name in zip(panels, names, strict=True):
+        own = tried[tried.model == name].reset_index()
+        axes.plot(own.val_balanced_accuracy, "o-", color=BLUE, label="validation, which chooses")
+        axes.plot(own.balanced_accuracy, "s--", color="0.55", label="test")
+        axes.set_xticks(
+            own.index, map(short, own.value), rotation=90 * (own.value.str.len().sum() > 36)
+        )
+        axes.set(xlabel=own.setting[0], ylabel="Balanced accuracy")
+    return _with_key(panels)
+
+
+def _losses(results: Results, losses: pd.DataFrame) -> Figure:
+    names = losses.model.unique().tolist()
+    panels = _panels(results, names, 4, 1.5)
+    for axes, name in zip(panels, names, strict=True):
+        for _, own in losses[losses.model == name].groupby(["seed", "fold"]):
+            axes.plot(own.epoch, own.train, color=BLUE, lw=0.7, alpha=0.6, label="training loss")
+            axes.plot(own.epoch, own.val, color=RED, lw=0.7, alpha=0.6, label="validation loss")
+        axes.set_xlabel("Epoch")
+        axes.locator_params(nbins=4)
+    return _with_key(panels)

@@ -16,17 +16,27 @@ def learners(results: Results, table: pd.DataFrame) -> list[str]:
     return [name for name in fitted if not table.collapsed[name]]
 
 
+def signed_shares(scores: pd.DataFrame) -> pd.DataFrame:
+    """Each category's share of the absolute attribution, in percent: `private` and `public`."""
+    # Rounded as on the page's cards. A collapsed model's scores are smaller, and mere noise.
+    net = scores.groupby(["id", "category"]).score.sum().round(3)
+    sides = pd.DataFrame({"private": net.clip(lower=0), "public": -net.clip(upper=0)})
+    size = sides.groupby("category").sum()
+    return 100 * size[size.sum(axis=1) > 0] / size.sum(axis=None)
+
+
 def shares(scores: pd.DataFrame) -> pd.Series:
-    """Each category's share of the absolute attribution, in percent, the largest first."""
-    size = scores.groupby(["id", "category"]).score.sum().abs().groupby("category").sum()
-    # Below this, a model gives every photo the same probability but for rounding.
-    return (100 * size / size.sum())[size > 1e-6 * scores.id.nunique()].sort_values(ascending=False)
+    """The largest first."""
+    return signed_shares(scores).sum(axis=1).sort_values(ascending=False)
 
 
-def ranking(results: Results, models: list[str]) -> pd.Series:
-    """The categories by their mean share of these models' Shapley values."""
-    per_model = pd.DataFrame([shares(results.runs[name][0].shapley) for name in models])
-    return per_model.dropna(how="all").fillna(0).mean().sort_values(ascending=False)
+def ranking(results: Results, models: list[str]) -> pd.DataFrame:
+    """The categories by their mean `share` of these models' Shapley values, with its two sides."""
+    parts = [part for name in models if len(part := signed_shares(results.runs[name][0].shapley))]
+    if not parts:
+        return pd.DataFrame(columns=["private", "public", "share"])
+    mean = pd.concat(parts).groupby("category").sum() / len(parts)
+    return mean.assign(share=mean.sum(axis=1)).sort_values("share", ascending=False)
 
 
 def behaviour(results: Results) -> pd.DataFrame:
@@ -38,14 +48,17 @@ def behaviour(results: Results) -> pd.DataFrame:
             shares(runs[0].shapley),
             shares(integrated[integrated.id.isin(test_ids)]),
         )
+        approximate = approximate if len(exact) else exact
         empty = [probability for run in runs for probability in run.about["empty"]]
         rows[name] = {
-            "Top category": exact.index[0] if len(exact) else "",
+            "Top category": exact.index[0]
+            if len(exact)
+            else "none has an effect" * bool(len(runs[0].shapley)),
             f"Share to '{person}', Shapley": exact.get(person, 0.0) if len(exact) else np.nan,
             f"Share to '{person}', IG": approximate.get(person, 0.0)
             if len(approximate)
             else np.nan,
-            "Empty image private": 100 * np.mean(empty) if empty else np.nan,
+            "An empty photo's probability of private": 100 * np.mean(empty) if empty else np.nan,
         }
         for strategy, verdicts in results.strategies.items():
             agreement = np.mean([(run.predicted == verdicts)[test].mean() for run in runs])

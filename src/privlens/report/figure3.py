@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from privlens.features.matrix import FEATURES
 from privlens.report.results import IG, Results, Run
-from privlens.report.style import message_figure, new_figure, short
+from privlens.report.style import PAGE_WIDTH, message_figure, new_figure, short
 
 TOP = 5
 COLOURS = sns.color_palette("viridis", as_cmap=True)
@@ -21,7 +21,7 @@ NORMS = {
 
 
 def figure_3(results: Results) -> Figure:
-    note, (among, which) = results.data.about["note"], results.illustrated
+    note, (among, which) = results.footer, results.illustrated
     tables = {run.model: _points(results, run, among) for run in results.illustrated_runs}
     tables = {model: table for model, table in tables.items() if len(table[1])}
     if not tables:
@@ -29,10 +29,18 @@ def figure_3(results: Results) -> Figure:
     # One ranking for all panels, from the first model.
     _, first = next(iter(tables.values()))
     order = first.score.abs().groupby(first.category).sum().nlargest(TOP).index.tolist()
-    figure = new_figure(7.2, 2.3 * len(tables) + 1.1, note)
-    grid = figure.subplots(len(tables), 2, sharex="row", sharey=True, squeeze=False)
+    figure = new_figure(PAGE_WIDTH, 2 * len(tables) + 1, note)
+    norms, features = dict(NORMS), FEATURES if results.data.vocabulary.objects else FEATURES[1:]
+    labels = {name: name for name in FEATURES}
+    if {*order} & {*results.data.vocabulary.own}:  # their values lie in the place of a confidence
+        values = first.confidence[first.category.isin(order)]
+        norms["confidence"], labels["confidence"] = (
+            Normalize(min(values.min(), 0), values.max()),
+            "value",
+        )
+    grid = figure.subplots(len(tables), len(features), sharex="row", sharey=True, squeeze=False)
     for row, (model, (ids, points)) in zip(grid, tables.items(), strict=True):
-        for axes, feature in zip(row, FEATURES, strict=True):
+        for axes, feature in zip(row, features, strict=True):
             # An absent category has the value 0 and the score 0.
             every = pd.MultiIndex.from_product([ids, order], names=["id", "category"])
             own = points[points.feature == feature].set_index(["id", "category"])
@@ -41,13 +49,16 @@ def figure_3(results: Results) -> Figure:
                 own[["score", feature]].reindex(every, fill_value=0).reset_index(),
                 order,
                 feature,
+                norms[feature],
             )
-            axes.set_title(f"{model}: {feature} ({len(ids):,} {which} photos)")
-    for column, feature in zip(grid.T, FEATURES, strict=True):
+            axes.set_title(
+                f"{short(results.title(model))}: {labels[feature]} ({len(ids):,} {which} photos)"
+            )
+    for column, feature in zip(grid.T, features, strict=True):
         column[-1].set_xlabel("IG score (+ towards private)")
-        colours = ScalarMappable(NORMS[feature], COLOURS)
+        colours = ScalarMappable(norms[feature], COLOURS)
         bar = figure.colorbar(
-            colours, ax=list(column), location="top", label=feature, shrink=0.6, aspect=25
+            colours, ax=list(column), location="top", label=labels[feature], shrink=0.6, aspect=25
         )
         if feature == "count":
             bar.set_ticks(range(4), labels=["0", "1", "2", "≥3"])
@@ -61,7 +72,9 @@ def _points(results: Results, run: Run, among: np.ndarray) -> tuple[pd.Series, p
     return ids, scores[scores.id.isin(ids)].merge(results.data.features, on=["id", "category"])
 
 
-def _swarm(axes: Axes, points: pd.DataFrame, order: list[str], feature: str) -> None:
+def _swarm(
+    axes: Axes, points: pd.DataFrame, order: list[str], feature: str, norm: Normalize
+) -> None:
     """seaborn's own swarm cannot place the hundreds of absent objects that all score zero,
     so points of nearly equal score fan out from their row, squeezed to fit it."""
     points = points.sort_values([feature, "id"])
@@ -71,7 +84,7 @@ def _swarm(axes: Axes, points: pd.DataFrame, order: list[str], feature: str) -> 
     offset = (place - (size - 1) / 2) * np.minimum(0.05, 0.75 / size)
     rows = points.category.map({name: row for row, name in enumerate(order)}) + offset
     axes.axvline(0, color="0.75", lw=0.7, zorder=0)
-    colours = COLOURS(NORMS[feature](points[feature].to_numpy()))
+    colours = COLOURS(norm(points[feature].to_numpy()))
     sns.scatterplot(
         x=points.score, y=rows, c=colours, s=8, linewidth=0, rasterized=len(points) > 5000, ax=axes
     )

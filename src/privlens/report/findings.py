@@ -4,39 +4,57 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from privlens.features.splits import across_splits
+from privlens.features.vocabulary import MANY_CATEGORIES
 from privlens.report.analysis import Analysis
 from privlens.report.results import IG, Results
+from privlens.report.words import ablation_in_words
 from privlens.scoring.uncertainty import tiny_class
 
-VERDICTS = {
-    "better": "Better than",
-    "not distinguishable": "Not distinguishable from",
-    "worse": "Worse than",
-}
+INFLATES = ", which inflates the scores."
 
 
 def findings(results: Results, analysis: Analysis) -> list[str]:
-    parts = (
-        _what_decides,
-        _ranking_of_models,
-        _where_it_fails,
-        _trust_in_explanations,
-        _data_problems,
-    )
+    """The main ones, the first of which says what decides."""
+    parts = (_what_decides, _ranking_of_models, _ablations, _annotators)
     return [sentence for part in parts for sentence in part(results, analysis)]
 
 
+def further_findings(results: Results, analysis: Analysis) -> list[str]:
+    parts = (_choices, _where_it_fails, _trust_in_explanations)
+    return [sentence for part in parts for sentence in part(results, analysis)]
+
+
+def cautions(results: Results) -> Iterator[str]:
+    """What a reader must know before trusting the scores."""
+    photos = results.data.photos
+    if warning := tiny_class(results.labels[results.test]):
+        yield warning
+    if lost := len(results.data.lost):
+        yield f"{lost:,} of {lost + len(photos):,} photos were lost and are left out."
+    if across := across_splits(photos, "sha256"):
+        yield f"Of the photos with identical bytes, {across:,} groups lie across splits{INFLATES}"
+    if across := across_splits(photos, "group"):
+        yield f"{across:,} of the manifest's groups lie across splits{INFLATES}"
+    for name, runs in results.runs.items():
+        if overlap := runs[0].training.get("overlap"):
+            yield f"{results.title(name)} was trained elsewhere: {overlap}."
+    if len(results.data.vocabulary.own) > MANY_CATEGORIES:
+        yield f"With over {MANY_CATEGORIES} features, only a sample of photos is explained."
+    for reason in dict.fromkeys(results.skipped.values()):
+        rows = ", ".join(row for row, why in results.skipped.items() if why == reason)
+        yield f"Skipped, as {reason}: {rows}."
+
+
 def _what_decides(results: Results, analysis: Analysis) -> Iterator[str]:
-    ranking, person = analysis.ranking, results.data.vocabulary.person
+    ranking, person = analysis.ranking.share, results.data.vocabulary.person
     if ranking.empty:
         yield "No category explains any verdict: no fitted model responds to its input."
         return
     (first, share), *others = ranking.head(3).items()
     sentence = f"“{first}” decides most: it gets {share:.0f}% of the fitted models' attribution"
     if others:
-        sentence += ", ahead of " + " and ".join(
-            f"“{name}” ({value:.0f}%)" for name, value in others
-        )
+        sentence += ", ahead of " + " and ".join(f"“{n}” ({value:.0f}%)" for n, value in others)
     yield sentence + "."
     if person in ranking and person not in ranking.index[:3]:
         place = ranking.index.get_loc(person) + 1
@@ -47,15 +65,77 @@ def _ranking_of_models(results: Results, analysis: Analysis) -> Iterator[str]:
     table = analysis.table
     best = table.loc[table.balanced_accuracy.idxmax()]
     yield (
-        f"{best.name} has the highest balanced accuracy, {best.balanced_accuracy:.1f} "
+        f"{results.title(str(best.name))} has the highest balanced accuracy, "
+        f"{best.balanced_accuracy:.1f} "
         f"(95% interval {best.balanced_accuracy_low:.1f}–{best.balanced_accuracy_high:.1f})."
     )
-    for verdict, words in VERDICTS.items():
-        if len(rows := table[table.against_strategy_2 == verdict]):
-            names = ", ".join(f"{name} ({gain:+.1f})" for name, gain in rows.difference.items())
-            yield f"{words} Strategy 2, the rule “one or two people”: {names}."
+    if not (compared := table.against_baseline.count()):
+        return
+    baseline = results.title(results.settings.baseline)
+    if results.settings.baseline == "strategy_2":
+        baseline = "the rule “one or two people”"
+    gains = table.difference[table.against_baseline == "better"]
+    if gains.empty:
+        yield f"No model beats {baseline} by more than chance would explain."
+    elif len(gains) == 1:
+        yield f"Only {results.title(gains.index[0])} beats {baseline}, by {gains.max():.1f} points."
+    else:
+        yield (
+            f"{len(gains)} of {compared} models beat {baseline}, "
+            f"by {gains.min():.1f} to {gains.max():.1f} points."
+        )
+
+
+def _ablations(results: Results, analysis: Analysis) -> Iterator[str]:
+    scores = analysis.table.balanced_accuracy
+    for name, (full, change) in analysis.ablations.items():
+        yield (
+            f"Retrained {ablation_in_words(results.models[name])}, {results.title(full)} scores "
+            f"{scores[name]:.1f} instead of {scores[full]:.1f}: {change.difference:+.1f} points "
+            f"(95% interval {change.low:+.1f} to {change.high:+.1f})."
+        )
+
+
+def _annotators(results: Results, analysis: Analysis) -> Iterator[str]:
+    if not (found := analysis.annotators):
+        return
+    if ceiling := found.ceiling:
+        yield (
+            f"One annotator predicts the others at {found.agreement:.1f}. From the photo alone, no "
+            f"model can be expected to pass {ceiling.of_labels:.1f} "
+            f"(95% interval {ceiling.low:.1f}–{ceiling.high:.1f})."
+        )
+    if found.gain:
+        personal, other, (gain, low, high) = found.gain
+        scores = found.judgements.balanced_accuracy
+        yield (
+            f"On single judgements, {results.title(personal)} knows who is asking and scores "
+            f"{scores[personal]:.1f}. The best model that does not, {results.title(other)}, scores "
+            f"{scores[other]:.1f}: {gain:+.1f} points (95% interval {low:+.1f} to {high:+.1f})."
+        )
+
+
+def _choices(results: Results, analysis: Analysis) -> Iterator[str]:
+    table = analysis.table
+    for name, own in analysis.tried[analysis.tried.times_chosen > 0].groupby("model", sort=False):
+        counts = (
+            f"{row.value} in {row.times_chosen} of {row.fits} fits" for row in own.itertuples()
+        )
+        setting, title = own.setting.iloc[0], results.title(str(name))
+        yield f"For {title}, validation chose the {setting} {'; '.join(counts)}."
+    for name, runs in results.runs.items():
+        if wanted := results.models[name].recall:
+            threshold = pd.Series(
+                value for run in runs for value in run.training["thresholds"]
+            ).mean()
+            yield (
+                f"{results.title(name)} reaches a recall of {wanted:.0%} on validation at a mean "
+                f"threshold of {threshold:.2f}. On the test, its recall is "
+                f"{table.recall_private[name]:.0f}% and its precision "
+                f"{table.precision_private[name]:.0f}%."
+            )
     for mark, rows in table[table.collapsed != ""].groupby("collapsed"):
-        yield f"{mark.capitalize()}: {', '.join(rows.index)}."
+        yield f"{str(mark).capitalize()}: {'; '.join(map(results.title, rows.index))}."
 
 
 def _where_it_fails(results: Results, analysis: Analysis) -> Iterator[str]:
@@ -65,14 +145,16 @@ def _where_it_fails(results: Results, analysis: Analysis) -> Iterator[str]:
     no_person, few, crowds, rest = analysis.errors.loc[name]
     agreement = analysis.behaviour.loc[name, "Agrees with strategy_2"]
     yield (
-        f"{name} agrees with Strategy 2 on {agreement:.0f}% of photos. Its errors by group: "
+        f"{results.title(name)} agrees with Strategy 2 on {agreement:.0f}% of photos. "
+        "Its errors by group: "
         f"private with no person, {no_person:.0f}; public with one or two, {few:.0f}; "
         f"crowds, {crowds:.0f}; others, {rest:.0f}."
     )
     if name in analysis.pointing.index:
         photos, hits, chance = analysis.pointing.loc[name]
         yield (
-            f"The object that {name} scores most towards private is one that people flagged in "
+            f"The object that {results.title(name)} scores most towards private is one that "
+            "people flagged in "
             f"{hits:.0f}% of {photos:.0f} photos, against {chance:.0f}% by chance."
         )
 
@@ -83,7 +165,8 @@ def _trust_in_explanations(results: Results, analysis: Analysis) -> Iterator[str
     if len(agreement):
         yield (
             f"Integrated Gradients correlates with the Shapley values at {agreement.median():.2f} "
-            f"for the median model, and least for {agreement.idxmin()}, at {agreement.min():.2f}."
+            f"for the median model, and least for "
+            f"{results.title(agreement.idxmin())}, at {agreement.min():.2f}."
         )
     if wide := sum((run.explained.gap > run.about["max_gap"]).sum() for run in results.all_runs()):
         yield f"{wide:,} explanations miss the completeness bound even at the most steps allowed."
@@ -93,19 +176,3 @@ def _trust_in_explanations(results: Results, analysis: Analysis) -> Iterator[str
     if sampled := exact.index[~exact.to_numpy(bool)].nunique():
         limit = next(results.all_runs()).about["exact_up_to"]
         yield f"Shapley values are sampled for the {sampled:,} photos with over {limit} categories."
-
-
-def _data_problems(results: Results, analysis: Analysis) -> Iterator[str]:
-    if warning := tiny_class(results.labels[results.test]):
-        yield warning
-    if lost := len(results.data.lost):
-        yield f"{lost:,} of {lost + len(results.data.photos):,} photos were lost and are left out."
-    photos = results.data.photos
-    copies = photos[(photos.sha256 != "") & photos.sha256.duplicated(keep=False)]
-    if len(copies):
-        across = (copies.groupby("sha256")[["split", "fold"]].nunique().max(axis=1) > 1).sum()
-        yield f"{len(copies):,} photos have identical bytes under other ids; " + (
-            f"{across:,} such groups lie across splits, which inflates the scores."
-            if across
-            else "each such group shares one split."
-        )

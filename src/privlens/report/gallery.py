@@ -1,60 +1,121 @@
-"""The data behind the page's gallery: test photos, and each model's verdict with its reasons."""
+"""The data behind the page's gallery: test photos, and each model's verdict with its reasons.
+
+Probabilities and scores are whole tenths of a percentage point.
+"""
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from privlens.core.progress import progress
+from privlens.features.vocabulary import MANY_CATEGORIES
 from privlens.images.thumbnails import data_url
+from privlens.report.annotators import judged
 from privlens.report.pictures import Pictures
 from privlens.report.results import Results, Run
 
-SIDE = 220
+SIDE = 240
+MOST_SCORES = 8  # on a card; the others are summed
 
 
 def gallery(results: Results) -> dict[str, Any]:
-    photos = results.data.photos[results.test]
-    size = min(len(photos), results.settings.gallery_photos)
-    photos = photos.sample(size, random_state=0).sort_index()
+    """Without the pictures."""
+    photos, vocabulary = _sample(results), results.data.vocabulary
+    numbers = {name: number for number, name in enumerate(vocabulary.names)}
     features = results.data.features[results.data.features.id.isin(photos.id)]
-    held: dict[str, list[tuple[str, int]]] = {photo: [] for photo in photos.id}
-    for photo, category, count, _ in features.itertuples(index=False):
-        held[photo].append((category, count))
-    pictures, entries = Pictures(results), []
-    for photo, label in progress("gallery", zip(photos.id, photos.label, strict=True), total=size):
-        entry = {"id": photo, "private": bool(label), "objects": held[photo]}
-        if picture := pictures.get(photo, SIDE):
-            boxes = [
-                [name, *(round(100 * value, 1) for value in box)] for name, *box in picture.boxes
-            ]
-            entry |= {"image": data_url(picture.image), "boxes": boxes}
-        entries.append(entry)
-    models = [
-        name for name in results.runs if results.kind(name) not in ("all_private", "all_public")
-    ]
-    models.sort(key=lambda name: name != "ga_mlp")
-    return {
-        "photos": entries,
-        "models": [_verdicts(results.runs[name][0], photos, held) for name in models],
-        "categories": sorted(set(features.category)),
+    if len(vocabulary.own) > MANY_CATEGORIES:
+        features = features[~features.category.isin(vocabulary.own)]
+    entries = {
+        photo: {"id": photo, "private": bool(label), "objects": [], "votes": []}
+        for photo, label in zip(photos.id, photos.label, strict=True)
     }
+    for photo, category, count, confidence in features.itertuples(index=False):
+        entries[photo]["objects"].append([numbers[category], count, float(f"{confidence:.2g}")])
+    for photo, *vote in _votes(results, photos).round(2).itertuples(index=False):
+        entries[photo]["votes"].append(vote)
+    models = [n for n in results.runs if results.kind(n) not in ("all_private", "all_public")]
+    first = [run.model for run in results.illustrated_runs[:1]]
+    return {
+        "photos": list(entries.values()),
+        "models": [
+            _verdicts(results, results.runs[name][0], photos, numbers)
+            for name in sorted(models or results.runs, key=lambda name: name not in first)
+        ],
+        "categories": vocabulary.names,
+    }
+
+
+def gallery_pictures(results: Results) -> list[dict[str, Any] | None]:
+    """For each of the gallery's photos. Places are percentages of the picture."""
+
+    def percent(values: Any) -> list[float]:
+        return [round(100 * value, 1) for value in values]
+
+    pictures, ids = Pictures(results), _sample(results).id
+    return [
+        picture
+        and {
+            "image": data_url(picture.image),
+            "size": picture.image.size,
+            "boxes": [percent(box) for _, *box in picture.boxes],
+            "labels": [[text, *percent(place)] for text, *place in picture.labels()],
+        }
+        for picture in (pictures.get(photo, SIDE) for photo in progress("gallery", ids))
+    ]
+
+
+def _sample(results: Results) -> pd.DataFrame:
+    photos = results.data.photos[results.test]
+    return photos.sample(
+        min(len(photos), results.settings.gallery_photos), random_state=0
+    ).sort_index()
+
+
+def _votes(results: Results, photos: pd.DataFrame) -> pd.DataFrame:
+    """Each judgement's label and, with a personal model, its logit's two parts. No names."""
+    if (table := results.data.judgements) is None:
+        return pd.DataFrame()
+    table = table[table.id.isin(photos.id)]
+    for runs in results.runs.values():
+        if (own := judged(runs[0], table)) is not None:
+            return own[["id", "label", "crowd", "personal"]]
+    return table[["id", "label"]]
 
 
 def _verdicts(
-    run: Run, photos: pd.DataFrame, held: dict[str, list[tuple[str, int]]]
+    results: Results, run: Run, photos: pd.DataFrame, numbers: dict[str, int]
 ) -> dict[str, Any]:
-    scores = {
-        (photo, name): round(score, 3) for photo, name, score in run.shapley.itertuples(index=False)
-    }
+    scores: dict[str, list[list[int]]] = {photo: [] for photo in photos.id}
+    strongest_first = run.shapley[run.shapley.id.isin(photos.id)].sort_values(
+        "score", key=abs, ascending=False, kind="stable"
+    )
+    for photo, name, score in (
+        strongest_first.groupby("id").head(MOST_SCORES).itertuples(index=False)
+    ):
+        scores[photo].append([numbers[name], round(1000 * score)])
     explained = run.explained.loc[photos.index]
+    starts = np.array(run.about["empty"])[photos.fold] if run.about["empty"] else []
     # The same few sentences recur, so each is stored once.
     changes, sentences = explained.counterfactual.fillna("").factorize()
     return {
         "name": run.model,
+        "title": results.title(run.model),
+        "rule": _rule(results, run.model),
         "private": run.predicted[photos.index].astype(int).tolist(),
-        "percent": (100 * run.probability[photos.index]).round().astype(int).tolist(),
-        "scores": [[scores.get((photo, name)) for name, _ in held[photo]] for photo in photos.id],
-        "sampled": (~explained.shapley_is_exact.fillna(True)).astype(int).tolist(),
+        "start": [round(1000 * start) for start in starts],
+        "result": (1000 * run.probability[photos.index]).round().astype(int).tolist(),
+        "scores": list(scores.values()),
+        # 0: not explained; 1: exactly; 2: by sampling.
+        "explained": (2 - explained.shapley_is_exact.astype("Int8")).fillna(0).tolist(),
         "change": changes.tolist(),
         "sentences": sentences.tolist(),
     }
+
+
+def _rule(results: Results, model: str) -> dict[str, Any] | None:
+    """What a rule that counts people looks at. A crowd changes no score, yet is its reason."""
+    most = {"strategy_1": None, "strategy_2": 2}
+    if (kind := results.kind(model)) not in most or results.models[model].drop:
+        return None
+    return {"person": results.data.vocabulary.person_index, "most": most[kind]}

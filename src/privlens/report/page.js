@@ -1,83 +1,124 @@
 "use strict";
-// Users' text enters the page only through textContent.
-const data = JSON.parse(document.getElementById("data").textContent);
+// The address holds the whole view, as in #gallery?model=mlp&photo=007, and all is drawn from it.
 const form = document.getElementById("filters");
 const cards = document.getElementById("cards");
 const more = document.getElementById("more");
+const dialog = document.getElementById("photo");
+const FILTERS = ["model", "other", "outcome", "category", "search"];
 const CARDS_AT_ONCE = 24;
-let matches = [];
+let drawn = { filters: null, section: null };
 
-function add(parent, tag, className = "", text = "") {
-  return parent.appendChild(Object.assign(document.createElement(tag), { className, textContent: text }));
+function view() {
+  const [, section, query] = location.hash.match(/^#?([^?]*)\??(.*)$/);
+  return { section, ...Object.fromEntries(new URLSearchParams(query)) };
 }
 
-const side = (isPrivate) => (isPrivate ? "private" : "public");
-
-function outcome(model, index) {
-  const verdict = Boolean(model.private[index]);
-  return `${verdict === data.photos[index].private ? "rightly" : "wrongly"} ${side(verdict)}`;
+function address(changes) {
+  const { section, ...rest } = { ...view(), ...changes };
+  const query = new URLSearchParams(Object.entries(rest).filter(([, value]) => value)).toString();
+  return `#${section}${query && "?"}${query}`;
 }
 
-function addPicture(card, photo) {
-  const picture = add(card, "div", "picture");
-  Object.assign(add(picture, "img"), { src: photo.image, alt: photo.id });
-  for (const [name, ...edges] of photo.boxes) {
-    const [left, top, width, height] = edges.map((edge) => `${edge}%`);
-    const box = add(picture, "div", "box");
-    Object.assign(box.style, { left, top, width, height });
-    add(box, "span", "", name);
-  }
+// A change within the gallery, which must not scroll the page.
+function go(changes, how = "pushState") {
+  history[how](null, "", address({ ...changes, section: "gallery" }));
+  drawn.section = "gallery";
+  draw();
 }
 
-function addScores(card, photo, scores) {
-  const rows = photo.objects
-    .map(([name, count], position) => ({ name, count, score: scores[position] }))
-    .filter((row) => row.score !== null)
-    .sort((a, b) => Math.abs(b.score) - Math.abs(a.score));
-  for (const { name, count, score } of rows) {
-    const line = add(card, "div", "score");
-    add(line, "span", "", count > 1 ? `${name} ×${count}` : name);
-    const signed = `${score > 0 ? "+" : "−"}${Math.abs(score).toFixed(3)} towards ${side(score > 0)}`;
-    add(line, "span", score ? side(score > 0) : "quiet", score ? signed : "no effect");
-  }
-  if (!rows.some((row) => row.score)) add(card, "p", "quiet", "No object explains this verdict.");
+const modelNamed = (name) => data.models.find((model) => model.name === name);
+const shownModels = () => [...new Set([form.model.value, form.other.value])].map(modelNamed).filter(Boolean);
+
+function matches() {
+  const [model, other = model] = shownModels();
+  const [wanted, category, search] = [form.outcome.value, form.category.value, form.search.value.trim().toLowerCase()];
+  return [...data.photos.keys()].filter((index) => {
+    const names = data.photos[index].objects.map(([number]) => data.categories[number]);
+    const disagree = model.private[index] !== other.private[index];
+    return (
+      (!wanted || (wanted === "disagree" ? disagree : outcome(model, index) === wanted)) &&
+      (!category || names.includes(category)) &&
+      [data.photos[index].id, ...names].some((text) => text.toLowerCase().includes(search))
+    );
+  });
 }
 
-function addCard(model, index) {
-  const photo = data.photos[index];
+function addCard(index) {
   const card = add(cards, "article", "card");
-  if (photo.image) addPicture(card, photo);
-  add(card, "p", "id quiet", photo.id);
-  const verdict = add(card, "p");
-  add(verdict, "strong", `outcome ${side(model.private[index])}`, outcome(model, index));
-  add(verdict, "span", "", ` · ${model.percent[index]}% private`);
-  addScores(card, photo, model.scores[index]);
-  if (model.sampled[index]) add(card, "p", "quiet", "Scores are sampled, not exact.");
-  add(add(card, "p"), "em", "", model.sentences[model.change[index]]);
+  addPicture(card, index);
+  const link = add(add(card, "p"), "a", "id", data.photos[index].id);
+  link.href = address({ section: "gallery", photo: data.photos[index].id });
+  for (const target of [link, card.querySelector(".picture")]) {
+    target?.addEventListener("click", (event) => {
+      if (event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      link.focus({ preventScroll: true });
+      go({ photo: data.photos[index].id });
+    });
+  }
+  const models = shownModels();
+  for (const model of models) addVerdict(card, model, index, models.length > 1);
 }
 
-function showMore() {
+function drawPhoto(id) {
+  const index = data.photos.findIndex((photo) => photo.id === id);
+  if (index < 0) return dialog.close();
+  dialog.replaceChildren();
+  const top = add(dialog, "div", "top");
+  add(top, "h3", "", id).id = "photo-id";
+  add(top, "button", "", "Close").addEventListener("click", () => dialog.close());
+  const about = add(dialog, "div", "about");
+  addPicture(about, index);
+  addFacts(add(about, "div"), index);
+  const verdicts = add(dialog, "div", "verdicts");
+  for (const model of new Set([...shownModels(), ...data.models])) addVerdict(verdicts, model, index, true);
+  if (!dialog.open) dialog.showModal();
+}
+
+function draw() {
+  const wanted = view();
+  for (const name of FILTERS) {
+    if (form[name].value !== (wanted[name] ?? "")) form[name].value = wanted[name] ?? "";
+    if (form[name].selectedIndex < 0) form[name].selectedIndex = 0;
+  }
+  form.outcome.querySelector("[value=disagree]").disabled = shownModels().length < 2;
+  const filters = JSON.stringify(FILTERS.map((name) => form[name].value));
+  if (filters !== drawn.filters) cards.replaceChildren();
+  const found = matches();
+  found.slice(cards.childElementCount, Number(wanted.shown) || CARDS_AT_ONCE).forEach(addCard);
+  document.getElementById("count").textContent = `${found.length} of ${data.photos.length} photos`;
+  more.hidden = cards.childElementCount >= found.length;
+  for (const link of document.querySelectorAll("[data-section]")) link.href = address({ section: link.dataset.section, photo: "" });
+  if (wanted.section !== drawn.section) document.getElementById(wanted.section)?.scrollIntoView();
+  drawn = { filters, section: wanted.section };
+  drawPhoto(wanted.photo);
+}
+
+for (const model of data.models) {
+  for (const select of [form.model, form.other]) select.add(new Option(model.title, model.name));
+}
+const held = new Set(data.photos.flatMap((photo) => photo.objects.map(([number]) => data.categories[number])));
+for (const name of [...held].sort()) form.category.add(new Option(name, name));
+for (const link of document.querySelectorAll("a[href^='#']")) {
+  link.dataset.section = link.hash.slice(1);
+  link.addEventListener("click", () => document.getElementById(link.dataset.section).scrollIntoView());
+}
+form.addEventListener("submit", (event) => event.preventDefault());
+form.addEventListener("input", ({ target }) => {
+  // Each letter that is typed must not become a step of the history.
+  go({ [target.name]: target.value, shown: "" }, target === form.search ? "replaceState" : "pushState");
+});
+more.addEventListener("click", () => {
   const shown = cards.childElementCount;
-  for (const index of matches.slice(shown, shown + CARDS_AT_ONCE)) addCard(data.models[form.model.value], index);
-  more.hidden = cards.childElementCount >= matches.length;
-}
-
-function filter() {
-  const model = data.models[form.model.value];
-  const [wanted, category] = [form.outcome.value, form.category.value];
-  matches = [...data.photos.keys()].filter(
-    (index) =>
-      model &&
-      (!wanted || outcome(model, index) === wanted) &&
-      (!category || data.photos[index].objects.some(([name]) => name === category)),
-  );
-  document.getElementById("count").textContent = `${matches.length} of ${data.photos.length} photos`;
-  cards.replaceChildren();
-  showMore();
-}
-
-data.models.forEach((model, index) => form.model.add(new Option(model.name, index)));
-data.categories.forEach((name) => form.category.add(new Option(name, name)));
-form.addEventListener("change", filter);
-more.addEventListener("click", showMore);
-filter();
+  go({ shown: shown + CARDS_AT_ONCE }, "replaceState");
+  cards.children[shown].querySelector(".id").focus();
+});
+dialog.addEventListener("close", () => view().photo && go({ photo: "" }, "replaceState"));
+dialog.addEventListener("click", ({ offsetX: x, offsetY: y, target }) => {
+  const isOutside = x < 0 || y < 0 || x > dialog.offsetWidth || y > dialog.offsetHeight;
+  if (target === dialog && isOutside) dialog.close();
+});
+addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((part) => (part.open = true)));
+addEventListener("hashchange", draw);
+addEventListener("pageshow", draw);
+draw();

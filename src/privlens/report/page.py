@@ -2,58 +2,100 @@
 
 import io
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from PIL import Image
 
 from privlens.images.thumbnails import data_url
-from privlens.report import table_formats
+from privlens.report import findings, table_formats, words
 from privlens.report.analysis import Analysis
-from privlens.report.findings import findings
-from privlens.report.gallery import gallery
-from privlens.report.provenance import provenance
+from privlens.report.annotators import ASSUMPTION
+from privlens.report.gallery import gallery, gallery_pictures
+from privlens.report.provenance import provenance, settings_used
 from privlens.report.results import Results
 
-TEMPLATE, STYLE, SCRIPT = "page.html", "page.css", "page.js"
+TEMPLATES = "page.html", "page_parts.html"
+STYLE, SCRIPTS = "page.css", ("page_cards.js", "page.js")
+MOST_OBJECTS = 10
 
 
-def page(
-    results: Results, analysis: Analysis, figures: dict[str, bytes], settings: str, with_photos: str
-) -> str:
-    """`with_photos` is the address of this page's twin that shows the photos, if it has one."""
-    loader = FileSystemLoader(Path(__file__).parent)
-    environment = Environment(
-        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True
-    )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+class Page:
+    """Holds what the page with photos and the page without them have in common."""
+
+    def __init__(self, results: Results, analysis: Analysis, settings: dict[str, Any]) -> None:
+        environment = Environment(
+            loader=FileSystemLoader(Path(__file__).parent),
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+        )
+        environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+        environment.globals |= {"title": results.title, "number": table_formats.number}
+        self._template = environment.get_template(TEMPLATES[0])
+        self._figures: dict[str, dict[str, Any]] = {}
+        self._content = {
+            "style": STYLE,
+            "scripts": SCRIPTS,
+            "results": results,
+            "analysis": analysis,
+            "findings": findings.findings(results, analysis),
+            "further_findings": findings.further_findings(results, analysis),
+            "cautions": list(findings.cautions(results)),
+            "scale": _scale(results, analysis),
+            "objects": analysis.ranking.head(MOST_OBJECTS),
+            "assumption": ASSUMPTION,
+            "terms": words.TERMS,
+            "descriptions": {name: words.describe(results.models[name]) for name in results.runs},
+            "gallery": gallery(results),
+            "provenance": provenance(results),
+            "settings": settings_used(results, settings),
+            **_tables(results, analysis),
+        }
+
+    def set_figure(self, name: str, png: bytes) -> None:
+        image = Image.open(io.BytesIO(png))
+        self._figures[name] = {"url": data_url(image, 80), "size": image.size}
+
+    def render(self, results: Results, files: list[str], up: str = "", twin: str = "") -> str:
+        """`results` says whether photos are shown. `up` leads to the folder of the `files`, and
+        `twin` to this page with photos, if there is one."""
+        pictures = gallery_pictures(results)
+        return self._template.render(
+            self._content, figures=self._figures, pictures=pictures, files=files, up=up, twin=twin
+        )
+
+
+def _scale(results: Results, analysis: Analysis) -> dict[str, Any]:
+    """The ends and the marks of the axis on which the models are drawn."""
+    table, ceiling = analysis.table, analysis.annotators and analysis.annotators.ceiling
+    low = 10 * int(min(table.balanced_accuracy_low.min(), 50) // 10)
+    high = max(table.balanced_accuracy_high.max(), ceiling.high if ceiling else 0, low + 10)
+    high = -10 * int(-high // 10)
+    baseline = None
+    if results.baseline is not None:
+        right = (results.baseline == results.labels)[:, results.test]
+        baseline = 50 * sum(right[:, results.labels[results.test] == n].mean() for n in (0, 1))
+    return {"low": low, "high": high, "baseline": baseline, "ceiling": ceiling}
+
+
+def _tables(results: Results, analysis: Analysis) -> dict[str, Any]:
+    def cells(table: pd.DataFrame, first_heading: str, pattern: str) -> pd.DataFrame:
+        shown = table.map(lambda v: v if isinstance(v, str) else table_formats.number(v, pattern))
+        shown = shown.rename(index=results.title) if first_heading == "Model" else shown
+        return shown.rename_axis(first_heading).reset_index()
+
     explainers = analysis.explainers[analysis.explainers.model.isin(analysis.learners)]
-    return environment.get_template(TEMPLATE).render(
-        style=STYLE,
-        script=SCRIPT,
-        dataset=results.dataset,
-        scored_on=results.scored_on,
-        note=results.data.about["note"],
-        findings=findings(results, analysis),
-        table=table_formats.cells(analysis.table),
-        key=table_formats.KEY,
-        paper=table_formats.beside_the_paper(analysis.table),
-        behaviour=_cells(analysis.behaviour, "Model", ".0f"),
-        errors=_cells(analysis.errors, "Model", ".1f"),
-        flagged_recall=_cells(
-            analysis.flagged_recall.filter(regex="^(?!all_p)"), "Flagged (photos)", ".0f"
-        ),
-        pointing=_cells(analysis.pointing, "Model", ".0f"),
-        explainers=_cells(explainers.set_index("model"), "model", ".2f"),
-        figures={name: data_url(Image.open(io.BytesIO(png)), 90) for name, png in figures.items()},
-        gallery=gallery(results),
-        lost=analysis.lost,
-        provenance=provenance(results),
-        settings=settings,
-        with_photos=with_photos,
-    )
-
-
-def _cells(table: pd.DataFrame, first_heading: str, pattern: str) -> pd.DataFrame:
-    shown = table.map(lambda v: v if isinstance(v, str) else table_formats.number(v, pattern))
-    return shown.rename_axis(first_heading).reset_index()
+    flagged = analysis.flagged_recall.filter(regex="^(?!all_p)").rename(columns=results.title)
+    return {
+        "table": table_formats.cells(results, analysis.table).set_axis(analysis.table.index),
+        "is_best": table_formats.is_best(analysis.table),
+        "key": table_formats.KEY,
+        "paper": table_formats.beside_the_paper(analysis.table),
+        "behaviour": cells(analysis.behaviour, "Model", ".0f"),
+        "errors": cells(analysis.errors, "Model", ".1f"),
+        "flagged_recall": cells(flagged, "Flagged (photos)", ".0f"),
+        "pointing": cells(analysis.pointing, "Model", ".0f"),
+        "explainers": cells(explainers.set_index("model"), "Model", ".2f"),
+    }

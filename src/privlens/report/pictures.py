@@ -8,12 +8,33 @@ from PIL import Image
 from privlens.images.photos import UnreadablePhoto, read_photo
 from privlens.images.thumbnails import fits, thumbnail
 from privlens.report.results import Results
+from privlens.report.style import short
+
+# Of a box's label, as shares of the picture's longer side.
+LETTER_WIDTH, LINE_HEIGHT = 0.034, 0.08
 
 
 class Picture(NamedTuple):
     image: Image.Image
     # Category, then left, top, width and height as shares of the picture.
     boxes: list[tuple[str, float, float, float, float]]
+
+    def labels(self) -> list[tuple[str, float, float]]:
+        """One for each category that finds room at one of its boxes: the text, left and top."""
+        across, down = (max(self.image.size) / side for side in self.image.size)
+        placed: dict[str, tuple[str, float, float, float]] = {}
+        line = LINE_HEIGHT * down
+        for category, left, top, _, height in self.boxes:
+            text = short(category, 16)
+            width = (len(text) + 1) * LETTER_WIDTH * across
+            left = max(0, min(left, 1 - width))
+            for y in (min(max(y, 0), 1 - line) for y in (top, top + line, top + height - line)):
+                if category not in placed and not any(
+                    abs(y - other) < line and left < x + w and x < left + width
+                    for _, x, other, w in placed.values()
+                ):
+                    placed[category] = text, left, y, width
+        return [label[:3] for label in placed.values()]
 
 
 class Pictures:

@@ -8,8 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from privlens.core.storage import About, read_about, read_table
+from privlens.core.errors import PrivlensError
+from privlens.core.storage import About, read_about, read_if_present, read_table
 from privlens.features.feature_set import FeatureSet
+from privlens.features.vocabulary import MANY_CATEGORIES
+from privlens.report.words import TITLES
 from privlens.scoring.metrics import is_private
 from privlens.settings.models import ModelSettings
 from privlens.settings.sections import ReportSettings
@@ -27,13 +30,24 @@ class Run:
     probability: np.ndarray
     explained: pd.DataFrame
     about: About
+    training: About
+    _predictions: Path
     _attributions: Path
 
     @classmethod
     def read(cls, predictions: Path, explained: Path, attributions: Path) -> "Run":
         about, probability = read_about(explained), read_table(predictions).probability.to_numpy()
         facts = read_table(explained).astype(FACT_TYPES)
-        return cls(about["model"], about["seed"], probability, facts, about, attributions)
+        return cls(
+            about["model"],
+            about["seed"],
+            probability,
+            facts,
+            about,
+            read_about(predictions),
+            predictions,
+            attributions,
+        )
 
     @property
     def predicted(self) -> np.ndarray:
@@ -42,6 +56,10 @@ class Run:
     def attributions(self) -> pd.DataFrame:
         """Read on demand: all runs' together can be millions of rows."""
         return read_table(self._attributions)
+
+    def detail(self, name: str) -> pd.DataFrame | None:
+        """`losses`, `tried` or `judged`, for the rows that have it."""
+        return read_if_present(self._predictions.with_stem(name))
 
     def scores(self, explainer: str) -> pd.DataFrame:
         return self.attributions().query("explainer == @explainer")
@@ -60,6 +78,7 @@ class Results:
     runs: dict[str, list[Run]]
     boxes: pd.DataFrame
     flagged: pd.DataFrame
+    skipped: dict[str, str]  # rows, with the reason
 
     @classmethod
     def read(
@@ -69,10 +88,20 @@ class Results:
         settings: ReportSettings,
         features: Path,
         run_files: dict[str, list[list[Path]]],
+        skipped: dict[str, str],
     ) -> "Results":
-        runs = {row: [Run.read(*files) for files in own] for row, own in run_files.items()}
+        runs, skipped = {}, dict(skipped)
+        for row, own in run_files.items():
+            if reason := read_about(own[0][0]).get("skipped"):
+                skipped[row] = reason
+            else:
+                runs[row] = [Run.read(*files) for files in own]
+        if not runs:
+            raise PrivlensError(f"{dataset}: no model could run, as {min(skipped.values())}")
         boxes, flagged = (read_table(features.with_stem(name)) for name in ("boxes", "flagged"))
-        return cls(dataset, models, settings, FeatureSet.read(features), runs, boxes, flagged)
+        return cls(
+            dataset, models, settings, FeatureSet.read(features), runs, boxes, flagged, skipped
+        )
 
     def all_runs(self) -> Iterator[Run]:
         return (run for runs in self.runs.values() for run in runs)
@@ -106,16 +135,42 @@ class Results:
     @property
     def illustrated(self) -> tuple[np.ndarray, str]:
         """The photos that Figures 2 and 3 draw on, and what to call them."""
+        if len(self.data.vocabulary.own) > MANY_CATEGORIES:  # only a sample is explained
+            return next(self.all_runs()).explained.checked.to_numpy(bool), "test"
         if self.data.about["folds"]:
             return self.test, "held-out"
         return (self.data.photos.split == "train").to_numpy(), "training"
 
     @cached_property
     def illustrated_runs(self) -> list[Run]:
-        """GA-MLP and MLP, or else the first models with gradients, each with its first seed."""
-        names = sorted(self.runs, key=lambda name: (name != "ga_mlp", name != "mlp"))
-        firsts = (self.runs[name][0] for name in names)
-        return [run for run in firsts if run.explained.gap.notna().any()][:2]
+        """Those of the settings, or GA-MLP and MLP, or else the first models with gradients.
+        Each with its first seed."""
+        chosen = [name for name in self.settings.figure_models if name in self.runs]
+        names = chosen or sorted(self.runs, key=lambda name: (name != "ga_mlp", name != "mlp"))
+        usable = [name for name in names if self.runs[name][0].explained.gap.notna().any()]
+        if chosen and usable != chosen:
+            raise PrivlensError(
+                f"report.figure_models: {min({*chosen} - {*usable})} has no gradients"
+            )
+        return [self.runs[name][0] for name in usable[: len(chosen) or 2]]
+
+    @cached_property
+    def baseline(self) -> np.ndarray | None:
+        """The verdicts (seeds, photos) that every row is compared with, if there are any."""
+        name = self.settings.baseline
+        if name in self.runs:
+            return np.array([run.predicted for run in self.runs[name]])
+        return self.strategies[name][None] if name in self.strategies else None
+
+    @property
+    def footer(self) -> str:
+        """A figure may travel without its caption, so one of made-up data says so itself."""
+        note = self.data.about["note"]
+        return note if note.startswith("Made-up") else ""
+
+    def title(self, model: str) -> str:
+        """A row's name for readers."""
+        return self.settings.names.get(model) or TITLES.get(model) or model
 
     @property
     def scored_on(self) -> str:

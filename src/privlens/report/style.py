@@ -15,12 +15,14 @@ from matplotlib.figure import Figure
 
 from privlens.core.files import atomic
 
+# In inches, as in a two-column paper.
+COLUMN_WIDTH, PAGE_WIDTH = 3.25, 6.875
 log = logging.getLogger(__name__)
 
 
 def use_style(names: Iterable[str] = ()) -> None:
     """`names` is the users' text that figures will show."""
-    sns.set_theme("paper", "ticks", "colorblind")
+    sns.set_theme("paper", "ticks", "colorblind", font_scale=0.85)
     # Names are users' text, never mathematics. Publishers want TrueType fonts.
     mpl.rcParams.update({"text.parse_math": False, "pdf.fonttype": 42})
     mpl.rcParams.update({"axes.spines.top": False, "axes.spines.right": False})
@@ -56,12 +58,12 @@ def _find_fonts(letters: set[str]) -> None:
 def new_figure(width: float, height: float, note: str = "") -> Figure:
     figure = Figure((width, height), layout="constrained")
     if note:
-        figure.supxlabel(textwrap.fill(note, int(16.5 * width)), fontsize=7.5, color="0.3")
+        figure.supxlabel(textwrap.fill(note, int(18 * width)), fontsize=6.5, color="0.3")
     return figure
 
 
 def message_figure(message: str, note: str) -> Figure:
-    figure = new_figure(7, 1.5, note)
+    figure = new_figure(PAGE_WIDTH, 1.5, note)
     figure.text(0.5, 0.6, message, ha="center")
     return figure
 
@@ -80,7 +82,7 @@ def png(figure: Figure, dpi: int) -> bytes:
 def save_figure(figure: Figure, stem: Path) -> bytes:
     """Write the PNG and the PDF, and return the PNG."""
     with atomic(stem.with_suffix(".png")) as scratch:
-        scratch.write_bytes(image := png(figure, 170))
+        scratch.write_bytes(image := png(figure, 200))
     with atomic(stem.with_suffix(".pdf")) as scratch:
         figure.savefig(scratch, format="pdf", metadata={"CreationDate": None})
     return image

@@ -13,13 +13,16 @@ KEY = (
     "Percentages. P: precision; R: recall; BA: balanced accuracy. Networks show the mean over "
     "seeds, and SD is BA's spread over them. The 95% interval of BA is a bootstrap over photos "
     "and seeds. "
-    "The comparison with Strategy 2 is paired, with Holm's correction for the number of rows."
+    "The comparison with the baseline is paired, with Holm's correction for the number of rows."
 )
 LATEX = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
     "–": "--",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
 }
 
 
@@ -27,7 +30,7 @@ def number(value: float, pattern: str = ".2f") -> str:
     return "" if pd.isna(value) else format(value, pattern)
 
 
-def cells(table: pd.DataFrame) -> pd.DataFrame:
+def cells(results: Results, table: pd.DataFrame) -> pd.DataFrame:
     marks = table.collapsed.map(lambda mark: mark and f" ({mark})")
     shown = pd.DataFrame({"Model": table.index + marks})
     for column, heading in zip(TABLE_1_COLUMNS, HEADINGS, strict=True):
@@ -37,8 +40,16 @@ def cells(table: pd.DataFrame) -> pd.DataFrame:
     shown["95% interval"] = low + "–" + high
     if "paper_balanced_accuracy" in table:
         shown["Paper's BA"] = table.paper_balanced_accuracy.map(number)
-    shown["Against Strategy 2"] = table.against_strategy_2.fillna("")
+    shown["Validation BA"] = table.val_balanced_accuracy.map(number)
+    if results.baseline is not None:
+        shown[f"Against {results.title(results.settings.baseline)}"] = (
+            table.against_baseline.fillna("")
+        )
     return shown
+
+
+def is_best(table: pd.DataFrame) -> pd.Series:
+    return table.balanced_accuracy.round(2) == table.balanced_accuracy.round(2).max()
 
 
 def beside_the_paper(table: pd.DataFrame) -> pd.DataFrame | None:
@@ -60,37 +71,55 @@ def caption(results: Results) -> str:
 
 
 def markdown(results: Results, table: pd.DataFrame, lost: pd.DataFrame) -> str:
-    parts = ["# Table 1", caption(results), _markdown_table(cells(table)), KEY]
+    parts = ["# Table 1", caption(results), _markdown_table(cells(results, table)), KEY]
     if (both := beside_the_paper(table)) is not None:
         parts += ["## Ours / the paper's", _markdown_table(both)]
+    if results.skipped:
+        parts += [
+            "## Rows skipped",
+            "\n".join(f"- {row}: {why}" for row, why in results.skipped.items()),
+        ]
     parts += ["## Photos lost", _markdown_table(lost) if len(lost) else "None."]
     return "\n\n".join(parts) + "\n"
 
 
 def _markdown_table(shown: pd.DataFrame) -> str:
-    rule = ["---:" if name in (*HEADINGS, "SD", "photos") else "---" for name in shown]
-    rows = [list(shown.columns), rule, *shown.astype(str).to_numpy().tolist()]
+    rule = [
+        "---:" if name in (*HEADINGS, "SD", "Validation BA", "photos") else "---" for name in shown
+    ]
+    rows = [
+        [name.replace("|", "\\|") for name in shown],
+        rule,
+        *shown.astype(str).to_numpy().tolist(),
+    ]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
 def latex(results: Results, table: pd.DataFrame) -> str:
-    shown, text = cells(table), f"{caption(results)} {KEY}"
+    shown, text = cells(results, table), f"{caption(results)} {KEY}"
     # A mark in place of the words, so that the table fits a page.
-    shown["Model"] = table.index + table.collapsed.map(lambda mark: mark and "*")
+    shown["Model"] = table.index.map(results.title) + table.collapsed.map(lambda mark: mark and "*")
     marks = table.collapsed[table.collapsed != ""]
     if len(marks):
         groups = marks.index.groupby(marks)
         text += (
-            " * " + "; ".join(f"{', '.join(names)}: {mark}" for mark, names in groups.items()) + "."
+            " * "
+            + "; ".join(
+                f"{', '.join(map(results.title, names))}: {mark}" for mark, names in groups.items()
+            )
+            + "."
         )
-    header, *body = (
-        " & ".join(map(escape_latex, row)) + r" \\" for row in [shown.columns, *shown.to_numpy()]
-    )
+    shown = shown.map(escape_latex).rename(columns=escape_latex)
+    best = is_best(table)
+    shown.loc[best, "BA"] = r"\textbf{" + shown.BA[best] + "}"
+    # The braces keep a name that starts with [ or * from being read as part of the line's end.
+    header, *body = ("{}" + " & ".join(row) + r" \\" for row in [shown.columns, *shown.to_numpy()])
     lines = [
         r"% Needs \usepackage{booktabs,graphicx}",
         r"\begin{table*}",
         r"\centering",
         rf"\caption{{{escape_latex(text)}}}",
+        rf"\label{{tab:{results.dataset.replace('_', '-')}}}",
         r"\resizebox{\textwidth}{!}{%",
         rf"\begin{{tabular}}{{l{'r' * (shown.shape[1] - 2)}l}}",
         *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
@@ -101,4 +130,4 @@ def latex(results: Results, table: pd.DataFrame) -> str:
 
 
 def escape_latex(text: str) -> str:
-    return re.sub(r"[\\~^–&%$#_{}]", lambda found: LATEX.get(found[0], "\\" + found[0]), text)
+    return re.sub(r"[\\~^–<>|&%$#_{}]", lambda found: LATEX.get(found[0], "\\" + found[0]), text)

@@ -51,13 +51,15 @@ class Observer:
     def __init__(self, trained: Trained, settings: DetectorSettings, place: Placement) -> None:
         first, self._confidence = trained.folds[0], settings.confidence
         self._inputs, self._vocabulary = first.settings.inputs, first.vocabulary
+        if self._vocabulary.own and self._inputs != "embedding":
+            raise PrivlensError("this model needs features of your own, which no scan can compute")
         self.detector = build_detector(settings, place)
         if unknown := sorted(set(self._vocabulary.objects) - set(self.detector.categories)):
             raise PrivlensError(
                 f"{getattr(settings, 'weights', settings.kind)} cannot detect {len(unknown)} of "
                 f"the model's categories, such as '{unknown[0]}', so no verdict would mean anything"
             )
-        if self._inputs != "objects":
+        if self._inputs == "embedding" or self._vocabulary.concepts:
             concepts = trained.features["concepts"]
             self._concepts = ConceptSettings(**concepts["settings"])
             self._scorer = Scorer(self._concepts, PromptSet(**concepts["prompts"]))
@@ -76,7 +78,7 @@ class Observer:
         if self._inputs == "embedding":
             return self._encoder.embed([photo.image]).astype(np.float32)
         features = object_features(pd.DataFrame(counted, columns=Found._fields).assign(id=""))
-        if self._inputs == "objects_and_concepts":
+        if self._vocabulary.concepts:
             scores = self._scorer(self._encoder.embed(views(photo, boxes)))[None]
             concepts = concept_features([""], self._scorer.names, scores, self._concepts.min_score)
             features = pd.concat([features, concepts])

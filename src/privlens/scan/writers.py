@@ -17,6 +17,7 @@ from rich.text import Text
 
 from privlens.core.errors import PrivlensError
 from privlens.core.files import PHOTO_SUFFIXES, atomic
+from privlens.core.spreadsheets import as_text
 from privlens.images.photos import UnreadablePhoto, read_photo
 from privlens.images.thumbnails import data_url, thumbnail
 from privlens.scan.result import ScanResult
@@ -72,13 +73,8 @@ def csv_file(path: Path) -> Iterator[Writer]:
         writer = csv.writer(stream)
         writer.writerow(["path", "verdict", "reasons", "notes"])
         yield lambda r: writer.writerow(
-            map(_as_text, [r.path, r.verdict, "; ".join(r.reasons), "; ".join(r.notes)])
+            map(as_text, [r.path, r.verdict, "; ".join(r.reasons), "; ".join(r.notes)])
         )
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
 @contextmanager

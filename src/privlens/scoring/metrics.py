@@ -40,3 +40,12 @@ def scores(labels: ArrayLike, predicted: ArrayLike) -> dict[str, float]:
 def _percent(part: int, whole: int) -> float:
     # The paper counts an undefined precision as 0.
     return 100 * part / whole if whole else 0.0
+
+
+def roc_auc(labels: np.ndarray, probability: np.ndarray) -> float:
+    """The chance that a private photo scores above a public one, with ties counted half."""
+    # Rounded, so that noise in a collapsed model's last digit does not count as an order.
+    rounded = probability.round(6)
+    public, private = np.sort(rounded[labels == 0]), rounded[labels == 1]
+    below = np.searchsorted(public, private, "left") + np.searchsorted(public, private, "right")
+    return float(50 * below.mean() / len(public))

@@ -100,3 +100,22 @@ def _balanced(labels: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
 def _bounds(draws: np.ndarray) -> tuple[float, float]:
     low, high = np.quantile(draws, [ALPHA / 2, 1 - ALPHA / 2])
     return float(low), float(high)
+
+
+def of_judgements(
+    labels: np.ndarray, outcomes: np.ndarray, photos: np.ndarray
+) -> tuple[float, float, float]:
+    """The balanced mean of `outcomes` (seeds, judgements) with its 95% interval. A photo's
+    judgements are not independent, so they are resampled together."""
+    random, outcomes = np.random.default_rng(0), np.atleast_2d(outcomes).astype(float)
+    _, photo = np.unique(photos, return_inverse=True)
+    sums = [
+        np.bincount(photo, (labels == label) * values)
+        for values in (outcomes.mean(0), 1)
+        for label in (0, 1)
+    ]
+    kinds, counts = np.unique(np.column_stack(sums).round(9), axis=0, return_counts=True)
+    totals = random.dirichlet(counts, RESAMPLES // 5) @ kinds  # no resample then lacks a class
+    draws = 50 * (totals[:, :2] / totals[:, 2:]).sum(1)
+    draws += _seed_shifts(labels, outcomes, random)[: len(draws)]
+    return float(_balanced(labels, outcomes).mean()), *_bounds(draws)

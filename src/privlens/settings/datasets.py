@@ -1,6 +1,6 @@
 """What an entry of `datasets` may hold."""
 
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import ConfigDict, Field, PositiveInt, model_validator
 
@@ -9,6 +9,9 @@ from privlens.settings.sections import PluginSection, Section, Seed, Share, WebA
 DIPA2_ARCHIVE = (
     "https://github.com/sourasb05/Fed-DIPA2/archive/310b6ce4b07884e1afee5980aaaec121ac0fedf9.tar.gz"
 )
+AFTER_LISTING = {"folds", "split_seed", "person", "vocabulary_size", "confidence", "skip_seeds"}
+AFTER_LISTING |= {"detector", "concepts"}
+OF_DETECTIONS = {"detections", "numbering", "box_origin"}
 
 
 class DatasetSettings(Section):
@@ -19,25 +22,28 @@ class DatasetSettings(Section):
     vocabulary_size: PositiveInt | None = None
     confidence: Share | None = None
     skip_seeds: list[Seed] = Field(default_factory=list)
+    features: str | None = None
+    subgroups: list[str] = Field(default_factory=list)
+    votes: Literal["any", "half", "majority", "all"] | Annotated[float, Field(gt=0, le=1)] = "half"
     # Whether photos may be added, so that none's split may depend on the others.
     may_grow: ClassVar[bool] = False
 
     def for_listing(self, with_detections: bool = False) -> Self:
         """With the defaults in place of all that first matters after the photos are listed."""
-        later = DatasetSettings.model_fields.keys() - {"kind"} | {"detector", "concepts"}
-        later |= set() if with_detections else {"detections", "numbering", "box_origin"}
         fields = type(self).model_fields
-        plain = self.model_copy(
-            update={
-                key: fields[key].get_default(call_default_factory=True)
-                for key in later & fields.keys()
-            }
-        )
-        if plain.has_ready_detections == self.has_ready_detections:
-            return plain
-        return plain.model_copy(
-            update={"detections": ""} if "detections" in fields else {"detector": None}
-        )
+        later = (AFTER_LISTING | (set() if with_detections else OF_DETECTIONS)) & fields.keys()
+        defaults = {key: fields[key].get_default(call_default_factory=True) for key in later}
+        if self.has_ready_detections and "detector" in fields:
+            defaults["detector"] = None
+        return self.model_copy(update=defaults)
+
+    @property
+    def may_have_annotators(self) -> bool:
+        return False
+
+    @property
+    def has_objects(self) -> bool:
+        return True
 
     @property
     def has_ready_detections(self) -> bool:
@@ -55,6 +61,7 @@ class PhotoDataset(DatasetSettings):
 
 class OwnDataset(PhotoDataset):
     may_grow = True
+    detector: str | None = "yolov3"  # type: ignore[assignment]
     manifest: str | None = None
     folder: str | None = None
     detections: str | None = None
@@ -64,12 +71,27 @@ class OwnDataset(PhotoDataset):
 
     @property
     def has_ready_detections(self) -> bool:
-        return self.detections is not None
+        return self.detections is not None or self.detector is None
+
+    @property
+    def may_have_annotators(self) -> bool:
+        return self.manifest is not None
+
+    @property
+    def has_objects(self) -> bool:
+        return self.detections is not None or self.detector is not None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _features_need_no_detector(cls, values: Any) -> Any:
+        return {"detector": None} | values if values.get("features") else values
 
     @model_validator(mode="after")
     def _has_one_source(self) -> "OwnDataset":
         if (self.manifest is None) == (self.folder is None):
             raise ValueError("give either 'manifest' or 'folder'")
+        if not (self.has_objects or self.features):
+            raise ValueError("give a 'detector', 'detections' or 'features'")
         return self
 
 
@@ -87,6 +109,11 @@ class Dipa2Dataset(PhotoDataset):
     part: Literal["all", "results"] = "all"
     detector: str = "detr"
     folds: Annotated[int, Field(ge=2, le=20)] | None = 5
+    subgroups: list[str] = Field(default_factory=lambda: ["country", "age", "gender"])
+
+    @property
+    def may_have_annotators(self) -> bool:
+        return True
 
 
 class PicAlertTags(DatasetSettings):
@@ -117,3 +144,7 @@ class PluginDataset(PhotoDataset, PluginSection):
     @property
     def has_ready_detections(self) -> bool:
         return self.detector is None
+
+    @property
+    def may_have_annotators(self) -> bool:
+        return True

@@ -63,13 +63,29 @@ class Settings(Section):
     @property
     def uses_concepts(self) -> bool:
         wanted = self.detector is not None and getattr(self.source, "concepts", False)
-        return wanted and any(model.inputs != "objects" for model in self.models.values())
+        source = self.source
+        return wanted and any(
+            model.inputs != "objects" and (model.needs_concepts or source.may_have_annotators)
+            for model in self.models.values()
+        )
+
+    @property
+    def skipped(self) -> dict[str, str]:
+        """The models that the selected dataset lacks the inputs for, each with the reason."""
+        reasons, has_concepts = {}, self.uses_concepts
+        for name, model in self.models.items():
+            if model.needs_concepts and not has_concepts:
+                reasons[name] = "the dataset has no concepts"
+            elif model.needs_objects and not self.source.has_objects:
+                reasons[name] = "the dataset has no objects"
+            elif model.kind == "personal" and not self.source.may_have_annotators:
+                reasons[name] = "the dataset has no annotators"
+        return reasons
 
     @property
     def rows(self) -> list[str]:
-        """The models that the selected dataset has the inputs for."""
-        concepts = self.uses_concepts
-        return [name for name, m in self.models.items() if concepts or m.inputs == "objects"]
+        skipped = self.skipped
+        return [name for name in self.models if name not in skipped]
 
     def runs(self, model: str) -> list[str]:
         if not isinstance(self.models[model], NetworkSettings | PluginModel):
@@ -158,11 +174,20 @@ def _check_references(path: Path, settings: Settings) -> None:
         for name, dataset in settings.datasets.items()
         if isinstance(dataset, PhotoDataset) and not dataset.has_ready_detections
     ]
+    chosen = [settings.report.baseline] if "baseline" in settings.report.model_fields_set else []
+    references += [("report.baseline", name, settings.models) for name in chosen]
+    references += [
+        ("report.figure_models", n, settings.models) for n in settings.report.figure_models
+    ]
+    references += [("report.names", name, settings.models) for name in settings.report.names]
     for key, value, known in references:
         if value not in known:
             raise PrivlensError(
                 f"{path}: {key}: unknown name '{value}'; {suggestion(value, known)}"
             )
+    for name, model in settings.models.items():
+        if model.inputs == "embedding" and (model.drop or model.features):
+            raise PrivlensError(f"{path}: models.{name}: an embedding has no parts to leave out")
     if len(set(settings.seeds)) < len(settings.seeds):
         raise PrivlensError(f"{path}: seeds: a seed is listed twice")
     where = f"{path}: datasets.{settings.dataset}"
@@ -171,4 +196,4 @@ def _check_references(path: Path, settings: Settings) -> None:
     if settings.detector and settings.confidence < STORED_CONFIDENCE:
         raise PrivlensError(f"{where}.confidence: must be at least {STORED_CONFIDENCE}")
     if not settings.rows:
-        raise PrivlensError(f"{where}: it has no concepts, and every model needs them")
+        raise PrivlensError(f"{where}: no model can run, as {min(settings.skipped.values())}")

@@ -1,20 +1,73 @@
 """What an entry of `models` may hold."""
 
-from typing import Annotated, Literal
+from itertools import product
+from math import prod
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt
+from pydantic import (
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
 
 from privlens.settings.sections import PluginSection, Section
 
 Inputs = Literal["objects", "objects_and_concepts"]
+Part = Annotated[float, Field(gt=0, le=1)]
+MOST_VARIANTS = 100
+# The settings that take something away from a model.
+ABLATIONS = ("drop", "features", "train_share")
 
 
 class ModelSettings(Section):
     kind: str
     inputs: Inputs = "objects"
+    drop: list[str] = Field(default_factory=list)
+    features: Annotated[list[Literal["count", "confidence"]], Field(min_length=1)] | None = None
+    train_share: Part = 1.0
+    recall: Part | None = None
+    vary: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
+    # What a dataset must have for the row to run.
+    needs_objects: ClassVar[bool] = False
+
+    @property
+    def needs_concepts(self) -> bool:
+        return self.inputs != "objects"
+
+    def variants(self) -> list[dict[str, Any]]:
+        """Each combination of the values in `vary`. Without any, the one that changes nothing."""
+        return [dict(zip(self.vary, each, strict=True)) for each in product(*self.vary.values())]
+
+    def varied(self, variant: dict[str, Any]) -> Self:
+        return self.model_validate(self.model_dump() | variant | {"vary": {}}) if variant else self
+
+    @model_validator(mode="after")
+    def _variants_are_valid(self) -> Self:
+        if fixed := self.vary.keys() & {"kind", "inputs", "vary", "weights"}:
+            raise ValueError(f"vary: '{min(fixed)}' cannot vary; give each value a row")
+        if prod(map(len, self.vary.values())) > MOST_VARIANTS:
+            raise ValueError(f"vary: more than the limit of {MOST_VARIANTS} combinations")
+        for variant in self.variants():
+            try:
+                self.varied(variant)
+            except ValidationError as error:
+                problem = error.errors()[0]
+                cause = (
+                    "unknown setting" if problem["type"] == "extra_forbidden" else problem["msg"]
+                )
+                raise ValueError(f"vary: {problem['loc'][0]}: {cause}, in {variant}") from None
+        return self
 
 
-class Strategy3Settings(ModelSettings):
+class StrategySettings(ModelSettings):
+    needs_objects = True
+
+
+class Strategy3Settings(StrategySettings):
     inputs: Literal["objects_and_concepts"] = "objects_and_concepts"
 
 
@@ -32,6 +85,19 @@ class TreeSettings(ModelSettings):
     depth: Annotated[int, Field(ge=1, le=8)] = 3
 
 
+class PersonalSettings(ModelSettings):
+    inputs: Inputs = "objects_and_concepts"
+
+    @property
+    def needs_concepts(self) -> bool:
+        return False  # it takes them where there are any
+
+
+class TrainedSettings(ModelSettings):
+    weights: str
+    inputs: Inputs | Literal["embedding"] = "objects"  # type: ignore[assignment]
+
+
 class NetworkSettings(ModelSettings):
     learning_rate: PositiveFloat = 0.001
     batch_size: Annotated[int, Field(ge=2)] = 100
@@ -39,10 +105,21 @@ class NetworkSettings(ModelSettings):
     patience: PositiveInt = 10
     min_learning_rate: PositiveFloat = 0.00001
     weighted: bool = True
+    weight_decay: NonNegativeFloat = 0
 
 
-class GaMlpSettings(NetworkSettings):
+class MlpSettings(NetworkSettings):
+    width: Annotated[int, Field(ge=1, le=4096)] = 16
+    depth: Annotated[int, Field(ge=1, le=32)] = 3
+
+
+class GaMlpSettings(MlpSettings):
     subtract_empty: bool = True
+
+
+class GraphSettings(NetworkSettings):
+    needs_objects = True
+    depth: Annotated[int, Field(ge=1, le=32)] = 3  # steps of propagation
 
 
 class PluginModel(ModelSettings, PluginSection):

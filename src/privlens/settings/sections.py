@@ -57,3 +57,7 @@ class ReportSettings(Section):
     photos: bool = True
     share_photos: bool = False
     gallery_photos: PositiveInt = 2000
+    baseline: str = "strategy_2"
+    names: dict[str, str] = {}
+    figure_models: Annotated[list[str], Field(max_length=4)] = []
+    figure_photos: Annotated[list[str], Field(max_length=10)] = []

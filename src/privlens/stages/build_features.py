@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from privlens.settings.loading import Settings
-from privlens.stages.job import Job
+from privlens.stages.job import IfPresent, Job
 
 FOLDER = "data/features/{dataset}"
 OUTPUTS = (
@@ -26,6 +26,7 @@ class Reads:
     detections: Path
     examined: Path
     concepts: Path | None
+    optional: dict[str, IfPresent]
     name: str
     folds: int | None
     split_seed: int
@@ -45,6 +46,10 @@ def reads(settings: Settings) -> Reads:
         detections=detected / "objects/detections.parquet",
         examined=detected / "objects/examined.parquet",
         concepts=detected / "concepts/concepts.parquet" if has_concepts else None,
+        optional={
+            name: IfPresent(listed / f"{name}.parquet")
+            for name in ("own", "groups", "judgements", "subgroups")
+        },
         name=settings.dataset,
         folds=source.folds,
         split_seed=source.split_seed,
@@ -59,16 +64,14 @@ def reads(settings: Settings) -> Reads:
 def run(job: Job[Reads]) -> None:
     import pandas as pd
 
-    from privlens.core.storage import read_about, read_table, write_table
+    from privlens.core.storage import read_about, read_if_present, read_table, write_table
     from privlens.features import building, splits
 
     given = job.reads
-    listed = splits.assign(
-        read_table(given.examined), given.folds, given.split_seed, _earlier(job), given.may_grow
-    )
+    listed, placing = _split(job)
     photos = listed[listed.lost == ""]
     splits.require_both_classes(given.name, photos, given.folds)
-    building.log_copies(photos, given.folds)
+    building.log_leaks(photos)
 
     detected, boxes = read_about(given.detections), read_table(given.detections)
     boxes = boxes[boxes.id.isin(photos.id)]
@@ -90,6 +93,12 @@ def run(job: Job[Reads]) -> None:
         )
         embeddings = scored.drop(columns="scores")
 
+    if (own := read_if_present(given.optional["own"].path)) is not None:
+        features, vocabulary = building.with_own(features, vocabulary, own[own.id.isin(photos.id)])
+    for name in ("judgements", "subgroups"):
+        if (table := read_if_present(path := given.optional[name].path)) is not None:
+            write_table(job.extra(path.name), table[table.id.isin(photos.id)], **read_about(path))
+
     dataset = read_about(given.labels)
     write_table(
         job.folder / "features.parquet",
@@ -103,19 +112,33 @@ def run(job: Job[Reads]) -> None:
         note=" ".join(filter(None, [dataset["note"], detected.get("note")])),
         is_privacyalert=dataset["is_privacyalert"],
     )
-    write_table(job.folder / "photos.parquet", listed, split_seed=given.split_seed)
+    write_table(job.folder / "photos.parquet", listed, **placing)
     write_table(job.folder / "boxes.parquet", building.boxes_to_show(boxes, vocabulary))
     write_table(job.folder / "embeddings.parquet", embeddings)
     write_table(job.folder / "flagged.parquet", read_table(given.flagged))
 
 
-def _earlier(job: Job[Reads]) -> Any:
-    """The photos as the last run split them, unless it had another seed."""
-    from privlens.core.storage import read_about, read_table
-    from privlens.features.splits import dealt_with
+def _split(job: Job[Reads]) -> tuple[Any, dict[str, Any]]:
+    """The photos with their splits, and what the next run must know to keep those."""
+    from privlens.core.storage import read_about, read_if_present, read_table
+    from privlens.features import splits
 
-    if not (path := job.previous / "photos.parquet").exists():
-        return None
-    photos, seed = read_table(path), read_about(path).get("split_seed")
-    wanted = job.reads.split_seed
-    return photos if seed == wanted or (seed is None and dealt_with(photos, wanted)) else None
+    given, last = job.reads, job.previous / "photos.parquet"
+    photos, groups = read_table(given.examined), read_if_present(given.optional["groups"].path)
+    group = "" if groups is None else photos.id.map(groups.set_index("id").group).fillna("")
+    earlier, ignores_groups = read_if_present(last), False
+    if earlier is not None:
+        about = read_about(last)
+        is_version_1 = "split_seed" not in about
+        if is_version_1 and splits.dealt_with(earlier, given.split_seed):
+            ignores_groups = groups is not None  # that column meant nothing to version 1
+        elif about.get("split_seed") == given.split_seed:
+            ignores_groups = about.get("ignores_groups", False)
+        else:
+            earlier = None
+    photos = photos.assign(group="" if ignores_groups else group)
+    photos = splits.assign(photos, given.folds, given.split_seed, earlier, given.may_grow)
+    return photos.assign(group=group), {
+        "split_seed": given.split_seed,
+        "ignores_groups": ignores_groups,
+    }

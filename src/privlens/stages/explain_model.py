@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from privlens.core import plugins
-from privlens.models.fast import model_code
+from privlens.models.fast import code_of_row, model_code
 from privlens.settings.kinds import EXPLAINERS
 from privlens.settings.loading import Settings, seed_of
 from privlens.settings.sections import ExplainSettings
@@ -25,7 +25,7 @@ class Reads:
     seed: int | None
     is_first_seed: bool
     explain: ExplainSettings
-    model_code: Code
+    model_code: list[Code]
     fast: bool
     explainer_code: list[Code]
 
@@ -40,7 +40,9 @@ def reads(settings: Settings, model: str, run: str) -> Reads:
         seed=seed_of(run),
         is_first_seed=run == settings.runs(model)[0],
         explain=settings.explain,
-        model_code=Code(code),
+        model_code=[
+            Code(name) for name in code_of_row(settings.models, model, settings.fast_models)
+        ],
         fast=code != model_code(kind, fast=False),
         explainer_code=[Code(EXPLAINERS[name].code) for name in settings.explain.explainer_kinds],
     )
@@ -53,17 +55,24 @@ def check(given: Reads) -> None:
 
 
 def run(job: Job[Reads]) -> None:
+    import pandas as pd
+
     from privlens.core.storage import write_table
     from privlens.explain.dataset import explain_dataset
     from privlens.features.feature_set import FeatureSet
     from privlens.models.cpu import prepare_cpu
-    from privlens.models.store import load_model
+    from privlens.models.store import SkippedRow, load_model
 
     prepare_cpu()
     given = job.reads
-    trained = load_model(given.weights, [given.model_code], given.fast)
+    try:
+        trained = load_model(given.weights, given.model_code, given.fast)
+    except SkippedRow:
+        for name in OUTPUTS:
+            write_table(job.folder / name, pd.DataFrame({"id": []}))
+        return
     data = FeatureSet.read(given.features[0])
-    with plugins.blamed_on(given.model_code):
+    with plugins.blamed_on(given.model_code[0]):
         record = explain_dataset(trained, data, given.explain, given.is_first_seed)
     which = {"model": given.row, "seed": given.seed}
     photos, about = record.facts()

@@ -13,6 +13,13 @@ class Code(str):
     """An import path that the settings chose. Its source is part of the recipe."""
 
 
+@dataclass(frozen=True)
+class IfPresent:
+    """A file that an earlier stage writes only for some datasets, as one of its extra outputs."""
+
+    path: Path
+
+
 def no_effect() -> Any:
     """Marks a field of `Reads` that changes how the work goes, but not its result."""
     return field(compare=False)
@@ -52,3 +59,8 @@ class Job(Generic[Reads]):
     # Filled in by the stage, for its receipt.
     sources: Sources = field(default_factory=Sources)
     extra_outputs: list[Path] = field(default_factory=list)
+
+    def extra(self, name: str) -> Path:
+        """The path of a file to write besides the stage's `OUTPUTS`."""
+        self.extra_outputs.append(self.folder / name)
+        return self.folder / name

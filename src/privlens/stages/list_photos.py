@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from pathlib import Path
 
 from privlens.core import plugins
 from privlens.core.errors import PrivlensError
@@ -34,14 +35,24 @@ def run(job: Job[Reads]) -> None:
     import pandas as pd
 
     from privlens.core.storage import write_table
+    from privlens.datasets.own_features import read_own_features
+    from privlens.datasets.tables import optional_tables
 
     given = job.reads
     context = Context(given.name, job.sources.watch, given.timeout_seconds)
     dataset: Dataset = plugins.load(given.code[0]).load(given.dataset, context)
     if len(dataset.photos) > MAX_PHOTOS:
         raise PrivlensError(f"{given.name}: more than the limit of {MAX_PHOTOS:,} photos")
+    if unknown := [name for name in given.dataset.subgroups if name not in dataset.subgroups]:
+        raise PrivlensError(f"{given.name}: it has no column '{unknown[0]}' for subgroups")
     # Sorted, so that no result depends on the order of a manifest's rows.
     photos = pd.DataFrame(sorted(dataset.photos))
+    tables = optional_tables(dataset)
+    if given.dataset.features:
+        path = job.sources.watch(Path(given.dataset.features).expanduser())
+        tables["own"] = read_own_features(path, photos.id[photos.lost == ""].tolist())
+    for name, table in tables.items():
+        write_table(job.extra(f"{name}.parquet"), table, votes=given.dataset.votes)
     about = {"note": dataset.note, "is_privacyalert": dataset.is_privacyalert}
     write_table(job.folder / "labels.parquet", photos, **about)
     flagged = pd.DataFrame(dataset.flagged, columns=Flagged._fields)

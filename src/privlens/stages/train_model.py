@@ -1,27 +1,31 @@
 """One model with one seed: fitted on each fold, then applied to every photo."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from privlens.core.errors import PrivlensError
 from privlens.core.plugins import is_import_path
-from privlens.models.fast import model_code
+from privlens.models.fast import code_of_row, model_code
 from privlens.settings.loading import Settings, seed_of
-from privlens.settings.models import ModelSettings
-from privlens.stages.job import Code, Job
+from privlens.settings.models import ModelSettings, TrainedSettings
+from privlens.stages.job import Code, IfPresent, Job
 
 FOLDER = "data/train/{dataset}/{model}/{run}"
 OUTPUTS = ("weights.safetensors", "predictions.parquet")
 LOG = "train/{model}.{run}"
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Reads:
     features: list[Path]
+    judgements: IfPresent
     row: str
     seed: int | None
     model: ModelSettings
-    code: Code
+    code: list[Code]
     fast: bool
 
 
@@ -30,10 +34,11 @@ def reads(settings: Settings, model: str, run: str) -> Reads:
     code = model_code(row.kind, settings.fast_models)
     return Reads(
         features=[features / f"{name}.parquet" for name in ("features", "photos", "embeddings")],
+        judgements=IfPresent(features / "judgements.parquet"),
         row=model,
         seed=seed_of(run),
         model=row,
-        code=Code(code),
+        code=[Code(name) for name in code_of_row(settings.models, model, settings.fast_models)],
         fast=code != model_code(row.kind, fast=False),
     )
 
@@ -41,30 +46,82 @@ def reads(settings: Settings, model: str, run: str) -> Reads:
 def check(given: Reads) -> None:
     from privlens.models.store import checked_settings
 
-    checked_settings(given.model)
+    for variant in given.model.variants():
+        checked_settings(given.model.varied(variant))
 
 
 def run(job: Job[Reads]) -> None:
-    import numpy as np
-
     from privlens.core.storage import write_table
     from privlens.features.feature_set import FeatureSet
     from privlens.models.cpu import prepare_cpu
-    from privlens.models.store import WEIGHTS, load_model, save_model
-    from privlens.models.training import own_predictions, train
+    from privlens.models.store import WEIGHTS, load_model, save_model, save_skipped
+    from privlens.models.training import own_predictions, reason_to_skip, train
 
     prepare_cpu()
     given = job.reads
-    data = FeatureSet.read(given.features[0])
-    trained = train(data, given.model, given.seed or 0, given.fast)
-    probability = own_predictions(trained, data)
-    save_model(job.folder / WEIGHTS, trained)
-    if is_import_path(kind := given.model.kind):
-        again = own_predictions(load_model(job.folder, [kind]), data)
-        if not np.allclose(again, probability, atol=1e-5):
-            raise PrivlensError(
-                f"{kind}: predicts differently once saved and loaded. Keep all that it learns in "
-                "parameters and buffers, and draw nothing at random when it predicts"
-            )
-    predictions = data.photos[["id"]].assign(probability=probability)
-    write_table(job.folder / "predictions.parquet", predictions, model=given.row, seed=given.seed)
+    data, source = FeatureSet.read(given.features[0]), None
+    predictions = data.photos[["id"]]
+    about: dict[str, Any] = {"model": given.row, "seed": given.seed}
+    if reason := reason_to_skip(given.model, data):
+        save_skipped(job.folder / WEIGHTS, reason)
+        return write_table(job.folder / "predictions.parquet", predictions[:0], skipped=reason)
+    if isinstance(given.model, TrainedSettings):
+        path = Path(given.model.weights).expanduser()
+        source = load_model(
+            job.sources.watch(path / WEIGHTS if path.is_dir() else path), given.code
+        )
+    training = train(data, given.model, given.seed or 0, given.fast, source)
+    predictions = predictions.assign(probability=own_predictions(training.trained, data))
+    save_model(job.folder / WEIGHTS, training.trained)
+    if is_import_path(given.model.kind):
+        _require_same_when_loaded(job, data, predictions.probability)
+    about |= {
+        "validation": training.validation(),
+        "thresholds": [f.threshold for f in training.fits],
+    }
+    about |= _write_details(job, data, training)
+    write_table(job.folder / "predictions.parquet", predictions, **about)
+
+
+def _write_details(job: Job[Reads], data: Any, training: Any) -> dict[str, Any]:
+    """The tables that only some rows have. Returns further facts for the report."""
+    import pandas as pd
+    import torch
+
+    from privlens.core.storage import write_table
+    from privlens.models.adapted import unwrapped
+    from privlens.models.personal_scores import judged, what_people_mind
+
+    settings = job.reads.model
+    if len(losses := training.losses()):
+        write_table(job.extra("losses.parquet"), losses)
+    if settings.vary:
+        write_table(job.extra("tried.parquet"), training.tried)
+    if settings.kind not in ("personal", "trained"):
+        return {}
+    x = torch.from_numpy(data.matrix(settings.inputs))
+    if settings.kind == "personal":
+        held_out = data.photos[data.photos.split == "test"].groupby("fold").groups.values()
+        pairs = zip(training.fits, held_out, strict=True)
+        tables = [judged(fit.model, data, x, fit.photos, test.to_numpy()) for fit, test in pairs]
+        write_table(job.extra("judged.parquet"), pd.concat(tables).sort_index())
+        return {"minded": what_people_mind(training.trained.folds, x)}
+    transferred: Any = unwrapped(training.trained.folds[0])
+    words, is_poor = transferred.overlap(x)
+    if is_poor:
+        log.warning("%s: a poor overlap: only %s", job.reads.row, words)
+    return {"overlap": words and f"{'a poor overlap: only ' * is_poor}{words}"}
+
+
+def _require_same_when_loaded(job: Job[Reads], data: Any, probability: Any) -> None:
+    import numpy as np
+
+    from privlens.models.store import load_model
+    from privlens.models.training import own_predictions
+
+    again = own_predictions(load_model(job.folder, job.reads.code), data)
+    if not np.allclose(again, probability, atol=1e-5):
+        raise PrivlensError(
+            f"{job.reads.model.kind}: predicts differently once saved and loaded. Keep all that it "
+            "learns in parameters and buffers, and draw nothing at random when it predicts"
+        )

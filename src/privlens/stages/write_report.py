@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from privlens.report.places import best_page
 from privlens.settings.loading import Settings
 from privlens.settings.models import ModelSettings
 from privlens.settings.sections import ReportSettings
-from privlens.stages.job import Job
+from privlens.stages.job import IfPresent, Job
 
 FOLDER = "reports/{dataset}"
 OUTPUTS = (
-    "metrics.json",
+    *("metrics.json", "validation.json"),
     "index.html",
     *("table1.csv", "table1.md", "table1.tex"),
     *("figure2.png", "figure2.pdf", "figure3.png", "figure3.pdf"),
@@ -20,6 +21,8 @@ OUTPUTS = (
 )
 LOG = "report"
 KEEPS_PREVIOUS = True
+OF_SOME_DATASETS = ("judgements", "subgroups")
+OF_SOME_ROWS = ("losses", "tried", "judged")
 log = logging.getLogger(__name__)
 
 
@@ -28,7 +31,9 @@ class Reads:
     features: list[Path]
     # Per row and run: predictions, explained and attributions.
     runs: dict[str, list[list[Path]]]
+    optional: list[IfPresent]
     name: str
+    skipped: dict[str, str]
     models: dict[str, ModelSettings]
     report: ReportSettings
     shown_settings: dict[str, Any]
@@ -49,7 +54,20 @@ def reads(settings: Settings) -> Reads:
             ]
             for row in settings.rows
         },
+        optional=[
+            *(
+                IfPresent(Path("data/features", name, f"{file}.parquet"))
+                for file in OF_SOME_DATASETS
+            ),
+            *(
+                IfPresent(Path("data/train", name, row, run, f"{file}.parquet"))
+                for row in settings.rows
+                for run in settings.runs(row)
+                for file in OF_SOME_ROWS
+            ),
+        ],
         name=name,
+        skipped=settings.skipped,
         models={row: settings.models[row] for row in settings.rows},
         report=settings.report.model_copy(update={"share_photos": share_photos}),
         shown_settings={
@@ -65,6 +83,8 @@ def run(job: Job[Reads]) -> None:
     from privlens.report.writing import write_report
 
     given = job.reads
-    results = Results.read(given.name, given.models, given.report, given.features[0], given.runs)
-    page = write_report(results, job.folder, given.shown_settings)
-    log.warning("The report is ready: %s", page)
+    results = Results.read(
+        given.name, given.models, given.report, given.features[0], given.runs, given.skipped
+    )
+    job.extra_outputs.extend(write_report(results, job.folder, given.shown_settings))
+    log.warning("The report is ready: %s", best_page(job.folder))

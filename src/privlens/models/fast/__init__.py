@@ -5,11 +5,13 @@ as it is written, and `fast_models: false` has them all do so.
 """
 
 import json
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
 from privlens.core.fingerprints import module_digest
 from privlens.settings.kinds import MODELS
+from privlens.settings.models import ModelSettings
 
 # The hash of each plain module that has tuned equals here. `make tuned` renews it.
 TUNED_FROM = Path(__file__).with_name("tuned_from.json")
@@ -32,6 +34,15 @@ def model_code(kind: str, fast: bool = True) -> str:
     if may_stand_in and _is_unedited(plain.partition(":")[0]) and _is_unedited(TRAINING):
         return EQUALS[plain]
     return plain
+
+
+def code_of_row(rows: Mapping[str, ModelSettings], row: str, fast: bool) -> list[str]:
+    """All the code that a row may run. Weights from elsewhere may be of any kind that is built in,
+    or that another row names."""
+    kinds = [rows[row].kind]
+    if rows[row].kind == "trained":
+        kinds += [*MODELS.built_in, *(other.kind for other in rows.values())]
+    return list(dict.fromkeys(model_code(kind, fast) for kind in kinds))
 
 
 @cache

@@ -21,7 +21,7 @@ class FastGraph(OneVector, graph.GraphModel):
         """As (width or OUTPUTS, nodes read, photos)."""
         if self.lower.dtype != self._planned_for.dtype or not self.lower.equal(self._planned_for):
             with torch.inference_mode(False):
-                self.route: Plan = plan(self.lower, self.read_nodes())
+                self.route: Plan = plan(self.lower, self.read_nodes(), self.propagation.steps)
                 self._planned_for = self.lower.clone()
         features = nn.functional.pad(x.permute(2, 1, 0), (0, 0, CLASSES, 0))  # classes start at 0
         markers = self.node_markers.T[..., None].expand(-1, -1, len(x))

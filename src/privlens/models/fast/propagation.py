@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from privlens.models.fast.gated_update import GatedUpdate, tanh
-from privlens.models.graph import STEPS, Propagation
+from privlens.models.graph import Propagation
 from privlens.models.priors import CLASSES
 
 
@@ -28,10 +28,10 @@ class Plan(NamedTuple):
     wanted: Tensor
 
 
-def plan(lower: Tensor, wanted: Tensor) -> Plan:
+def plan(lower: Tensor, wanted: Tensor, depth: int) -> Plan:
     after = wanted
     steps: list[Step] = []
-    for _ in range(STEPS):
+    for _ in range(depth):
         edges = torch.cat([lower[after], lower.T[after]])
         before = torch.cat([after, edges.any(0).nonzero()[:, 0]]).unique()
         kept = None if len(before) == len(after) else torch.searchsorted(before, after)

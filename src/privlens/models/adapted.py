@@ -1,0 +1,99 @@
+"""What a row does around its model: leaves inputs out, scales own features, moves the threshold.
+
+It all happens inside the model, so that explanations and scans need to know nothing of it.
+"""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from privlens.core.errors import PrivlensError, suggestion
+from privlens.core.spreadsheets import fold
+from privlens.features.matrix import FEATURES
+from privlens.features.vocabulary import Vocabulary
+from privlens.models.base import Classifier, Examples
+
+SUREST = 1e-6  # probabilities are kept this far from 0 and 1, to have a logit
+
+
+def is_needed(settings: Any, vocabulary: Vocabulary) -> bool:
+    scales = vocabulary.own and settings.inputs != "embedding" and settings.kind != "trained"
+    return bool(settings.drop or settings.features or settings.recall or scales)
+
+
+class Adapted(Classifier):
+    keep: Tensor  # (categories, 2): 0 for what the model is not shown
+    centre: Tensor
+    spread: Tensor
+    shift: Tensor  # of the private logit, so that the chosen threshold lies at one half
+
+    def __init__(self, inner: Classifier) -> None:
+        super().__init__(inner.settings, inner.vocabulary)
+        self.inner, vocabulary = inner, inner.vocabulary
+        self._is_own = torch.tensor([name in vocabulary.own for name in vocabulary.names])
+        shown = [name in (self.settings.features or FEATURES) for name in FEATURES]
+        keep = (torch.tensor(shown) | self._is_own[:, None]).float()
+        keep[dropped(self.settings.drop, vocabulary)] = 0
+        self.register_buffer("keep", keep)
+        self.register_buffer("centre", torch.zeros_like(keep))
+        self.register_buffer("spread", torch.ones_like(keep))
+        self.register_buffer("shift", torch.zeros(()))
+
+    @property
+    def has_gradients(self) -> bool:
+        return self.inner.has_gradients
+
+    def seen(self, x: Tensor) -> Tensor:
+        """What the inner model is given."""
+        is_embedding = self.settings.inputs == "embedding"
+        return x if is_embedding else (x - self.centre) / self.spread * self.keep
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.inner.logits(self.seen(x)) + torch.stack([0 * self.shift, self.shift])
+
+    def probability(self, x: Tensor) -> Tensor:
+        if self.has_gradients:
+            return super().probability(x)
+        inner = self.inner.probability(self.seen(x))
+        return (inner.logit(SUREST) + self.shift).sigmoid() if self.shift else inner
+
+    def standardise(self, x: Tensor) -> None:
+        """Own features get mean 0 and spread 1 over these photos. Counts stay as they are."""
+        if self._is_own.any() and self.settings.kind != "trained" and x.dim() == 3:
+            spread, self.centre[self._is_own] = torch.std_mean(x[:, self._is_own], 0, correction=0)
+            self.spread[self._is_own] = spread.where(spread > 0, 1)
+
+    def reach_recall(self, val: Examples, recall: float) -> float:
+        """Move the threshold to the highest that finds this share of these private photos.
+
+        Returns that threshold, as the inner model's probability.
+        """
+        logits = self.inner.predict(self.seen(val.x)).logit(SUREST)
+        private = logits[val.labels == 1].sort(descending=True).values
+        needed = private[math.ceil(recall * len(private) - 1e-9) - 1]
+        below = logits[logits < needed - 1e-3]
+        threshold = (needed + below.max()) / 2 if len(below) else needed - 1
+        self.shift = -threshold
+        return threshold.sigmoid().item()
+
+
+def dropped(names: list[str], vocabulary: Vocabulary) -> list[int]:
+    """The categories that `drop` names. "person" means the dataset's own word for one."""
+    known = {fold(name): [name] for name in vocabulary.names}
+    known.setdefault("person", [vocabulary.person] * (vocabulary.person in vocabulary.objects))
+    known |= {"all objects": vocabulary.objects, "all own features": vocabulary.own}
+    for name in (name for name in names if fold(name) not in known):
+        raise PrivlensError(f"drop: there is no category '{name}'; {suggestion(name, known)}")
+    chosen = {category for name in names for category in known[fold(name)]}
+    return [index for index, name in enumerate(vocabulary.names) if name in chosen]
+
+
+def unwrapped(model: Classifier) -> Classifier:
+    return model.inner if isinstance(model, Adapted) else model
+
+
+def seen_by(model: Classifier, x: Tensor) -> Tensor:
+    """What `unwrapped(model)` is given for these features."""
+    return model.seen(x) if isinstance(model, Adapted) else x

@@ -1,0 +1,59 @@
+"""`kind: trained`: weights from another dataset, with categories matched by name."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from privlens.core.errors import PrivlensError
+from privlens.core.spreadsheets import fold
+from privlens.features.vocabulary import Vocabulary
+from privlens.models.base import Classifier
+
+POOR_OVERLAP = 0.8
+
+
+class Transferred(Classifier):
+    """The mean of the other dataset's folds. A category that this dataset lacks is absent."""
+
+    def __init__(self, settings: Any, vocabulary: Vocabulary, folds: list[Classifier]) -> None:
+        super().__init__(settings, vocabulary)
+        self.folds, theirs = nn.ModuleList(folds), folds[0].vocabulary
+        self._theirs, self._has_gradients = theirs, folds[0].has_gradients
+        if (folds[0].settings.inputs == "embedding") != (settings.inputs == "embedding"):
+            raise PrivlensError(f"{settings.weights}: needs `inputs: {folds[0].settings.inputs}`")
+        ours = {fold(name): index for index, name in enumerate(vocabulary.names)}
+        if vocabulary.person in vocabulary.objects:
+            ours[fold(theirs.person)] = vocabulary.person_index
+        # One past the last is a category that is always absent.
+        self._columns = torch.tensor([ours.get(fold(n), self.categories) for n in theirs.names])
+
+    @property
+    def has_gradients(self) -> bool:
+        return self._has_gradients
+
+    def forward(self, x: Tensor) -> Tensor:
+        return nn.functional.pad(self.probability(x).logit(1e-7)[:, None], (1, 0))
+
+    def probability(self, x: Tensor) -> Tensor:
+        if self.settings.inputs != "embedding":
+            x = nn.functional.pad(x, (0, 0, 0, 1))[:, self._columns]
+        folds: Any = self.folds
+        return torch.stack([model.probability(x) for model in folds]).mean(0)
+
+    def overlap(self, x: Tensor) -> tuple[str, bool]:
+        """How well the two vocabularies match on these photos, in words, and whether poorly."""
+        if self.settings.inputs == "embedding":
+            return "", False
+        matched = self._columns[self._columns < self.categories].unique()
+        if not len(matched):
+            raise PrivlensError(f"{self.settings.weights}: shares no category with this dataset")
+        found = x.any(2).sum(0)
+        seen = (found[matched].sum() / found.sum().clamp(min=1)).item()
+        words = (
+            f"{len(matched)} of its {len(self._columns)} categories occur by name in this dataset, "
+            f"and they are {seen:.0%} of what is found in these photos"
+        )
+        if self._theirs.concepts and not self.vocabulary.concepts:
+            words += "; its concepts need `inputs: objects_and_concepts`"
+        return words, min(seen, len(matched) / len(self._columns)) < POOR_OVERLAP

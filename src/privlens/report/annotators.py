@@ -1,0 +1,105 @@
+"""Private to whom? The annotators' agreement, the ceiling, and scores on single judgements."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from privlens.core.storage import read_about
+from privlens.report.results import Results, Run
+from privlens.scoring import uncertainty
+from privlens.scoring.agreement import Ceiling, agreement, ceiling
+
+ASSUMPTION = (
+    "The ceiling is the score of a model that knew each photo's true share of “private” votes. It "
+    "assumes that those shares follow a beta distribution, and that annotators are drawn at random."
+)
+SCORE = ["balanced_accuracy", "low", "high"]
+
+
+@dataclass(frozen=True)
+class Annotators:
+    people: int
+    scored: int  # judgements of test photos
+    agreement: float | None  # None where no photo has two judgements
+    ceiling: Ceiling | None
+    judgements: pd.DataFrame  # by row: SCORE
+    newcomers: pd.DataFrame  # by row and number of answers: SCORE, and the judgements scored
+    # The first personal row, the best of the others, and their difference with its interval.
+    gain: tuple[str, str, tuple[float, float, float]] | None
+
+    def as_json(self) -> dict[str, Any]:
+        names = ("ceiling", "ceiling_low", "ceiling_high", "ceiling_of_judgements")
+        values = [round(value, 4) for value in self.ceiling] if self.ceiling else [None] * 4
+        newcomers = self.newcomers.groupby("model")
+        return {
+            "agreement": self.agreement and round(self.agreement, 4),
+            **dict(zip(names, values, strict=True)),
+            "judgements": self.judgements.balanced_accuracy.round(4).to_dict(),
+            "newcomers": {
+                row: own.set_index("answers").balanced_accuracy.round(4).to_dict()
+                for row, own in newcomers
+            },
+        }
+
+
+def held_out_judgements(results: Results) -> pd.DataFrame:
+    table = results.data.judgements
+    assert table is not None
+    return table[results.test[table.photo]]
+
+
+def verdicts(results: Results, model: str, judgements: pd.DataFrame) -> np.ndarray:
+    """(seeds, judgements). A model that ignores who is asking gives each the photo's verdict."""
+    runs = results.runs[model]
+    if (own := judged(runs[0], judgements)) is not None:
+        return (own.crowd + own.personal > 0).to_numpy()[None]
+    return np.array([run.predicted[judgements.photo] for run in runs])
+
+
+def judged(run: Run, judgements: pd.DataFrame) -> pd.DataFrame | None:
+    table = run.detail("judged")
+    return table if table is None else judgements.merge(table, "left", ["id", "annotator"])
+
+
+def annotators(results: Results) -> Annotators | None:
+    if (every := results.data.judgements) is None:
+        return None
+    rule = read_about(results.data.folder / "judgements.parquet")["votes"]
+    votes = every.photo.to_numpy(), every.label.to_numpy()
+    is_shared = every.photo.duplicated().any()
+    test = held_out_judgements(results)
+    labels, photos = test.label.to_numpy(), test.photo.to_numpy()
+    right = {name: verdicts(results, name, test) == labels for name in results.runs}
+    rows = {name: uncertainty.of_judgements(labels, own, photos) for name, own in right.items()}
+    table = pd.DataFrame.from_dict(rows, orient="index", columns=SCORE)
+    personal = [name for name in results.runs if results.kind(name) == "personal"]
+    gain = None
+    if personal and len(personal) < len(table):
+        best = str(table.balanced_accuracy.drop(personal).idxmax())
+        difference = right[personal[0]].astype(float) - right[best]
+        gain = personal[0], best, uncertainty.of_judgements(labels, difference, photos)
+    return Annotators(
+        people=every.annotator.nunique(),
+        scored=len(test),
+        agreement=agreement(*votes, rule) if is_shared else None,
+        ceiling=ceiling(*votes, rule) if is_shared else None,
+        judgements=table,
+        newcomers=_newcomers(results, personal, test),
+        gain=gain,
+    )
+
+
+def _newcomers(results: Results, models: list[str], test: pd.DataFrame) -> pd.DataFrame:
+    rows = []
+    for name in models:
+        table = judged(results.runs[name][0], test)
+        assert table is not None
+        table = table.dropna()
+        for column in table.filter(like="after_") if table.label.nunique() == 2 else ():
+            labels = table.label.to_numpy()
+            right = (table[column] > 0).to_numpy() == labels
+            score = uncertainty.of_judgements(labels, right, table.photo.to_numpy())
+            rows.append((name, int(column.removeprefix("after_")), *score, len(table)))
+    return pd.DataFrame(rows, columns=["model", "answers", *SCORE, "judgements"])

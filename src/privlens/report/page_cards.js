@@ -1,0 +1,117 @@
+"use strict";
+// How a photo and a verdict are drawn. Users' text enters the page only through textContent.
+const data = JSON.parse(document.getElementById("data").textContent);
+const pictures = JSON.parse(document.getElementById("pictures").textContent);
+
+function add(parent, tag, className = "", text = "") {
+  return parent.appendChild(Object.assign(document.createElement(tag), { className, textContent: text }));
+}
+
+const side = (isPrivate) => (isPrivate ? "private" : "public");
+// Probabilities and scores are in tenths of a percentage point.
+const percent = (tenths) => `${(tenths / 10).toFixed(1)}%`;
+const signed = (value, digits) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`;
+
+function outcome(model, index) {
+  const verdict = Boolean(model.private[index]);
+  return `${verdict === data.photos[index].private ? "rightly" : "wrongly"} ${side(verdict)}`;
+}
+
+function countOf(index, category) {
+  return data.photos[index].objects.find(([number]) => number === category)?.[1] ?? 0;
+}
+
+function nameOf(index, category) {
+  const count = countOf(index, category);
+  return data.categories[category] + (count > 1 ? ` ×${count}` : "");
+}
+
+function addPicture(parent, index) {
+  if (!pictures[index]) return;
+  const { image, size, boxes, labels } = pictures[index];
+  const picture = add(add(parent, "div", "frame"), "div", "picture");
+  picture.style.width = `${(100 * size[0]) / Math.max(...size)}%`;
+  Object.assign(add(picture, "img"), { src: image, alt: data.photos[index].id, width: size[0], height: size[1] });
+  for (const edges of boxes) {
+    const [left, top, width, height] = edges.map((edge) => `${edge}%`);
+    Object.assign(add(picture, "div", "box").style, { left, top, width, height });
+  }
+  for (const [text, left, top] of labels) {
+    Object.assign(add(picture, "span", "label", text).style, { left: `${left}%`, top: `${top}%` });
+  }
+}
+
+// The steps from the empty photo to this one. They add up exactly: the last takes what is left.
+function steps(model, index) {
+  const rows = model.scores[index].map(([category, score]) => ({ name: nameOf(index, category), score }));
+  const rest = rows.reduce((left, row) => left - row.score, model.result[index] - model.start[index]);
+  if (Math.abs(rest) > rows.length / 2 + 1 || !rows.length) return rest ? [...rows, { name: "all others", score: rest }] : rows;
+  rows[0].score += rest;
+  return rows;
+}
+
+function reason(model, index) {
+  const verdict = side(model.private[index]);
+  if (model.rule) {
+    const people = countOf(index, model.rule.person);
+    const found = ["no person", "one person", "two people"][people] ?? `${people} people`;
+    const isCrowd = model.rule.most && people > model.rule.most;
+    return `Called ${verdict} for showing ${found}${isCrowd ? ": the rule takes three or more for a crowd" : ""}.`;
+  }
+  if (!model.explained[index]) return model.start.length ? "This photo was not explained." : "This model gives no reasons.";
+  const sign = model.private[index] ? 1 : -1;
+  const rows = steps(model, index);
+  const strongest = rows.filter((row) => sign * row.score > 0).sort((a, b) => sign * (b.score - a.score))[0];
+  if (strongest && side(model.start[index] > 500) !== verdict) return `Called ${verdict} mainly for “${strongest.name}”.`;
+  const start = `Called ${verdict}, as an empty photo is`;
+  if (strongest) return `${start}, and “${strongest.name}” adds to that.`;
+  return rows.some((row) => row.score) ? `${start}: what it shows is not enough to change that.` : `${start}: nothing in it has an effect.`;
+}
+
+function addSteps(parent, model, index) {
+  const rows = model.explained[index] ? steps(model, index) : [];
+  const bars = [];
+  let place = model.start[index];
+  if (model.explained[index]) bars.push(["an empty photo", 0, place, "start", percent(place)]);
+  for (const { name, score } of rows) {
+    bars.push([name, place, place + score, `step to-${side(score > 0)}`, score ? signed(score / 10, 1) : "0"]);
+    place += score;
+  }
+  bars.push(["this photo", 0, model.result[index], `result to-${side(model.private[index])}`, percent(model.result[index])]);
+  const ends = bars.flatMap(([, from, to]) => [from, to]);
+  const [low, high] = [Math.min(...ends), Math.max(1000, ...ends)];
+  const share = (tenths) => `${(100 * tenths) / (high - low)}%`;
+  const plot = add(parent, "div", "plot steps");
+  for (const [name, from, to, kind, text] of bars) {
+    add(plot, "div", "name", name);
+    const track = add(plot, "div", "track");
+    Object.assign(add(track, "i", `bar ${kind}`).style, { left: share(Math.min(from, to) - low), width: share(Math.abs(to - from)) });
+    add(track, "i", "baseline").style.left = share(500 - low);
+    add(plot, "div", "value", text);
+  }
+}
+
+function addVerdict(parent, model, index, isNamed) {
+  const verdict = add(parent, "div", "verdict");
+  const heading = add(verdict, "p", "", isNamed ? `${model.title}: ` : "");
+  add(heading, "strong", `outcome ${side(model.private[index])}`, outcome(model, index));
+  add(verdict, "p", "reason", reason(model, index));
+  addSteps(verdict, model, index);
+  const change = model.sentences[model.change[index]];
+  const remarks = [change && `${change[0].toUpperCase()}${change.slice(1)}.`, model.explained[index] === 2 && "Scores are sampled, not exact."];
+  add(verdict, "p", "quiet", remarks.filter(Boolean).join(" "));
+}
+
+function addFacts(parent, index) {
+  const { objects, votes, private: isPrivate } = data.photos[index];
+  const said = votes.length ? `: ${votes.filter(([vote]) => vote).length} of ${votes.length} annotators said private` : "";
+  add(parent, "p", "", `Labelled ${side(isPrivate)}${said}.`);
+  const found = objects.map(([category, count, value]) => `${nameOf(index, category)} (${count ? "confidence " : ""}${value})`);
+  add(parent, "p", "quiet", found.length ? `Found: ${found.join(", ")}.` : "Nothing was found in it.");
+  if (votes[0]?.length !== 3) return;
+  const list = add(parent, "ul", "quiet votes");
+  for (const [vote, crowd, own] of votes) {
+    const expected = side(crowd + own > 0);
+    add(list, "li", "", `Most people ${signed(crowd, 2)}, this annotator ${signed(own, 2)} (log odds): expected ${expected}, said ${side(vote)}.`);
+  }
+}

@@ -1,0 +1,67 @@
+"""Each model's score within the subgroups of the test photos, and by how unanimous a photo was.
+
+A column that differs between a photo's annotators, such as their country, is scored on single
+judgements. Any other is scored on photos.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from privlens.core.storage import read_if_present
+from privlens.report.annotators import held_out_judgements, verdicts
+from privlens.report.results import Results
+from privlens.scoring import uncertainty
+
+UNANIMITY = "annotators' agreement"
+COLUMNS = ["column", "value", "unit", "size", "private", "model", "accuracy"]
+COLUMNS += ["balanced_accuracy", "low", "high"]
+
+
+def subgroups(results: Results) -> pd.DataFrame:
+    """A row per subgroup and model. One with a single class has no balanced accuracy."""
+    rows = []
+    for column, unit, members in _memberships(results):
+        labels, photos = members.label.to_numpy(), members.photo.to_numpy()
+        for name, runs in results.runs.items():
+            said = np.array([run.predicted[photos] for run in runs])
+            right = (verdicts(results, name, members) if unit == "judgements" else said) == labels
+            for value, places in members.groupby("value").indices.items():
+                own, correct = labels[places], right[:, places]
+                facts = column, value or "unknown", unit, len(own), 100 * own.mean(), name
+                rows.append((*facts, 100 * correct.mean(), *_score(own, correct, photos[places])))
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def _score(labels: np.ndarray, correct: np.ndarray, photos: np.ndarray) -> tuple[float, ...]:
+    if labels.min() == labels.max():
+        return (np.nan,) * 3
+    mean, *interval = uncertainty.of_judgements(labels, correct, photos)
+    if len(np.unique(photos)) == len(photos) or np.bincount(labels).min() < uncertainty.TINY_CLASS:
+        return mean, *uncertainty.interval(labels, correct)
+    return mean, *interval
+
+
+def _memberships(results: Results) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    """Each column and its unit, with a table of `photo`, `label` and `value`."""
+    data = results.data
+    photos = data.photos[["id", "label"]].assign(photo=data.photos.index)[results.test]
+    if data.judgements is not None and data.judgements.photo.duplicated().any():
+        share = data.judgements.groupby("photo").label.mean()[photos.photo].to_numpy()
+        kinds = np.select(
+            [share % 1 == 0, share == 0.5], ["unanimous", "evenly split"], "a majority"
+        )
+        yield UNANIMITY, "photos", photos.assign(value=kinds)
+    table = read_if_present(data.folder / "subgroups.parquet")
+    for column, own in () if table is None else table.groupby("column"):
+        stated = own[own.value != ""]
+        if stated.groupby("id").value.nunique().max() > 1:
+            yield (
+                str(column),
+                "judgements",
+                held_out_judgements(results).merge(own, on=["id", "annotator"]),
+            )
+        else:
+            values = stated.groupby("id").value.first()
+            yield str(column), "photos", photos.assign(value=photos.id.map(values).fillna(""))

@@ -1,0 +1,90 @@
+"""What readers are told of each model, and of the terms that the page uses."""
+
+from privlens.settings.models import ModelSettings
+
+TITLES = {
+    "all_private": "Always private",
+    "all_public": "Always public",
+    "mlp": "MLP",
+    "ga_mlp": "GA-MLP",
+    "gpa": "GPA",
+    "gpa_corrected": "GPA, corrected",
+    "gpa_repaired": "GPA, repaired",
+    "gip": "GIP",
+    "gip_repaired": "GIP, repaired",
+    "strategy_1": "Strategy 1",
+    "strategy_2": "Strategy 2",
+    "strategy_3": "Strategy 3",
+    "mlp_unweighted": "MLP, unweighted",
+    "ga_mlp_unweighted": "GA-MLP, unweighted",
+    "no_person": "MLP without person",
+    "logistic": "Logistic regression",
+    "boosted_trees": "Boosted trees",
+    "sparse_linear_concepts": "Sparse linear with concepts",
+    "mlp_concepts": "MLP with concepts",
+    "probe": "Embedding probe",
+    "personal": "Personal",
+}
+KINDS = {
+    "all_private": "Calls every photo private.",
+    "all_public": "Calls every photo public.",
+    "strategy_1": "The paper's rule: private if there is any person.",
+    "strategy_2": "The paper's rule: private if there are one or two people.",
+    "strategy_3": "A rule: private with people outside a public setting, or a sensitive concept.",
+    "mlp": "A small neural network (multi-layer perceptron) over all categories at once.",
+    "ga_mlp": "The paper's graph-agnostic MLP: one small network per category, then a sum.",
+    "gpa": "A graph network over which objects occur together, as published.",
+    "gpa_corrected": "GPA with an error in its graph put right, as in the paper.",
+    "gpa_repaired": "GPA with an output layer that lets it learn.",
+    "gip": "A graph network over how often each object occurs in each class, as published.",
+    "gip_repaired": "GIP with an output layer that lets it learn.",
+    "logistic": "Logistic regression: a weighted sum of the features.",
+    "boosted_trees": "A sum of small decision trees.",
+    "probe": "Logistic regression on the image encoder's raw output. It gives no reasons.",
+    "personal": "Weights for what most people mind, plus what each annotator adds.",
+    "trained": "Weights that were trained on another dataset.",
+}
+TERMS = {
+    "Balanced accuracy (BA)": "The mean of two percentages: of private photos called private, and "
+    "of public photos called public. Guessing gives 50, however rare private photos are.",
+    "Precision (P) and recall (R)": "Of the photos given a verdict, the percentage that deserve "
+    "it; and of those that deserve it, the percentage given it.",
+    "Validation": "Photos that are set aside for making choices. Tune on these scores, never on "
+    "those of the test photos.",
+    "Seed": "The random start of a network's training. Networks are trained once per seed.",
+    "Count and confidence": "How many objects of a kind the detector found, and how sure it was of "
+    "the clearest one, from 0 to 1. A model sees these two numbers per category, not the photo.",
+    "Concept": "Something that the detector has no word for, such as a passport or a street. An "
+    "image encoder scores it from 0 to 1.",
+    "Score": "How far an object moves a model's probability of private, starting from an empty "
+    "photo. The cards give Shapley values in percentage points. Figures 2 and 3 give Integrated "
+    "Gradients (IG) as a probability, so 0.1 there is 10 points.",
+    "Collapsed": "A model that gives one verdict to at least 95% of both classes. It has learnt "
+    "nothing useful, so its explanations say nothing about the data.",
+}
+
+
+def describe(settings: ModelSettings) -> str:
+    parts = [KINDS.get(settings.kind, f"Your own model, {settings.kind}.")]
+    if settings.needs_concepts and settings.kind not in ("strategy_3", "probe"):
+        parts.append("It is also given concepts.")
+    if getattr(settings, "sparse", False):
+        parts.append("Most of its weights are zero.")
+    if ablation := ablation_in_words(settings):
+        parts.append(f"Trained {ablation}.")
+    if settings.recall:
+        parts.append(
+            f"Its threshold is set on validation to find {settings.recall:.0%} of private photos."
+        )
+    if settings.vary:
+        parts.append(f"Validation chooses its {' and '.join(settings.vary)}.")
+    return " ".join(parts)
+
+
+def ablation_in_words(settings: ModelSettings) -> str:
+    parts = [f"without {', '.join(f'“{name}”' for name in settings.drop)}"] * bool(settings.drop)
+    if settings.features:
+        parts.append(f"on only the {' and '.join(settings.features)}")
+    if settings.train_share < 1:
+        parts.append(f"on {settings.train_share:.0%} of the training photos")
+    return " and ".join(parts)
