@@ -12,6 +12,7 @@ git clone --quiet "$root" "$scratch/checkout"
 workspace() {
   privlens init "$scratch/$1-workspace"
   cd "$scratch/$1-workspace"
+  cp "$root/examples/set_transformer.py" .
   python - <<'PYTHON'
 from pathlib import Path
 from ruamel.yaml import YAML
@@ -19,6 +20,7 @@ params = YAML().load(Path("params.yaml"))
 params["datasets"]["demo"]["pictures"] = 60
 params["seeds"] = [789]
 params["models"] = {row: params["models"][row] for row in ("mlp", "ga_mlp", "strategy_2")}
+params["models"]["own"] = {"kind": "set_transformer:SetTransformer", "max_epochs": 5}
 YAML().dump(params, Path("params.yaml"))
 PYTHON
 }
@@ -36,7 +38,7 @@ runs_from() { # NAME BIN
     workspace "$1"
     snakemake --cores 2 --quiet all
     dvc_has_nothing_to_do
-    privlens scan data/photos/demo/demo-0000.jpg --model data/train/demo/mlp/seed-789 --html scan.html
+    privlens scan data/photos/demo/demo-0000.jpg --model data/train/demo/own/seed-789 --html scan.html
   )
   echo "PASSED: $1"
 }

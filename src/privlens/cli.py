@@ -46,7 +46,10 @@ def scan(
     """Say whether each photo looks private, and why. No photo leaves this machine."""
     from privlens.scan.command import run_scan
 
-    verdicts = run_scan(paths, model, detector, as_json, csv, html, code or [])
+    try:
+        verdicts = run_scan(paths, model, detector, as_json, csv, html, code or [], fail_on_private)
+    except BrokenPipeError as error:  # Typer would exit with 1, which means "private"
+        raise PrivlensError("the pipe given to --csv or --html was closed") from error
     if fail_on_private and verdicts["public"] < verdicts.total():
         raise typer.Exit(1)
 

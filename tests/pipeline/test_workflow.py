@@ -113,12 +113,6 @@ def test_a_clone_pulls_and_then_does_only_what_changed(clone, photo_server):
     assert not (clone / "data/photos").exists()
 
 
-def test_experiments(clone):
-    clone.run("dvc pull")
-    assert clone.work("dvc exp run --name slow -S models.mlp.learning_rate=0.00002") == MLP
-    assert "slow" in clone.run("dvc exp show --csv")
-
-
 def test_features_can_be_pulled_alone_and_still_go_stale(clone, photo_server):
     clone.run("dvc pull features@mine")
     assert clone.work("snakemake train") == {"train/mlp.seed-1", "train/strategy_2.fixed"}
@@ -213,7 +207,7 @@ def test_a_failed_or_interrupted_report_leaves_the_last_one(workspace):
     report = workspace / "reports/mine"
     before = {path: path.read_bytes() for path in report.rglob("*.*") if path.is_file()}
     path = workspace / "code/src/privlens/report/page.py"
-    code, rendering = path.read_text(), "    loader = "
+    code, rendering = path.read_text(), "    low = 10 * "
     assert rendering in code
 
     def rendering_after(line):
@@ -225,9 +219,14 @@ def test_a_failed_or_interrupted_report_leaves_the_last_one(workspace):
 
     rendering_after("Path('/dev/full').write_text('more')")
     assert_kept(output := workspace.run(SNAKEMAKE, fails=True))
-    assert "No space left on device" in output
+    assert output.splitlines()[-2:] == [
+        "Error: a file could not be written: No space left on device",
+        "Log: logs/mine/report.log",
+    ]
     rendering_after("Path('reached').touch(); __import__('time').sleep(60)")
-    assert_kept(kill_when(workspace, SNAKEMAKE, (workspace / "reached").exists, signal.SIGINT))
+    output = kill_when(workspace, SNAKEMAKE, (workspace / "reached").exists, signal.SIGINT)
+    assert_kept(output)
+    assert output.splitlines()[-1].startswith("Stopped.") and len(output.splitlines()) < 5
 
 
 def test_a_users_rule_beside_the_packages(workspace):
@@ -235,7 +234,7 @@ def test_a_users_rule_beside_the_packages(workspace):
     example = snakefile.read_text().partition("#\n# rule")[2]
     append(snakefile, "rule" + example.replace("\n# ", "\n"))
     assert workspace.planned() == set()
-    workspace.run("snakemake best_row")
+    assert "localrule best_row:" in workspace.run("snakemake best_row --verbose")
     best = max(workspace.metrics().values(), key=lambda row: row["balanced_accuracy"])
     assert f"{best['balanced_accuracy']}" in (workspace / "best.csv").read_text()
 

@@ -4,7 +4,9 @@ import base64
 import io
 import random
 import warnings
+from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import unquote
 
 import matplotlib as mpl
 import numpy as np
@@ -20,6 +22,7 @@ from privlens.core import storage
 from privlens.images.photos import Photo
 from privlens.images.thumbnails import thumbnail
 from privlens.report import claims, style
+from privlens.report.pictures import Picture
 from privlens.report.provenance import describe_commit
 from privlens.report.table_formats import escape_latex
 from privlens.scoring.evaluation import evaluate
@@ -56,7 +59,7 @@ def workspace(tmp_path_factory):
     )
     columns = ["id", "category", "confidence", "left", "top", "width", "height"]
     pd.DataFrame(boxes, columns=columns).to_csv(workspace / "detections.csv", index=False)
-    workspace.run("snakemake --cores 2")
+    workspace.printed = workspace.run("snakemake --cores 2")
     return workspace
 
 
@@ -70,15 +73,14 @@ def test_table_1(workspace):
     assert table.against_strategy_2.tolist() == ["better", "not distinguishable", "better", ""]
     assert table.seeds.tolist() == [2, 2, 0, 0]
     assert table.roc_auc["gpa_corrected"] == 50
-    assert r"gpa\_corrected* & " in (workspace / "reports/mine/table1.tex").read_text()
+    assert "GPA, corrected* & " in (workspace / "reports/mine/table1.tex").read_text()
 
 
 def test_evaluate_gives_the_reports_figures(workspace):
     predictions = tidy(workspace, "predictions").query("model == 'logistic' and split == 'test'")
     predictions[["id", "prediction"]].to_csv(workspace / "p.csv", index=False)
-    assert (
-        evaluate(workspace / "manifest.csv", workspace / "p.csv") == workspace.metrics()["logistic"]
-    )
+    result = evaluate(workspace / "manifest.csv", workspace / "p.csv")
+    assert len(result) == 8 and result.items() <= workspace.metrics()["logistic"].items()
 
 
 def test_stored_scores_add_up_to_the_change_from_the_empty_image(workspace):
@@ -110,42 +112,178 @@ def test_the_explainer_checks_tell_good_from_random(workspace):
     assert good.deletion < bad.deletion and good.insertion > bad.insertion
 
 
-def test_the_page_names_the_planted_object_first_and_shows_names_as_text(workspace):
-    with opened(workspace / "reports/mine/index.html") as page:
-        assert (
-            page.locator("#findings li").first.inner_text().startswith(f"“{PLANTED}” decides most")
-        )
-        assert page.locator(".card .id").first.inner_text() == HOSTILE_ID
-        cards = page.locator("#cards").inner_text()
-        # Complaint 19: a sign is put into words. Complaint 18: so is the lack of any reason.
-        assert "towards private" in cards and "No object explains this verdict." in cards
-        assert f"public if one {PLANTED} were gone" in cards
-        assert "sampled" not in cards
-        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-        assert "captum" in page.locator("#provenance").inner_text()
+@pytest.fixture
+def page(workspace):
+    with opened(workspace / "reports/mine/with-photos/index.html") as page:
+        yield page
 
 
-def test_the_gallerys_filters(workspace):
+def ids(page):
+    return page.locator(".card .id").all_inner_texts()
+
+
+def test_the_page_names_the_planted_object_first_and_shows_names_as_text(page):
+    assert page.locator("#findings li").first.inner_text().startswith(f"“{PLANTED}” decides most")
+    assert page.locator("#objects .name").first.inner_text() == PLANTED
+    assert ids(page)[0] == HOSTILE_ID
+    cards = page.locator("#cards").inner_text()
+    # Complaint 19: a sign is put into words. Complaint 18: so is the lack of any reason.
+    assert (
+        f"Called private mainly for “{PLANTED}”" in cards and "nothing in it has an effect" in cards
+    )
+    assert f"Public if one {PLANTED} were gone" in cards
+    assert "sampled" not in cards
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    assert "captum" in page.locator("#provenance").inner_text()
+
+
+def test_the_gallerys_filters(workspace, page):
     rows = tidy(workspace, "predictions").query("model == 'strategy_2' and split == 'test'")
     wrong = set(rows.id[(rows.prediction == 1) & (rows.label == 0)])
     with_dog = set(pd.read_csv(workspace / "detections.csv").query("category == 'dog'").id)
     assert wrong > wrong & with_dog > set()
-    with opened(workspace / "reports/mine/with-photos/index.html") as page:
-        assert page.locator(".card").count() == 24
-        page.click("#more")
-        assert page.locator(".card").count() == 48
-        page.select_option("[name=model]", label="strategy_2")
-        page.select_option("[name=outcome]", "wrongly private")
-        assert page.locator("#count").inner_text() == f"{len(wrong)} of 100 photos"
-        page.select_option("[name=category]", "dog")
-        assert set(page.locator(".card .id").all_inner_texts()) == wrong & with_dog
-        # The person fills the left half of each photo of noise.
-        url = page.locator(".card img").first.get_attribute("src")
-    pixels = np.asarray(
-        Image.open(io.BytesIO(base64.b64decode(url.partition(",")[2]))).convert("L"), float
-    )
-    detail = np.abs(np.diff(pixels, axis=0))
+    assert page.locator(".card").count() == 24
+    page.click("#more")
+    assert page.locator(".card").count() == 48
+    assert page.evaluate("document.activeElement.textContent") == ids(page)[24]
+    page.select_option("[name=model]", "strategy_2")
+    page.select_option("[name=outcome]", "wrongly private")
+    assert page.locator("#count").inner_text() == f"{len(wrong)} of 100 photos"
+    page.select_option("[name=category]", "dog")
+    assert set(ids(page)) == wrong & with_dog
+    # The person fills the left half of each photo of noise.
+    url = page.locator(".card img").first.get_attribute("src")
+    image = Image.open(io.BytesIO(base64.b64decode(url.partition(",")[2])))
+    detail = np.abs(np.diff(np.asarray(image.convert("L"), float), axis=0))
     assert detail[:, :35].mean() < 0.15 * detail[:, 45:].mean()
+
+
+def test_a_view_has_an_address_and_survives_back_and_reload(page):
+    everything = ids(page)
+    page.select_option("[name=model]", "strategy_2")
+    page.select_option("[name=outcome]", "wrongly public")
+    chosen = page.locator("#cards").inner_text()
+    page.click("nav >> text=Terms")
+    for leave_and_return in (page.reload, lambda: (page.goto("about:blank"), page.go_back())):
+        leave_and_return()
+        assert page.input_value("[name=outcome]") == "wrongly public"
+        assert page.locator("#cards").inner_text() == chosen
+    page.go_back()
+    page.go_back()
+    assert (page.input_value("[name=outcome]"), ids(page)) == ("", everything)
+
+
+def test_a_photo_can_be_found_opened_and_seen_under_two_models(workspace, page):
+    page.fill("[name=search]", "P04")
+    assert ids(page) == ["p040", "p044", "p048"]
+    page.click("text=p044")
+    page.reload()
+    assert page.inner_text("dialog[open] h3") == "p044"
+    assert page.locator("dialog .verdict").count() == len(MODELS)
+    page.keyboard.press("Escape")
+    page.wait_for_url(lambda url: "photo=" not in url)
+    page.fill("[name=search]", "")
+    page.select_option("[name=other]", "strategy_2")
+    page.select_option("[name=outcome]", "disagree")
+    rows = tidy(workspace, "predictions").query("split == 'test'").drop_duplicates(["model", "id"])
+    verdicts = rows.pivot(index="id", columns="model", values="prediction")
+    assert page.inner_text("#count").startswith(
+        f"{(verdicts.ga_mlp != verdicts.strategy_2).sum()} of"
+    )
+    assert page.locator(".card").first.locator(".verdict").count() == 2
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_every_card_adds_up_to_its_verdict(page, model):
+    page.goto(f"{page.url}#gallery?model={model}&shown=100")
+    cards = page.eval_on_selector_all(
+        ".card",
+        "(cards, parts) => cards.map(c => [...c.querySelectorAll(parts)].map(e => e.textContent))",
+        ".outcome, .reason, .value",
+    )
+    assert len(cards) == 100
+    for outcome, reason, *values in cards:
+        *steps, result = (float(value.replace("−", "-").rstrip("%")) for value in values)
+        verdict = outcome.split()[1]
+        assert sum(steps) == pytest.approx(result, abs=1e-6) and reason.startswith(
+            f"Called {verdict}"
+        )
+        assert result >= 50 if verdict == "private" else result <= 50
+
+
+def test_a_rule_gives_a_crowd_as_its_reason(page):
+    page.evaluate("data.photos[0].objects = [[data.categories.indexOf('person'), 4, 0.9]]")
+    page.evaluate("data.models.find(model => model.name === 'strategy_2').private[0] = 0")
+    page.select_option("[name=model]", "strategy_2")
+    assert "4 people: the rule takes three or more for a crowd" in page.inner_text(".reason")
+
+
+def test_the_page_explains_its_terms_and_marks_the_best_row_and_the_rule(workspace, page):
+    best = max(workspace.metrics().values(), key=lambda row: row["balanced_accuracy"])
+    assert f"{best['balanced_accuracy']:.2f}" in page.locator("#table .best").first.inner_text()
+    assert "Strategy 2" in page.inner_text("#table tr:has(.tag:text-is('the rule')) th")
+    assert "2 of 3 models beat the rule" in page.inner_text("#findings")
+    terms = page.inner_text("#terms")
+    assert all(word in terms for word in ("Collapsed", "confidence", "percentage points", *MODELS))
+    # A model whose cards show no effect has no share either.
+    cells = page.locator("#decides tr:has-text('GPA, corrected') td").all_inner_texts()
+    assert cells[:3] == ["none has an effect", "", ""]
+    places = page.eval_on_selector_all("#models .dot", "dots => dots.map(dot => dot.offsetLeft)")
+    assert places == sorted(places, reverse=True) and len(places) == len(MODELS)
+
+
+@pytest.mark.parametrize("name", ["index.html", "with-photos/index.html"])
+def test_every_file_is_linked_and_every_chart_is_a_file(workspace, name):
+    report = workspace / "reports/mine"
+    with opened(report / name) as page:
+        links = page.eval_on_selector_all(
+            "a:not([href^='#'])", "links => links.map(a => a.pathname)"
+        )
+        figures = page.locator("figure").count()
+        assert figures == page.locator("figure:has(a:text('PDF'))").count() == 6
+    linked = {Path(unquote(link)).relative_to(report) for link in links}
+    assert all((report / path).is_file() for path in linked)
+    every = {path.name for path in report.rglob("[!.]*.*")} - {"receipt.json", "index.html"}
+    assert every <= {path.name for path in linked}
+
+
+def test_on_a_phone_in_the_dark_and_on_paper(page):
+    def measure(selector, what):
+        return page.eval_on_selector(selector, f"element => {what}")
+
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert measure("html", "element.scrollWidth") == 360
+    measure("#table .wide", "element.scrollLeft = 999")
+    assert 0 <= measure("#table tbody th", "element.getBoundingClientRect().left") < 30
+    assert measure(".figure2 img", "element.width") > 700
+    page.emulate_media(color_scheme="dark")
+    assert measure("body", "getComputedStyle(element).backgroundColor") == "rgb(21, 24, 30)"
+    page.set_viewport_size({"width": 700, "height": 1000})  # A4 within its margins
+    page.emulate_media(media="print")
+    assert measure("#table table", "element.getBoundingClientRect().right") <= 700
+
+
+def test_labels_on_a_picture_do_not_overprint():
+    boxes = [(name, 0.1, 0.1, 0.5, 0.5) for name in ("boat", "person", "person", "dog", "cat")]
+    labels = Picture(Image.new("RGB", (200, 100)), boxes).labels()
+    assert [text for text, *_ in labels] == ["boat", "person", "dog"]
+    assert np.diff(sorted(top for *_, top in labels)).min() >= 0.16 - 1e-9
+
+
+def test_figures_fit_a_paper_and_the_latex_table_is_ready_for_one(workspace):
+    report = workspace / "reports/mine"
+    for name, inches in (("figure2", 6.875), ("figure3", 6.875), ("details/models", 3.25)):
+        assert Image.open(report / f"{name}.png").width == 200 * inches
+    latex = (report / "table1.tex").read_text()
+    best = max(row["balanced_accuracy"] for row in workspace.metrics().values())
+    assert r"\label{tab:mine}" in latex and rf"\textbf{{{best:.2f}}}" in latex
+
+
+def test_the_terminal_tells_each_stage_then_the_table_the_finding_and_the_page(workspace):
+    lines = workspace.printed.splitlines()
+    assert len(lines) <= 40 and lines[-1] == "Open reports/mine/with-photos/index.html"
+    for words in ("Building features", "Training (6 jobs)", "Balanced accuracy", "decides most"):
+        assert words in workspace.printed
 
 
 def shows_photos(folder):
@@ -223,9 +361,9 @@ def test_latex_stays_text():
 
 def test_a_newer_format_is_refused(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(storage, "FORMAT_VERSION", 2)
+        patch.setattr(storage, "LATER_VERSIONS", {"features": 3})
         storage.write_table(tmp_path / "features.parquet", pd.DataFrame({"id": ["a"]}))
-    with pytest.raises(PrivlensError, match="format version 2; upgrade"):
+    with pytest.raises(PrivlensError, match="format version 3; upgrade"):
         storage.read_table(tmp_path / "features.parquet")
 
 

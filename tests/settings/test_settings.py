@@ -104,3 +104,10 @@ for task in all_tasks(load_settings(overrides={"dataset": "dipa2"})):
 assert not {"pandas", "torch"} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", code], check=True, cwd=ROOT)
+
+
+def test_weights_are_not_transferred_to_their_own_dataset(tmp_path):
+    row = "  moved: {kind: trained, weights: ./data/train/dipa2/mlp/seed-789}"
+    text = PARAMS.replace("  probe: {}", row)
+    assert "moved" in load(tmp_path, text).rows
+    assert "this dataset's own" in load(tmp_path, text, dataset="dipa2").skipped["moved"]

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from privlens.report.results import IG, RULE_KINDS, Results
+from privlens.report.words import TITLES
 
 MOST_PEOPLE_SHOWN = 5
 SAME_BOX_IOU = 0.5
@@ -62,7 +63,7 @@ def behaviour(results: Results) -> pd.DataFrame:
         }
         for strategy, verdicts in results.strategies.items():
             agreement = np.mean([(run.predicted == verdicts)[test].mean() for run in runs])
-            rows[name][f"Agrees with {strategy}"] = 100 * agreement
+            rows[name][f"Agrees with {TITLES[strategy]}"] = 100 * agreement
     return pd.DataFrame.from_dict(rows, orient="index")
 
 

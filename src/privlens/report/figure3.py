@@ -52,7 +52,8 @@ def figure_3(results: Results) -> Figure:
                 norms[feature],
             )
             axes.set_title(
-                f"{short(results.title(model))}: {labels[feature]} ({len(ids):,} {which} photos)"
+                f"{short(results.title(model))}: {labels[feature]}\n{len(ids):,} {which} photos",
+                size=7.5,
             )
     for column, feature in zip(grid.T, features, strict=True):
         column[-1].set_xlabel("IG score (+ towards private)")

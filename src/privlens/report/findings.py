@@ -143,7 +143,7 @@ def _where_it_fails(results: Results, analysis: Analysis) -> Iterator[str]:
         return
     name = "ga_mlp" if "ga_mlp" in analysis.learners else analysis.learners[0]
     no_person, few, crowds, rest = analysis.errors.loc[name]
-    agreement = analysis.behaviour.loc[name, "Agrees with strategy_2"]
+    agreement = analysis.behaviour.loc[name, "Agrees with Strategy 2"]
     yield (
         f"{results.title(name)} agrees with Strategy 2 on {agreement:.0f}% of photos. "
         "Its errors by group: "

@@ -88,8 +88,11 @@ def _tables(results: Results, analysis: Analysis) -> dict[str, Any]:
 
     explainers = analysis.explainers[analysis.explainers.model.isin(analysis.learners)]
     flagged = analysis.flagged_recall.filter(regex="^(?!all_p)").rename(columns=results.title)
+    table = table_formats.cells(results, analysis.table).set_axis(analysis.table.index)
+    # What matters most comes first, where a phone shows it.
+    first = ["Model", "BA", "95% interval", *table.filter(like="Against"), "SD", "Validation BA"]
     return {
-        "table": table_formats.cells(results, analysis.table).set_axis(analysis.table.index),
+        "table": table[[*first, *table.columns.drop(first)]],
         "is_best": table_formats.is_best(analysis.table),
         "key": table_formats.KEY,
         "paper": table_formats.beside_the_paper(analysis.table),

@@ -12,7 +12,7 @@ from privlens.core.errors import PrivlensError
 from privlens.core.storage import About, read_about, read_if_present, read_table
 from privlens.features.feature_set import FeatureSet
 from privlens.features.vocabulary import MANY_CATEGORIES
-from privlens.report.words import TITLES
+from privlens.report.words import title_of
 from privlens.scoring.metrics import is_private
 from privlens.settings.models import ModelSettings
 from privlens.settings.sections import ReportSettings
@@ -170,7 +170,8 @@ class Results:
 
     def title(self, model: str) -> str:
         """A row's name for readers."""
-        return self.settings.names.get(model) or TITLES.get(model) or model
+        kind = self.kind(model) if model in self.models else model
+        return self.settings.names.get(model) or title_of(model, kind)
 
     @property
     def scored_on(self) -> str:

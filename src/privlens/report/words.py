@@ -25,6 +25,14 @@ TITLES = {
     "probe": "Embedding probe",
     "personal": "Personal",
 }
+# The default rows that are not named for their kind. A user's row of that name may be another.
+KIND_OF_ROW = {
+    "mlp_unweighted": "mlp",
+    "ga_mlp_unweighted": "ga_mlp",
+    "no_person": "mlp",
+    "sparse_linear_concepts": "logistic",
+    "mlp_concepts": "mlp",
+}
 KINDS = {
     "all_private": "Calls every photo private.",
     "all_public": "Calls every photo public.",
@@ -62,6 +70,10 @@ TERMS = {
     "Collapsed": "A model that gives one verdict to at least 95% of both classes. It has learnt "
     "nothing useful, so its explanations say nothing about the data.",
 }
+
+
+def title_of(row: str, kind: str) -> str:
+    return TITLES.get(row, row) if KIND_OF_ROW.get(row, row) == kind else row
 
 
 def describe(settings: ModelSettings) -> str:

@@ -21,11 +21,13 @@ def run_scan(
     csv: Path | None,
     html: Path | None,
     code: list[str],
+    needs_every_verdict: bool,
 ) -> Counter[str]:
     passed_over: list[Path] = []
     own_outputs = {path.resolve() for path in (csv, html) if path}
     listed = (path for path in to_look_at(paths, passed_over) if isinstance(path, Path))
-    photos = [path for path in listed if path in paths or path.resolve() not in own_outputs]
+    named = set(paths)
+    photos = [path for path in listed if path in named or path.resolve() not in own_outputs]
     if not photos:
         raise PrivlensError(f"{', '.join(map(str, paths))}: no photos found")
     if csv and html and csv.resolve() == html.resolve():
@@ -46,14 +48,19 @@ def run_scan(
         files = ((writers.csv_file, csv), (writers.html_file, html))
         outputs = [stack.enter_context(writer(path)) for writer, path in files if path]
         results = Scanner(model, detector=detector, code=code).scan(photos)
-        outputs.append(writers.json_lines if as_json else writers.terminal_table(out))
+        printed = writers.Printer(sys.stdout)
+        outputs.append(
+            writers.json_lines(printed) if as_json else writers.terminal_table(out, printed)
+        )
         for result in stack.enter_context(bar).track(results, len(photos), description="Scanning"):
             verdicts[result.verdict] += 1
             for write in outputs:
                 write(result)
+            if printed.is_unread and not (csv or html or needs_every_verdict):
+                break
     summary = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in writers.COLOURS)
     if passed_over:
         example = writers.printable(passed_over[0].name)
         summary += f"; not looked at: {len(passed_over)} files without pictures, such as {example}"
-    writers.say(summary, sys.stderr)
+    writers.Printer(sys.stderr).say(summary)
     return verdicts

@@ -3,7 +3,6 @@
 import csv
 import json
 import os
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
@@ -27,22 +26,28 @@ COLOURS = {"private": "bold red", "public": "green", "unreadable": "yellow"}
 SIDE = 260
 
 
-def say(line: str, stream: TextIO) -> None:
-    """Once its reader has gone, as after `| head`, the scan goes on for its files and status."""
-    try:
-        print(line, file=stream, flush=True)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+class Printer:
+    """Prints lines, and goes on in silence once their reader has gone, as after `| head`."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream, self.is_unread = stream, False
+
+    def say(self, line: str) -> None:
+        try:
+            print(line, file=self._stream, flush=True)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+            self.is_unread = True
 
 
-def json_lines(result: ScanResult) -> None:
-    say(json.dumps(asdict(result)), sys.stdout)
+def json_lines(printer: Printer) -> Writer:
+    return lambda result: printer.say(json.dumps(asdict(result)))
 
 
-def terminal_table(console: Console) -> Writer:
+def terminal_table(console: Console, printer: Printer) -> Writer:
     def row(*cells: Text) -> None:
         if not console.is_terminal:  # one line per photo, for grep and its kin
-            say("{:<12} {:<24} {}".format(*(cell.plain for cell in cells)), sys.stdout)
+            printer.say("{:<12} {:<24} {}".format(*(cell.plain for cell in cells)))
             return
         columns = Column(width=12), Column(ratio=2, overflow="fold"), Column(ratio=3)
         grid = Table.grid(*columns, padding=(0, 1), expand=True)

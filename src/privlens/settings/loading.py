@@ -1,5 +1,6 @@
 """params.yaml, read and checked as a whole before any work."""
 
+import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,7 +13,7 @@ from privlens.core.boxes import STORED_CONFIDENCE
 from privlens.core.errors import PrivlensError, suggestion
 from privlens.settings.datasets import DatasetSettings, PhotoDataset
 from privlens.settings.kinds import DATASETS, DETECTORS, EXPLAINERS, MODELS, Entry, Kinds
-from privlens.settings.models import ModelSettings, NetworkSettings, PluginModel
+from privlens.settings.models import ModelSettings, NetworkSettings, PluginModel, TrainedSettings
 from privlens.settings.sections import (
     DownloadSettings,
     ExplainSettings,
@@ -80,6 +81,8 @@ class Settings(Section):
                 reasons[name] = "the dataset has no objects"
             elif model.kind == "personal" and not self.source.may_have_annotators:
                 reasons[name] = "the dataset has no annotators"
+            elif Path("data/train", self.dataset) in _source_of(model).parents:
+                reasons[name] = "the weights are this dataset's own"
         return reasons
 
     @property
@@ -91,6 +94,10 @@ class Settings(Section):
         if not isinstance(self.models[model], NetworkSettings | PluginModel):
             return [FIXED_RUN]
         return [f"seed-{seed}" for seed in self.seeds if seed not in self.source.skip_seeds]
+
+
+def _source_of(model: ModelSettings) -> Path:
+    return Path(os.path.relpath(model.weights) if isinstance(model, TrainedSettings) else "")
 
 
 def seed_of(run: str) -> int | None:
