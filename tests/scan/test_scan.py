@@ -249,6 +249,11 @@ def test_a_hook_passes_public_photos_and_counts_files_without_pictures(hook):
         assert "2 public, 0 unreadable; not looked at: " in done.stderr
 
 
+def test_a_motion_photos_video_is_named(hook):
+    Path("upload/moving.jpg").write_bytes(encoded(DOG.copy()) + b"\0\0\0\x18ftypmp42")
+    assert re.findall(r"(\w+)\.\w+ .*holds a video", hook().stdout) == ["moving"]
+
+
 @pytest.mark.parametrize("option", ["--csv", "--html"])
 @pytest.mark.parametrize("name", ["clip.mov", "IMG_0001", "labels.csv", "link"])
 def test_only_an_earlier_output_is_replaced(hook, option, name):

@@ -5,12 +5,13 @@ import json
 import re
 import sysconfig
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from privlens.core.errors import PrivlensError
-from privlens.core.files import value_digest
+from privlens.core.files import file_digest, value_digest, write_json
 from privlens.core.plugins import PACKAGE, module_file
 
 # Code that is known to give the results of an earlier edition (docs/development.md).
@@ -19,7 +20,10 @@ SAME_RESULTS = Path(__file__).with_name("same_results.json")
 INERT = re.compile(r"privlens(\.settings(\..*)?|\.core\.(errors|progress|version)|\.stages\.job)?")
 # Files beside a module of ours count as its code where it names them. These are their comments.
 TEMPLATE_COMMENTS = {".css": r"/\*.*?\*/", ".html": r"\{#.*?#\}", ".js": r"(?m)^\s*//[^\n]*"}
+TEMPLATE = re.compile(r"\w+\.(css|html|js)")
 LIBRARIES = {Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")}
+# By a file's bytes. Parsing the package would take longer than many a job.
+_parsed: dict[str, Any] = {}
 
 
 def results_digest(code: str) -> str:
@@ -53,6 +57,16 @@ def module_digest(module: str) -> str:
     return _read(path, module)[0] if path else ""
 
 
+def recall_parsed(path: Path) -> None:
+    """Take over what `keep_parsed` has written, unless it was hashed in another way."""
+    with suppress(OSError, ValueError, KeyError):
+        _parsed.update(json.loads(path.read_bytes())[file_digest(Path(__file__))])
+
+
+def keep_parsed(path: Path) -> None:
+    write_json(path, {file_digest(Path(__file__)): _parsed})
+
+
 @cache
 def _same_results() -> dict[str, dict[str, str]]:
     return json.loads(SAME_RESULTS.read_bytes())
@@ -70,20 +84,25 @@ def _is_followed(module: str, start: str) -> bool:
 @cache
 def _read(path: Path, module: str) -> tuple[str, list[str]]:
     """A module's hash, and the names that it may be importing."""
+    package = module if path.name == "__init__.py" else module.rpartition(".")[0]
+    key = f"{package} {file_digest(path)}"
+    if key not in _parsed:
+        _parsed[key] = _parse(path, package)
+    meaning, imported, templates = _parsed[key]
+    beside = [path.with_name(name) for name in templates if path.is_relative_to(PACKAGE)]
+    return value_digest([meaning, [_template_digest(p) for p in beside if p.is_file()]]), imported
+
+
+def _parse(path: Path, package: str) -> tuple[str, list[str], list[str]]:
     try:
         tree = ast.parse(path.read_bytes())
     except SyntaxError as error:
         raise PrivlensError(f"{path}, line {error.lineno}: {error.msg}") from error
-    package = module if path.name == "__init__.py" else module.rpartition(".")[0]
     nodes = list(ast.walk(tree))
-    named = {node.value for node in nodes if isinstance(node, ast.Constant)}
-    templates = {
-        other.name: _template_digest(other)
-        for other in (path.parent.iterdir() if path.is_relative_to(PACKAGE) else ())
-        if other.name in named and other.suffix in TEMPLATE_COMMENTS
-    }
+    texts = {node.value for node in nodes if isinstance(node, ast.Constant)}
+    templates = sorted(text for text in texts if isinstance(text, str) and TEMPLATE.fullmatch(text))
     imported = [name for node in nodes for name in _imports(node, package)]
-    return value_digest([_meaning(tree), templates]), imported
+    return value_digest(_meaning(tree)), imported, templates
 
 
 def _imports(node: ast.AST, package: str) -> Iterator[str]:

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 def read_own_features(path: Path, ids: Collection[str]) -> pd.DataFrame:
     """`id` and the features, for these photos."""
     table = Table(path, {"id": ["id"]})
-    names = [name for name in table.as_written if fold(name) not in NOT_FEATURES]
+    names = sorted(name for name in table.as_written if fold(name) not in NOT_FEATURES)
     if left_out := sorted(NOT_FEATURES.intersection(table.headings) - {"id", ""}):
         log.warning("%s: these columns are not taken as features: %s", path, ", ".join(left_out))
     if not 0 < len(names) <= MAX_COLUMNS or len(names) * len(ids) > MAX_VALUES:

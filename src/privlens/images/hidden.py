@@ -1,7 +1,9 @@
 """The pictures in a file that its first frame does not show."""
 
+import mmap
+import re
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +23,7 @@ MOST_FRAMES = 200  # decoded
 MOST_PICTURES = 8  # that differ
 # Two pictures are the same if no cell of a grid this fine differs by more, in 255.
 GRID, SAME_WITHIN = 64, 12
+VIDEO_START = re.compile(rb"ftyp(mp4[12]|isom|qt  )")
 
 
 def hidden_pictures(source: Path | Image.Image, shown: Photo) -> Iterator[tuple[str, Photo]]:
@@ -61,3 +64,12 @@ def _pictures(source: Path | Image.Image) -> Iterator[tuple[str, Photo]]:
 
 def _outline(photo: Photo) -> np.ndarray:
     return np.asarray(photo.image.resize((GRID, GRID), Image.Resampling.BOX), dtype=int)
+
+
+def holds_a_video(path: Path) -> bool:
+    """As a phone's motion photo does, after the picture."""
+    with suppress(OSError, ValueError), path.open("rb") as file:
+        return (
+            VIDEO_START.search(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), 8) is not None
+        )
+    return False

@@ -7,12 +7,15 @@ and works alike in a checkout and beside an installed package.
 from pathlib import Path
 
 from privlens.core.files import value_digest, write_text
+from privlens.core.fingerprints import recall_parsed
 from privlens.pipeline.freshness import stale_tasks
+from privlens.pipeline.receipts import PARSED_CODE
 from privlens.pipeline.tasks import RULES, all_tasks
 from privlens.settings.loading import load_settings
 
 
 def main() -> None:
+    recall_parsed(PARSED_CODE)
     settings = load_settings()
     tasks = all_tasks(settings)
     early = [task for task in tasks if RULES[task.rule] in ("dataset", "detect")]

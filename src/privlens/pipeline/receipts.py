@@ -16,6 +16,7 @@ RECEIPT = "receipt.json"
 VERSION = 2
 # What privlens notes about this machine alone.
 LOCAL = Path(".snakemake/privlens")
+PARSED_CODE = LOCAL / "code.json"
 # What a receipt says of its job apart from other jobs.
 OWN_KEYS = ("job", "settings", "code", "sources", "replaceable")
 Receipt = dict[str, Any]

@@ -14,11 +14,12 @@ from filelock import FileLock
 
 from privlens.core.errors import PrivlensError, in_one_line
 from privlens.core.files import remove_scratch_files, source_digest, value_digest, write_json
+from privlens.core.fingerprints import recall_parsed
 from privlens.core.machine import usable_cores
 from privlens.pipeline import previous, receipts
 from privlens.pipeline.freshness import Judge
 from privlens.pipeline.importing import prepare_imports
-from privlens.pipeline.receipts import LOCAL, RECEIPT, read_receipt, write_receipt
+from privlens.pipeline.receipts import LOCAL, PARSED_CODE, RECEIPT, read_receipt, write_receipt
 from privlens.pipeline.tasks import RULES, Task, all_tasks
 from privlens.settings.loading import load_settings
 from privlens.stages.job import Job, Sources
@@ -62,6 +63,7 @@ def _run_with_log(options: argparse.Namespace) -> int:
 def _run(options: argparse.Namespace) -> None:
     started = time.monotonic()
     prepare_imports()
+    recall_parsed(PARSED_CODE)
     wildcards = dict(pair.split("=") for pair in options.wildcards.split(","))
     settings = load_settings(overrides={"dataset": wildcards.pop("dataset")})
     task = Task(settings, options.rule, **wildcards)

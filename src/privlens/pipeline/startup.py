@@ -11,9 +11,10 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from privlens.core.errors import PrivlensError, in_one_line
+from privlens.core.fingerprints import keep_parsed, recall_parsed
 from privlens.pipeline import freshness, previous
 from privlens.pipeline.dvc_restore import restore_cleared
-from privlens.pipeline.receipts import LOCAL
+from privlens.pipeline.receipts import LOCAL, PARSED_CODE
 from privlens.pipeline.tasks import Task, all_tasks
 from privlens.pipeline.version_1 import upgrade_receipts
 from privlens.settings.loading import Settings, load_settings
@@ -39,10 +40,12 @@ def start(config: Mapping[str, Any], is_main_process: bool) -> Settings:
 def _audit(settings: Settings) -> None:
     previous.put_all_back()
     restore_cleared(settings.dataset)
+    recall_parsed(PARSED_CODE)
     tasks = all_tasks(settings)
     upgrade_receipts(tasks)
     stale = freshness.stale_tasks(tasks)
     _check_plugins(stale)
+    keep_parsed(PARSED_CODE)
     freshness.forget_absent_photos(next(task for task in tasks if task.rule == "download"))
     for task in tasks:
         previous.set_aside(task, task in stale)

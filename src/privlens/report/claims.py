@@ -20,7 +20,7 @@ def learners(results: Results, table: pd.DataFrame) -> list[str]:
 def signed_shares(scores: pd.DataFrame) -> pd.DataFrame:
     """Each category's share of the absolute attribution, in percent: `private` and `public`."""
     # Rounded as on the page's cards. A collapsed model's scores are smaller, and mere noise.
-    net = scores.groupby(["id", "category"]).score.sum().round(3)
+    net = scores.groupby(["id", "category"]).score.sum().astype(float).round(3)
     sides = pd.DataFrame({"private": net.clip(lower=0), "public": -net.clip(upper=0)})
     size = sides.groupby("category").sum()
     return 100 * size[size.sum(axis=1) > 0] / size.sum(axis=None)

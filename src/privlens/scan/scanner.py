@@ -10,7 +10,7 @@ from PIL import Image
 
 from privlens.core.files import AnyPath
 from privlens.core.machine import usable_cores
-from privlens.images.hidden import hidden_pictures
+from privlens.images.hidden import hidden_pictures, holds_a_video
 from privlens.images.photos import Photo, UnreadablePhoto, read_photo
 from privlens.models.store import Trained, load_model
 from privlens.scan.observer import Observed, Observer, own_detector
@@ -77,6 +77,8 @@ class Networks:
             result = self._judge(name_of(source), photo, observed)
             if result.verdict == "public" and photo.hides_more:
                 result = self._with_hidden_pictures(observer, source, photo, result)
+            if isinstance(source, Path) and holds_a_video(source):
+                result.notes.append("it also holds a video, which was not looked at")
             results[position] = result
         return [results[position] for position in range(len(sources))]
 

@@ -8,7 +8,7 @@ balanced accuracy of a model that knows every photo's share.
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, special, stats
+from scipy import optimize, special
 
 from privlens.core.votes import is_private_by
 from privlens.scoring.metrics import scores
@@ -60,7 +60,9 @@ def _best_scores(tallies: np.ndarray, counts: np.ndarray, rule: str | float) -> 
     shares = special.betaincinv(*shape(fitted.x), QUANTILES)  # of 400 equally likely photos
     sizes, size_of = np.unique(judges, return_inverse=True)
     needed = [np.argmax(is_private_by(rule, np.arange(n + 1), n)) for n in sizes]
-    chance = stats.binom.sf(np.array(needed)[:, None] - 1, sizes[:, None], shares)
+    chance = special.bdtrc(
+        np.array(needed)[:, None] - 1, sizes[:, None], shares
+    )  # of that many votes
     of_size = np.bincount(size_of, counts) / counts.sum()
     return _best_score(of_size @ chance), _best_score(shares)
 
