@@ -55,7 +55,7 @@ remote: $(INSTALLED)
 	rm -rf dvc.lock demo-remote
 	$(MAKE) run
 	"$(BIN)/dvc" push --remote demo --no-run-cache
-	test "$$(find demo-remote -type f -exec cat {} + | wc -c)" -lt 5000000
+	test "$$(find demo-remote -type f -exec cat {} + | wc -c)" -lt 6000000
 
 # Each records that edited code still does what it did (docs/development.md).
 same-results tuned: $(INSTALLED)

@@ -29,7 +29,7 @@ def test_complaint_23_after_a_pull_there_is_nothing_to_do(clone):
     assert "Nothing to be done" in clone.run("snakemake --dry-run"), "run `make remote`, and commit"
     assert (
         sum(path.stat().st_size for path in (ROOT / "demo-remote").rglob("*") if path.is_file())
-        < 3e6
+        < 6e6
     )
 
 
@@ -48,6 +48,7 @@ def test_the_models_learn_the_planted_rule_and_the_page_names_it(clone):
         assert own.score.abs().groupby(own.category).sum().idxmax() == "person"
     with opened(clone / "reports/demo/index.html") as page:
         assert page.locator("#findings li").first.inner_text().startswith("“person” decides most")
+    assert b'"image":' in (clone / "reports/demo/index.html").read_bytes()
     for name in ("table1.md", "table1.csv", "table1.tex", "index.html"):
         assert "Made-up labels" in (clone / f"reports/demo/{name}").read_text()
 

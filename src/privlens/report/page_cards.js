@@ -43,9 +43,11 @@ function addPicture(parent, index) {
 
 // The steps from the empty photo to this one. They add up exactly: the last takes what is left.
 function steps(model, index) {
-  const rows = model.scores[index].map(([category, score]) => ({ name: nameOf(index, category), score }));
+  const every = model.scores[index].map(([category, score]) => ({ name: nameOf(index, category), score }));
+  const idle = every.filter((row) => !row.score);
+  const rows = idle.length > 2 ? [...every.filter((row) => row.score), { name: "all others", score: 0 }] : every;
   const rest = rows.reduce((left, row) => left - row.score, model.result[index] - model.start[index]);
-  if (Math.abs(rest) > rows.length / 2 + 1 || !rows.length) return rest ? [...rows, { name: "all others", score: rest }] : rows;
+  if (Math.abs(rest) > every.length / 2 + 1 || !rows.length) return rest ? [...rows, { name: "all others", score: rest }] : rows;
   rows[0].score += rest;
   return rows;
 }

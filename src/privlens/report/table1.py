@@ -49,11 +49,15 @@ def _row(results: Results, name: str) -> dict[str, Any]:
         sides = " or ".join(sorted({"private" if way > 0 else "public" for way in lean[collapsed]}))
         part = "" if collapsed.all() else f" in {collapsed.sum()} of {len(runs)} seeds"
         mark = f"collapsed to {sides}{part}"
+    is_constant = results.kind(name) in ("all_private", "all_public")  # 50 on any photos
+    interval = (
+        (50.0, 50.0) if is_constant else uncertainty.interval(labels, _correct(results, runs))
+    )
     return {
         **per_seed.mean(),
         "seeds": len(runs) if runs[0].seed is not None else 0,
         "balanced_accuracy_sd": per_seed.balanced_accuracy.std(),
-        **dict(zip(INTERVAL, uncertainty.interval(labels, _correct(results, runs)), strict=True)),
+        **dict(zip(INTERVAL, interval, strict=True)),
         "collapsed": mark,
     }
 

@@ -53,7 +53,7 @@ def run(job: Job[Reads]) -> None:
     given, last = job.reads, job.previous / "located.parquet"
     photos = read_table(given.labels).assign(detail="", sha256="")
     listed_paths = set(photos.path) - {""}
-    if last.exists():
+    if last.exists() and given.dataset.kind != "demo":  # its pictures cost nothing to compose
         photos = spare(photos, read_table(last), job.finished_photos, job.sources.earlier)
     wanted = (photos.sha256 == "") & (photos.lost == "")
     make_photos = getattr(plugins.load(given.module), "make_photos", None)
