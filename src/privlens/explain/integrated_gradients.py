@@ -10,8 +10,6 @@ from privlens.explain.groups import Group, with_only
 from privlens.models.base import Classifier
 from privlens.settings.sections import ExplainSettings
 
-POINTS_AT_ONCE = 2**13
-
 
 class Integrated(NamedTuple):
     scores: Tensor  # (photos, k, 2), positive towards private
@@ -56,7 +54,7 @@ def integrate(model: Classifier, group: Group, steps: int) -> Tensor:
         # Captum would make an autograd node per output, which costs more than the model.
         return model.probability_of_present(values, present).sum()[None]
 
-    photos_at_once = max(1, POINTS_AT_ONCE // steps)
+    photos_at_once = max(1, model.points_at_once // steps)
     parts = zip(
         group.values.split(photos_at_once), group.present.split(photos_at_once), strict=True
     )
