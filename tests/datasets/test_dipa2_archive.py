@@ -16,6 +16,7 @@ from workspace import Workspace, squares
 from privlens import PrivlensError
 from privlens.datasets import dipa2, dipa2_archive
 from privlens.datasets.base import Context
+from privlens.features import splits
 from privlens.settings.datasets import Dipa2Dataset
 
 IDS = [f"{number:04}" for number in range(60)]
@@ -74,6 +75,13 @@ def test_one_flag_leads_from_the_archive_to_the_report(server, tmp_path, yolo_we
     assert workspace.metrics("dipa2")["strategy_2"]["balanced_accuracy"] > 70
     assert list(pd.read_parquet(tmp_path / "data/features/dipa2/photos.parquet").id) == IDS
     assert not list(tmp_path.rglob("code.py"))
+
+    # The results' folds must not depend on what the workspace has run before.
+    with workspace.params() as params:
+        params["datasets"]["dipa2"]["part"] = "results"
+    workspace.run("snakemake features --config dataset=dipa2")
+    photos = pd.read_parquet(tmp_path / "data/features/dipa2/photos.parquet")
+    assert list(photos.id) == KEPT and splits.dealt_with(photos, 0)
 
 
 def test_one_setting_gives_the_part_behind_the_results(load, server):

@@ -15,7 +15,7 @@ def progress(what: str, items: Iterable[Any] | None = None, **options: Any) -> t
     return tqdm(
         items,
         desc=what,
-        leave=False,
+        leave=not on_terminal,  # a log cannot take a line back
         delay=2 if on_terminal else 60,
         mininterval=0.2 if on_terminal else 60,
         maxinterval=600,

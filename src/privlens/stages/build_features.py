@@ -31,6 +31,7 @@ class Reads:
     folds: int | None
     split_seed: int
     may_grow: bool
+    part: str | None  # of a published dataset; each part has its own splits
     person: str
     vocabulary_size: int | None
     confidence: float
@@ -54,6 +55,7 @@ def reads(settings: Settings) -> Reads:
         folds=source.folds,
         split_seed=source.split_seed,
         may_grow=source.may_grow,
+        part=getattr(source, "part", None),
         person=source.person,
         vocabulary_size=source.vocabulary_size,
         confidence=settings.confidence,
@@ -132,7 +134,7 @@ def _split(job: Job[Reads]) -> tuple[Any, dict[str, Any]]:
         is_version_1 = "split_seed" not in about
         if is_version_1 and splits.dealt_with(earlier, given.split_seed):
             ignores_groups = groups is not None  # that column meant nothing to version 1
-        elif about.get("split_seed") == given.split_seed:
+        elif (about.get("split_seed"), about.get("part")) == (given.split_seed, given.part):
             ignores_groups = about.get("ignores_groups", False)
         else:
             earlier = None
@@ -140,5 +142,6 @@ def _split(job: Job[Reads]) -> tuple[Any, dict[str, Any]]:
     photos = splits.assign(photos, given.folds, given.split_seed, earlier, given.may_grow)
     return photos.assign(group=group), {
         "split_seed": given.split_seed,
+        "part": given.part,
         "ignores_groups": ignores_groups,
     }
