@@ -19,7 +19,8 @@ from privlens.datasets.base import Context
 from privlens.features import splits
 from privlens.settings.datasets import Dipa2Dataset
 
-IDS = [f"{number:04}" for number in range(60)]
+# Enough for the smaller part to have both classes in each split of each fold.
+IDS = [f"{number:04}" for number in range(150)]
 KEPT = [photo for photo in IDS if hashlib.sha256(photo.encode()).digest()[0] % 5]
 
 
