@@ -11,8 +11,8 @@ from privlens.core.errors import PrivlensError
 from privlens.core.version import __version__
 
 # From here on `privlens.scan` is this function, not the package that it comes from.
-from privlens.scan.api import Scanner, scan
-from privlens.scan.result import ScanResult
+from privlens.scan.api import Scanner, clean, scan
+from privlens.scan.result import CleanResult, Finding, ScanResult
 
 if TYPE_CHECKING:
     from privlens.api.model import Model, load_model
@@ -22,12 +22,15 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Classifier",
+    "CleanResult",
+    "Finding",
     "Model",
     "Network",
     "PrivlensError",
     "ScanResult",
     "Scanner",
     "__version__",
+    "clean",
     "evaluate",
     "load_features",
     "load_model",

@@ -6,7 +6,7 @@ import logging
 import sys
 import traceback
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -27,31 +27,102 @@ def _options(
         raise typer.Exit
 
 
+Photos = Annotated[list[Path], Argument(help="Photos, or folders to search.", readable=False)]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object per photo.")]
+Detector = Annotated[str | None, Option(help="Ultralytics weights, by name or path.")]
+Profile = Annotated[Path | None, Option(help="What you mind, from `privlens teach`.")]
+Device = Annotated[str, Option(help="auto, cpu, mps, cuda or cuda:N.")]
+Precision = Annotated[str, Option(help="auto, float32, bfloat16 or float16.")]
+
+
 @app.command()
 def scan(
-    paths: Annotated[list[Path], Argument(help="Photos, or folders to search.", readable=False)],
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object per photo.")] = False,
+    paths: Photos,
+    as_json: AsJson = False,
     csv: Annotated[Path | None, Option(help="Also write a table to this file.")] = None,
     html: Annotated[Path | None, Option(help="Also write a gallery to this file.")] = None,
     fail_on_private: Annotated[
-        bool, Option("--fail-on-private", help="Exit with 1 if any photo is private or unreadable.")
+        bool, Option("--fail-on-private", help="The same as --fail-on medium.")
     ] = False,
-    model: Annotated[Path | None, Option(help="A trained model's folder in data/train.")] = None,
-    detector: Annotated[str | None, Option(help="Ultralytics weights, by name or path.")] = None,
+    fail_on: Annotated[
+        Literal["low", "medium", "high"] | None,
+        Option(case_sensitive=False, help="Exit with 1 if a photo reaches it or is unreadable."),
+    ] = None,
+    ignore: Annotated[
+        list[str] | None, Option(metavar="KIND", help="What you do not mind. It may be repeated.")
+    ] = None,
+    profile: Profile = None,
+    model: Annotated[
+        Path | None, Option(help="A trained model's folder in data/train, or strategy_3.")
+    ] = None,
+    detector: Detector = None,
     code: Annotated[
         list[str] | None,
         Option(help="An import path, such as my_models:SetNet, that --model may run."),
     ] = None,
+    device: Device = "auto",
+    precision: Precision = "auto",
 ) -> None:
     """Say whether each photo looks private, and why. No photo leaves this machine."""
     from privlens.scan.command import run_scan
 
+    if fail_on_private and fail_on != "low":
+        fail_on = "medium"
+    judging = {"model": model, "code": code or [], "ignore": ignore or [], "profile": profile}
+    networks = {"detector": detector, "device": device, "precision": precision}
     try:
-        verdicts = run_scan(paths, model, detector, as_json, csv, html, code or [], fail_on_private)
+        fails = run_scan(paths, as_json, csv, html, fail_on, **judging, **networks)
     except BrokenPipeError as error:  # Typer would exit with 1, which means "private"
         raise PrivlensError("the pipe given to --csv or --html was closed") from error
-    if fail_on_private and verdicts["public"] < verdicts.total():
-        raise typer.Exit(1)
+    raise typer.Exit(int(fails))
+
+
+@app.command()
+def clean(
+    paths: Photos,
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the copies.")],
+    hide: Annotated[
+        list[str] | None,
+        Option(metavar="KIND", help="Cover only these kinds; `none` removes only metadata."),
+    ] = None,
+    keep: Annotated[
+        list[str] | None, Option(metavar="KIND", help="Leave these as they are.")
+    ] = None,
+    as_json: AsJson = False,
+    profile: Profile = None,
+    detector: Detector = None,
+    device: Device = "auto",
+    precision: Precision = "auto",
+) -> None:
+    """Write copies without metadata, and with what is private covered.
+
+    People are covered whole, as privlens has no face detector. Originals are never touched.
+    Exits with 1 if a copy is still private, or a photo has none.
+    """
+    from privlens.scan.command import run_clean
+
+    networks = {"detector": detector, "profile": profile, "device": device, "precision": precision}
+    raise typer.Exit(int(not run_clean(paths, out, hide or [], keep or [], as_json, **networks)))
+
+
+@app.command()
+def teach(
+    profile: Annotated[Path, Option(metavar="FILE", help="The profile to write or add to.")],
+    private: Annotated[
+        list[Path] | None, Option(help="A photo or folder that is private to you.", readable=False)
+    ] = None,
+    public: Annotated[
+        list[Path] | None, Option(help="A photo or folder that you would share.", readable=False)
+    ] = None,
+    detector: Detector = None,
+    device: Device = "auto",
+    precision: Precision = "auto",
+) -> None:
+    """Learn what you mind from a few examples, for `scan --profile`. Both options repeat."""
+    from privlens.scan.teaching import teach as teach_profile
+
+    networks = {"detector": detector, "device": device, "precision": precision}
+    print(teach_profile(private or [], public or [], profile, **networks))
 
 
 @app.command()

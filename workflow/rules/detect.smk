@@ -58,6 +58,18 @@ rule score_concepts:
         declared.command("score_concepts")
 
 
+rule read_text:
+    input:
+        declared.inputs("read_text"),
+    output:
+        **declared.outputs("read_text"),
+    log:
+        declared.log("read_text"),
+    threads: 16
+    shell:
+        declared.command("read_text")
+
+
 rule detect:
     input:
         declared.results("detect"),

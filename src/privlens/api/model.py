@@ -154,7 +154,7 @@ class Model:
             sources = list(to_look_at(photos))
             if not sources:
                 raise PrivlensError(f"{photos}: no photos found")
-            x = torch.cat([observed.x for observed in self._networks.observe(sources)]).clone()
+            x = torch.cat([sight.x for sight in self._examiner.sights(sources)]).clone()
             ids = pd.Index([name_of(source) or f"image {n}" for n, source in enumerate(sources)])
             return ids.rename("id"), x, torch.full((len(x), folds), 1 / folds)
         shares = torch.full((len(photos), folds), 1 / folds)
@@ -204,7 +204,7 @@ class Model:
         )
 
     @cached_property
-    def _networks(self) -> Any:
-        from privlens.scan.scanner import Networks
+    def _examiner(self) -> Any:
+        from privlens.scan.scanner import Examiner, load_judge
 
-        return Networks.load(self._path, self._detector, self._code)
+        return Examiner(load_judge(self._path, self._detector, self._code))

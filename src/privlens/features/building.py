@@ -8,9 +8,10 @@ import pandas as pd
 
 from privlens.core.errors import PrivlensError
 from privlens.core.spreadsheets import fold
-from privlens.features.matrix import concept_features, object_features
+from privlens.features.matrix import concept_features, object_features, text_features
 from privlens.features.splits import across_splits
 from privlens.features.vocabulary import Vocabulary
+from privlens.vision.text import kinds
 
 MAX_CATEGORIES = 1000
 # People are obscured in pictures even where the detector is too unsure to count them.
@@ -51,6 +52,12 @@ def with_concepts(
         raise PrivlensError(f"concepts.vocabulary: rename '{clash[0]}'; it is an object")
     concepts = concept_features(scored.id, [*roles], np.stack(scored.scores), min_score)
     return pd.concat([features, concepts]), replace(vocabulary, concepts=roles)
+
+
+def with_text(
+    features: pd.DataFrame, vocabulary: Vocabulary, read: pd.DataFrame
+) -> tuple[pd.DataFrame, Vocabulary]:
+    return pd.concat([features, text_features(read)]), replace(vocabulary, text=kinds.FEATURES)
 
 
 def with_own(

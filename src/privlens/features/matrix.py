@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from privlens.vision.text import kinds
+
 FEATURES = ("count", "confidence")
 
 
@@ -21,6 +23,11 @@ def concept_features(
     rows, columns = np.nonzero(scores >= min_score)
     places = {"id": np.asarray(ids)[rows], "category": np.asarray(names)[columns]}
     return pd.DataFrame({**places, "count": 1, "confidence": scores[rows, columns]})
+
+
+def text_features(read: pd.DataFrame) -> pd.DataFrame:
+    """Text and codes count as objects do. A doubtful plate has a low confidence."""
+    return object_features(read.assign(category=read.category + kinds.AS_FEATURE))
 
 
 def feature_matrix(features: pd.DataFrame, ids: Sequence[str], names: Sequence[str]) -> np.ndarray:

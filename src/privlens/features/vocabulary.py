@@ -16,10 +16,12 @@ class Vocabulary:
     concepts: dict[str, str] = field(default_factory=dict)
     # The columns of a user's table. Each has its value as the confidence, and a count of zero.
     own: list[str] = field(default_factory=list)
+    # The kinds of text and codes.
+    text: list[str] = field(default_factory=list)
 
     @property
     def names(self) -> list[str]:
-        return [*self.objects, *self.own, *self.concepts]
+        return [*self.objects, *self.own, *self.concepts, *self.text]
 
     @property
     def person_index(self) -> int:
@@ -32,4 +34,6 @@ class Vocabulary:
 
     def seen_by(self, inputs: str) -> "Vocabulary":
         """The part that a model with these inputs is given. It is a prefix of the whole."""
-        return self if inputs == "objects_and_concepts" else replace(self, concepts={})
+        if inputs == "objects_concepts_and_text":
+            return self
+        return replace(self, concepts=self.concepts if "concepts" in inputs else {}, text=[])

@@ -84,6 +84,7 @@ def dropped(names: list[str], vocabulary: Vocabulary) -> list[int]:
     known = {fold(name): [name] for name in vocabulary.names}
     known.setdefault("person", [vocabulary.person] * (vocabulary.person in vocabulary.objects))
     known |= {"all objects": vocabulary.objects, "all own features": vocabulary.own}
+    known |= {"all concepts": [*vocabulary.concepts], "all text": vocabulary.text}
     for name in (name for name in names if fold(name) not in known):
         raise PrivlensError(f"drop: there is no category '{name}'; {suggestion(name, known)}")
     chosen = {category for name in names for category in known[fold(name)]}

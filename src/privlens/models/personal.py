@@ -15,11 +15,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from scipy import sparse
-from scipy.special import expit, log_expit
+from scipy.special import log_expit
 from torch import Tensor
 
 from privlens.features.vocabulary import Vocabulary
 from privlens.models.linear import Logistic
+from privlens.models.personal_part import fit_addition
 
 # Standard deviations, in logits. Zero switches a part off.
 WIDTHS = {
@@ -90,17 +91,8 @@ class Personal(Logistic):
             return np.zeros(1 + self.categories)
         _, strictness, taste = self.widths.tolist()
         scales = np.r_[strictness, np.full(self.categories, taste)]
-        design, offset = personal_inputs(x) * scales, self.crowd_logits(x)
-        weight, addition = self.class_weights.numpy()[labels], np.zeros(len(scales))
-        # No step can overshoot with the steepest curvature that the loss can have.
-        curvature = np.linalg.inv(np.eye(len(labels)) + (design @ design.T) * weight / 4)
-        for _ in range(500):
-            gradient = design.T @ (weight * (expit(offset + design @ addition) - labels)) + addition
-            step = gradient - design.T @ (weight / 4 * (curvature @ (design @ gradient)))
-            addition -= step
-            if np.abs(step).max() < 1e-5:
-                break
-        return addition * scales
+        weight = self.class_weights.numpy()[labels]
+        return fit_addition(personal_inputs(x), self.crowd_logits(x), labels, weight, scales)
 
 
 def personal_inputs(x: np.ndarray) -> np.ndarray:

@@ -56,4 +56,6 @@ class Transferred(Classifier):
         )
         if self._theirs.concepts and not self.vocabulary.concepts:
             words += "; its concepts need `inputs: objects_and_concepts`"
+        if self._theirs.text and not self.vocabulary.text:
+            words += "; its text needs `inputs: objects_concepts_and_text`"
         return words, min(seen, len(matched) / len(self._columns)) < POOR_OVERLAP

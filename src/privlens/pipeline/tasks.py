@@ -22,6 +22,7 @@ RULES = {
     "import_detections": "detect",
     "embed_photos": "detect",
     "score_concepts": "detect",
+    "read_text": "detect",
     "build_features": "features",
     "train_model": "train",
     "explain_model": "explain",
@@ -86,6 +87,7 @@ def all_tasks(settings: Settings) -> list[Task]:
     """Each after those whose files it reads."""
     left_out = {"import_detections" if settings.detector else "detect_objects"}
     left_out |= set() if settings.uses_concepts else {"embed_photos", "score_concepts"}
+    left_out |= set() if settings.uses_text else {"read_text"}
     runs = [(model, run) for model in settings.rows for run in settings.runs(model)]
     return [
         Task(settings, rule, *which)

@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from privlens.pipeline.tasks import RULES
 from privlens.report.places import SUMMARY, best_page
 
 DOING = {
@@ -22,6 +23,7 @@ DOING = {
     "import_detections": "Reading the detections",
     "embed_photos": "Embedding the photos",
     "score_concepts": "Scoring concepts",
+    "read_text": "Reading text and codes",
     "build_features": "Building features",
     "train_model": "Training",
     "explain_model": "Explaining",
@@ -90,15 +92,7 @@ class _Narrator(logging.Filter):
     def _begin(self, job: int, rule: str) -> None:
         is_new = rule not in self._rules.values()
         self._rules[job] = rule
-        if is_new and rule not in (
-            "all",
-            "dataset",
-            "detect",
-            "features",
-            "train",
-            "explain",
-            "report",
-        ):
+        if is_new and rule not in ("all", *RULES.values()):
             jobs = self._planned.get(rule, 1)
             self._step(DOING.get(rule, f"Running {rule}") + f" ({jobs} jobs)" * (jobs > 1))
 

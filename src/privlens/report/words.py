@@ -21,6 +21,7 @@ TITLES = {
     "logistic": "Logistic regression",
     "boosted_trees": "Boosted trees",
     "sparse_linear_concepts": "Sparse linear with concepts",
+    "sparse_linear_text": "Sparse linear with concepts and text",
     "mlp_concepts": "MLP with concepts",
     "probe": "Embedding probe",
     "personal": "Personal",
@@ -31,6 +32,7 @@ KIND_OF_ROW = {
     "ga_mlp_unweighted": "ga_mlp",
     "no_person": "mlp",
     "sparse_linear_concepts": "logistic",
+    "sparse_linear_text": "logistic",
     "mlp_concepts": "mlp",
 }
 KINDS = {
@@ -79,7 +81,7 @@ def title_of(row: str, kind: str) -> str:
 def describe(settings: ModelSettings) -> str:
     parts = [KINDS.get(settings.kind, f"Your own model, {settings.kind}.")]
     if settings.needs_concepts and settings.kind not in ("strategy_3", "probe"):
-        parts.append("It is also given concepts.")
+        parts.append(f"It is also given concepts{', text and codes' * settings.needs_text}.")
     if getattr(settings, "sparse", False):
         parts.append("Most of its weights are zero.")
     if ablation := ablation_in_words(settings):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from privlens.core.files import AnyPath, source_digest
-from privlens.scan.result import ScanResult
+from privlens.scan.result import CleanResult, ScanResult
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -16,14 +16,18 @@ if TYPE_CHECKING:
 
 
 class Scanner:
-    """Loads a model and its networks once, and then scans any number of photos.
+    """Loads its networks once, and then scans any number of photos.
 
     Args:
-        model: A folder or weights file from the pipeline's data/train/. By default, the rule that
-            comes with privlens.
+        model: A folder or weights file from the pipeline's data/train/, or "strategy_3". By
+            default, the rule that grades people, concepts, text and codes.
         detector: The name or path of Ultralytics weights, in place of the model's own detector.
         code: Import paths, such as "my_models:SetNet", that the weights may run. Those that
             params.yaml in the current folder names may run too.
+        ignore: The kinds that you do not mind, such as "number plate".
+        profile: A file from `privlens teach`.
+        device: auto, cpu, mps, cuda or cuda:N.
+        precision: auto, float32, bfloat16 or float16.
 
     Example:
         >>> scanner = privlens.Scanner()
@@ -37,10 +41,15 @@ class Scanner:
         *,
         detector: AnyPath | None = None,
         code: str | Iterable[str] = (),
+        ignore: str | Iterable[str] = (),
+        profile: AnyPath | None = None,
+        device: str = "auto",
+        precision: str = "auto",
     ) -> None:
-        from privlens.scan.scanner import Networks
+        from privlens.scan.scanner import Examiner, known_kinds, load_judge
 
-        self._networks = Networks.load(model, detector, code)
+        judge = load_judge(model, detector, code, profile, device, precision)
+        self._examiner = Examiner(judge, known_kinds(ignore, judge.kinds))
 
     def scan(self, photos: "Photos") -> Iterator[ScanResult]:
         """Yield one result per photo, in order. Takes paths and PIL images, and searches folders.
@@ -48,7 +57,7 @@ class Scanner:
         Example:
             >>> pandas.DataFrame(scanner.scan("holiday/"))
         """
-        return self._networks.scan(to_look_at(photos))
+        return self._examiner.scan(to_look_at(photos))
 
 
 def scan(
@@ -65,9 +74,39 @@ def scan(
         >>> private = [r.path for r in privlens.scan("holiday/") if r.verdict != "public"]
     """
     files = [Path(name) for name in (model, detector) if name is not None]
-    files += [file / "weights.safetensors" for file in files]
+    files += [weights for file in files for weights in sorted(file.glob("*.safetensors"))]
     names = (None if name is None else fspath(name) for name in (model, detector))
     return _scanner(*names, (Path.cwd(), *map(source_digest, files))).scan(paths)
+
+
+def clean(
+    paths: AnyPath | Iterable[AnyPath],
+    out: AnyPath,
+    *,
+    hide: str | Iterable[str] = (),
+    keep: str | Iterable[str] = (),
+    detector: AnyPath | None = None,
+    profile: AnyPath | None = None,
+    device: str = "auto",
+    precision: str = "auto",
+) -> list[CleanResult]:
+    """Write copies into the folder `out`, without metadata and with what is private covered.
+
+    `hide` names the kinds to cover instead, or "none". `keep` names kinds to leave as they are.
+    The other keywords are those of `Scanner`. No file is ever changed or replaced.
+
+    Example:
+        >>> results = privlens.clean("holiday/", "shared/", keep="person")
+        >>> [result.path for result in results if result.status != "clean"]
+    """
+    from privlens.scan.cleaner import Cleaner
+    from privlens.scan.copies import plan_copies
+    from privlens.scan.scanner import load_graded
+
+    given = [paths] if isinstance(paths, str | PathLike) else paths
+    copies = plan_copies([Path(path) for path in given], Path(out).expanduser())
+    judge = load_graded(detector, profile, device, precision)
+    return list(Cleaner(judge, hide, keep).clean(copies))
 
 
 @lru_cache(maxsize=1)

@@ -1,7 +1,7 @@
 """From photos to a trained model's features, by the same steps as the pipeline."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,9 +9,15 @@ import torch
 
 from privlens.core.boxes import Found
 from privlens.core.errors import PrivlensError
-from privlens.features.matrix import concept_features, feature_matrix, object_features
+from privlens.features.matrix import (
+    concept_features,
+    feature_matrix,
+    object_features,
+    text_features,
+)
 from privlens.images.photos import Photo
 from privlens.models.store import Trained, require_named
+from privlens.scan.sight import Sight
 from privlens.settings.kinds import DETECTORS
 from privlens.settings.vision import ConceptSettings, DetectorSettings
 from privlens.vision.concepts.image_encoder import ImageEncoder
@@ -20,11 +26,6 @@ from privlens.vision.concepts.scorer import Scorer
 from privlens.vision.concepts.views import views
 from privlens.vision.detector import build_detector
 from privlens.vision.devices import Placement
-
-
-class Observed(NamedTuple):
-    x: torch.Tensor  # (1, categories, 2), or (1, dimensions) for a model on the embedding
-    boxes: list[Found]  # those that count
 
 
 def own_detector(trained: Trained, model: Path, named_code: set[str]) -> DetectorSettings:
@@ -64,22 +65,34 @@ class Observer:
             self._concepts = ConceptSettings(**concepts["settings"])
             self._scorer = Scorer(self._concepts, PromptSet(**concepts["prompts"]))
             self._encoder = ImageEncoder(self._concepts, place)
+        if self._vocabulary.text:
+            from privlens.vision.text.reader import Reader
 
-    def observe(self, photos: list[Photo]) -> list[Observed]:
-        results = []
-        for photo, boxes in zip(photos, self.detector.detect(photos), strict=True):
-            counted = [box for box in boxes if box.confidence >= self._confidence]
-            results.append(
-                Observed(torch.from_numpy(self._features(photo, boxes, counted)), counted)
-            )
-        return results
+            self._reader = Reader()
 
-    def _features(self, photo: Photo, boxes: list[Found], counted: list[Found]) -> np.ndarray:
+    def see(self, photos: list[Photo], in_detail: list[Photo]) -> list[Sight]:
+        """Each one's `x` is (1, categories, 2), or (1, dimensions) for a model on the embedding."""
+        sights = []
+        for photo, detail, boxes in zip(
+            photos, in_detail, self.detector.detect(photos), strict=True
+        ):
+            read = self._reader.read(detail, boxes) if self._vocabulary.text else []
+            sight = Sight(photo.size, boxes, self._confidence, read=read)
+            sights.append(replace(sight, x=torch.from_numpy(self._features(photo, sight))))
+        return sights
+
+    def _features(self, photo: Photo, sight: Sight) -> np.ndarray:
         if self._inputs == "embedding":
             return self._encoder.embed([photo.image]).astype(np.float32)
-        features = object_features(pd.DataFrame(counted, columns=Found._fields).assign(id=""))
+        counted, read = (
+            pd.DataFrame(boxes, columns=Found._fields).assign(id="")
+            for boxes in (sight.objects, sight.read)
+        )
+        features = [object_features(counted)]
         if self._vocabulary.concepts:
-            scores = self._scorer(self._encoder.embed(views(photo, boxes)))[None]
-            concepts = concept_features([""], self._scorer.names, scores, self._concepts.min_score)
-            features = pd.concat([features, concepts])
-        return feature_matrix(features, [""], self._vocabulary.names)
+            scores = self._scorer(self._encoder.embed(views(photo, sight.detected)))[None]
+            least = self._concepts.min_score
+            features.append(concept_features([""], self._scorer.names, scores, least))
+        if sight.read:
+            features.append(text_features(read))
+        return feature_matrix(pd.concat(features), [""], self._vocabulary.names)

@@ -71,6 +71,10 @@ class Settings(Section):
         )
 
     @property
+    def uses_text(self) -> bool:
+        return any(self.models[row].needs_text for row in self.rows) and self.uses_concepts
+
+    @property
     def skipped(self) -> dict[str, str]:
         """The models that the selected dataset lacks the inputs for, each with the reason."""
         reasons, has_concepts = {}, self.uses_concepts

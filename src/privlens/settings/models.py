@@ -16,7 +16,7 @@ from pydantic import (
 
 from privlens.settings.sections import PluginSection, Section
 
-Inputs = Literal["objects", "objects_and_concepts"]
+Inputs = Literal["objects", "objects_and_concepts", "objects_concepts_and_text"]
 Part = Annotated[float, Field(gt=0, le=1)]
 MOST_VARIANTS = 100
 # The settings that take something away from a model.
@@ -37,6 +37,10 @@ class ModelSettings(Section):
     @property
     def needs_concepts(self) -> bool:
         return self.inputs != "objects"
+
+    @property
+    def needs_text(self) -> bool:
+        return self.inputs == "objects_concepts_and_text"
 
     def variants(self) -> list[dict[str, Any]]:
         """Each combination of the values in `vary`. Without any, the one that changes nothing."""

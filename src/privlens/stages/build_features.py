@@ -26,6 +26,7 @@ class Reads:
     detections: Path
     examined: Path
     concepts: Path | None
+    text: Path | None
     optional: dict[str, IfPresent]
     name: str
     folds: int | None
@@ -47,6 +48,7 @@ def reads(settings: Settings) -> Reads:
         detections=detected / "objects/detections.parquet",
         examined=detected / "objects/examined.parquet",
         concepts=detected / "concepts/concepts.parquet" if has_concepts else None,
+        text=detected / "text/read.parquet" if settings.uses_text else None,
         optional={
             name: IfPresent(listed / f"{name}.parquet")
             for name in ("own", "groups", "judgements", "subgroups")
@@ -94,6 +96,9 @@ def run(job: Job[Reads]) -> None:
             features, vocabulary, scored, roles, given.min_score
         )
         embeddings = scored.drop(columns="scores")
+
+    if given.text:
+        features, vocabulary = building.with_text(features, vocabulary, read_table(given.text))
 
     if (own := read_if_present(given.optional["own"].path)) is not None:
         features, vocabulary = building.with_own(features, vocabulary, own[own.id.isin(photos.id)])

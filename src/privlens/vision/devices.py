@@ -33,6 +33,11 @@ def finite(output: torch.Tensor) -> torch.Tensor:
 class Placement:
     device: torch.device
     dtype: torch.dtype
+    is_automatic: bool = False  # the precision was not asked for
+
+    @property
+    def is_float32_on_cpu(self) -> bool:
+        return self.device.type == "cpu" and self.dtype == torch.float32
 
     @property
     def precision(self) -> str:
@@ -67,8 +72,8 @@ def placements(settings: InferenceSettings) -> list[Placement]:
         raise PrivlensError(
             f"inference.device is '{settings.device}', but this machine has {', '.join(available)}"
         )
-    devices = map(torch.device, names)
-    return [Placement(device, _dtype(device, settings.precision)) for device in devices]
+    devices, precision = map(torch.device, names), settings.precision
+    return [Placement(d, _dtype(d, precision), precision == "auto") for d in devices]
 
 
 def _fault_of(gpu: str) -> str:

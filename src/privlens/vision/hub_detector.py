@@ -37,7 +37,7 @@ class HubDetector:
         self._size = {"height": settings.size, "width": settings.size}
         if self._processor.size.get("shortest_edge"):  # DETR's own 800 by 1333, scaled
             self._size = {"shortest_edge": settings.size, "longest_edge": settings.size * 5 // 3}
-        _fold_batch_norms(network)
+        fold_batch_norms(network)
         exact = Placement(place.device, torch.float32)
         self._network = exact.host(network)
         self._batcher = Batcher(self._forward, exact)
@@ -76,7 +76,7 @@ class HubDetector:
         return self._processor.post_process_object_detection(output, STORED_CONFIDENCE)
 
 
-def _fold_batch_norms(network: nn.Module) -> None:
+def fold_batch_norms(network: nn.Module) -> None:
     """Merge each frozen batch norm of DETR's ResNet into the convolution before it."""
     for parent in list(network.modules()):
         for (_, conv), (name, norm) in pairwise(list(parent.named_children())):

@@ -14,16 +14,22 @@ FOR_PHOTOS = ("config.json", "*.safetensors", "preprocessor_config.json")
 FOR_TEXT = ("config.json", "*.safetensors", "tokenizer.json", "tokenizer_config.json")
 
 
-def hub_folder(name: str, revision: str, needs: Sequence[str] = FOR_PHOTOS) -> Path:
+def model_folder(name: str, revision: str, needs: Sequence[str] = FOR_PHOTOS) -> Path:
     """The folder of a model, by hub name or by path, that holds the files in `needs`."""
     # Read when the libraries are imported, so callers come here first.
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    from transformers.utils import logging
-
     folder = Path(name).expanduser()
     folder = folder if folder.is_dir() else _snapshot(name, revision, needs)
     if lacking := _lacking(folder, needs):
         raise PrivlensError(f"{name}: this model lacks {', '.join(lacking)}")
+    return folder
+
+
+def hub_folder(name: str, revision: str, needs: Sequence[str] = FOR_PHOTOS) -> Path:
+    """`model_folder`, for those who go on to load it with Transformers."""
+    folder = model_folder(name, revision, needs)
+    from transformers.utils import logging
+
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     return folder

@@ -1,10 +1,11 @@
 """Ultralytics' detectors. The network runs directly: `predict` pads a photo to suit its batch,
 resets the thread count and, past a time limit, leaves photos without boxes."""
 
+import copy
+import logging
 import os
 import shutil
 import tempfile
-import threading
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,8 @@ from privlens.images.photos import Photo
 from privlens.settings.vision import UltralyticsSettings
 from privlens.vision.detector import found
 from privlens.vision.devices import Placement, finite
+from privlens.vision.exported.cache import NotExported, exported
+from privlens.vision.exported.tracing import trace
 from privlens.vision.runner import Batcher
 
 # Read on import. No analytics, no name lookups, no installing, no free unpickling.
@@ -29,12 +32,13 @@ os.environ.update(
     YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", YOLO_VERBOSE="false", ULTRALYTICS_SAFE_LOAD="1"
 )
 
+from ultralytics import __version__ as ULTRALYTICS
 from ultralytics.data.augment import LetterBox
-from ultralytics.nn.modules import C2f, Detect
 from ultralytics.nn.tasks import load_checkpoint
 from ultralytics.utils import downloads, nms, ops
 
 RELEASE = "https://github.com/ultralytics/assets/releases/download/v8.4.0"
+log = logging.getLogger(__name__)
 
 
 class YoloDetector:
@@ -49,17 +53,34 @@ class YoloDetector:
         if type(network.model[-1]).__name__ not in ("Detect", "v10Detect"):
             raise PrivlensError(f"{path}: these weights are not for a YOLO object detector")
         self.categories = [network.names[number] for number in sorted(network.names)]
-        self.weights_sha256, self.precision = file_digest(path), place.precision
-        self._settings = settings
+        self.weights_sha256, self._settings = file_digest(path), settings
         self._end_to_end = getattr(network, "end2end", False)
         stride = max(int(network.stride.max()), 32)
         self._letterbox = LetterBox(settings.size, auto=True, stride=stride)
-        self._network = place.host(network.fuse(verbose=False))
-        _decode_in_float32(network.model[-1])
-        for block in network.modules():
-            if type(block).forward is C2f.forward:
-                block.forward = partial(_c2f_channels_last, block)
+        # Reduced precision has never been compared on trained weights, so it must be asked for.
+        place = Placement(place.device, torch.float32) if place.is_automatic else place
+        self.precision, self._network = place.precision, network.fuse(verbose=False).eval()
+        self._network.model[-1].dynamic = True  # its anchors follow each photo's shape
+        self._session = self._exported(stride) if place.is_float32_on_cpu else None
+        if self._session is None:
+            place.host(network.model[:-1])
+            network.model[-1] = _ExactHead(network.model[-1].to(place.device))
+        else:
+            self._network = None  # its memory is no longer needed
         self._batcher = Batcher(self._forward, place)
+
+    def _exported(self, stride: int) -> Any:
+        """None if it has to run in torch."""
+        # Heads without suppression pick their best 300 places, so there must be as many.
+        shapes = (5 * stride, 6 * stride), (7 * stride, 5 * stride)
+        # Their order is arbitrary among equal scores, so only the scores can be compared.
+        check = (lambda out: out[..., 4]) if self._end_to_end else None
+        export = partial(trace, self._network, lambda out: [out[0]], shapes, compared=check)
+        try:
+            return exported("yolo", [self.weights_sha256, ULTRALYTICS], export)
+        except NotExported as error:
+            log.warning("%s runs in torch, which is slower: %s", self._settings.weights, error)
+            return None
 
     def detect(self, photos: list[Photo]) -> list[list[Found]]:
         inputs = [
@@ -75,6 +96,13 @@ class YoloDetector:
 
     def _forward(self, pixels: torch.Tensor) -> list[torch.Tensor]:
         """Per photo (boxes, 6): corners, confidence, category."""
+        if self._session is None:
+            output = self._network(pixels)[0]
+        else:
+            inputs = ({"pixels": one.contiguous().numpy()} for one in pixels.split(1))
+            output = torch.cat(
+                [torch.from_numpy(self._session.run(None, one)[0]) for one in inputs]
+            )
         # One photo at a time, which the time limit of the suppression cannot cut short.
         return [
             nms.non_max_suppression(
@@ -84,33 +112,21 @@ class YoloDetector:
                 max_det=self._settings.max_boxes,
                 end2end=self._end_to_end,
             )[0].cpu()
-            for candidates in finite(self._network(pixels)[0])
+            for candidates in finite(output)
         ]
 
 
-def _c2f_channels_last(block: C2f, x: torch.Tensor) -> torch.Tensor:
-    """C2f's own halves are in no standard layout, which makes joining them the slowest step."""
-    parts = [
-        half.contiguous(memory_format=torch.channels_last) for half in block.cv1(x).chunk(2, 1)
-    ]
-    for layer in block.m:
-        parts.append(layer(parts[-1]))
-    return block.cv2(torch.cat(parts, 1))
+class _ExactHead(torch.nn.Module):
+    """The last layer in float32: bfloat16 cannot tell pixel 400 from 401."""
 
+    def __init__(self, head: Any) -> None:
+        super().__init__()
+        self.head, self.f, self.i = head.float(), head.f, head.i  # its inputs' places, and its own
+        head.stride = head.stride.float()
 
-def _decode_in_float32(head: Detect) -> None:
-    """bfloat16 cannot tell pixel 400 from 401, so only the convolutions run in it."""
-    decode, lock = head._inference, threading.Lock()
-    head.dfl.float()
-    head.stride, head.shape = head.stride.float(), None
-
-    def decode_exactly(raw: dict[str, Any]) -> torch.Tensor:
-        feats = [level[:, :1].float() for level in raw["feats"]]  # read only for their shape
-        exact = {"boxes": raw["boxes"].float(), "scores": raw["scores"].float(), "feats": feats}
-        with lock:  # the head keeps the anchors of the last shape that it saw
-            return decode(exact)
-
-    head._inference = decode_exactly
+    def forward(self, levels: list[torch.Tensor]) -> Any:
+        # The head keeps the anchors of the last shape that it saw, so each call needs its own.
+        return copy.copy(self.head)([level.float() for level in levels])
 
 
 def _weights_file(weights: str) -> Path:

@@ -1,0 +1,50 @@
+"""Writes a torch network as ONNX, and checks that it still computes the same."""
+
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from privlens.vision import onnx_runtime
+from privlens.vision.exported.cache import NotExported
+
+Shape = tuple[int, int]  # height, width
+
+
+class _Outputs(torch.nn.Module):
+    def __init__(self, network: torch.nn.Module, pick: Callable[[Any], list[torch.Tensor]]) -> None:
+        super().__init__()
+        self.network, self._pick = network, pick
+
+    def forward(self, pixels: torch.Tensor) -> list[torch.Tensor]:
+        return self._pick(self.network(pixels))
+
+
+def trace(
+    network: torch.nn.Module,
+    pick: Callable[[Any], list[torch.Tensor]],
+    shapes: tuple[Shape, Shape],
+    path: Path,
+    compared: Callable[[Any], Any] | None = None,
+) -> None:
+    """`pick` takes the tensors to keep from the network's output. It is traced at the first shape
+    and checked at the second. If they differ, the export takes photos of any shape.
+    `compared` picks the part of each output to check, by default all of it."""
+    whole, chance = _Outputs(network, pick).eval(), torch.Generator().manual_seed(0)
+    example, other = (torch.rand(1, 3, *shape, generator=chance) for shape in shapes)
+    axes = {"pixels": {2: "height", 3: "width"}} if shapes[0] != shapes[1] else None
+    try:
+        # The exporter that is built on torch.export takes several times as long.
+        with warnings.catch_warnings(action="ignore"), torch.no_grad():
+            torch.onnx.export(
+                whole, (example,), path, input_names=["pixels"], dynamic_axes=axes, dynamo=False
+            )
+            found = onnx_runtime.session(path).run(None, {"pixels": other.numpy()})
+            for ours, expected in zip(found, whole(other), strict=True):
+                left, right = map(compared or np.asarray, (ours, expected.numpy()))
+                np.testing.assert_allclose(left, right, rtol=1e-2, atol=1e-2)
+    except Exception as error:  # each exporter and operator has errors of its own
+        raise NotExported(str(error).strip().partition("\n")[0]) from error
