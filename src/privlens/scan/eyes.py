@@ -15,7 +15,6 @@ from privlens.core.machine import reuse_freed_memory
 from privlens.core.workers import batched, bounded_map
 from privlens.datasets import coco
 from privlens.images.photos import Photo
-from privlens.scan.grading import Rule
 from privlens.scan.sight import FACE, Sight
 from privlens.settings.vision import (
     ConceptSettings,
@@ -28,10 +27,9 @@ from privlens.vision.concepts.scorer import Scorer
 from privlens.vision.concepts.views import views
 from privlens.vision.detector import Detector, build_detector
 from privlens.vision.exported.cache import NotExported
-from privlens.vision.exported.choice import is_float32_on_cpu
+from privlens.vision.exported.choice import export_precision
 from privlens.vision.exported.networks import ExportedDetr, ExportedEncoder
 from privlens.vision.text.kinds import PLATE
-from privlens.vision.text.reader import Reader
 
 DETR = HubSettings(
     kind="transformers",
@@ -39,21 +37,24 @@ DETR = HubSettings(
     revision="1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
 )
 SIGLIP = ConceptSettings()
-# A small, sensitive thing that scores this on the whole photo is looked for in its parts.
-DOUBT = 0.2
+# A small, sensitive thing that scores between these on the whole photo is looked for in its parts.
+DOUBT = (0.2, 0.9)
 log = logging.getLogger(__name__)
 
 
 class Eyes:
-    def __init__(self, prompts: PromptSet, weights: str | None, place: Any = None) -> None:
-        """With a `Placement`, DETR and SigLIP run in torch. Without one, their exports run."""
-        self._scorer, self._reader = Scorer(SIGLIP, prompts), Reader()
-        self._looked_for = looked_for(prompts)
+    def __init__(self, prompts: PromptSet, weights: str | None, place: Any) -> None:
+        """With a `Placement`, DETR and SigLIP run in torch. With a precision's name, their exports
+        run."""
         self._own = _users_detector(weights, place) if weights else None
-        self._detr: Detector | None = None
-        if not (self._own and set(coco.NAMES) <= set(self._own.categories)):
-            self._detr = build_detector(DETR, place) if place else ExportedDetr(DETR)
-        self._encoder = _torch_encoder(place) if place else ExportedEncoder(SIGLIP)
+        needs_detr = not (self._own and set(coco.NAMES) <= set(self._own.categories))
+        # Exports load side by side. Transformers cannot: it switches torch's defaults meanwhile.
+        with ThreadPoolExecutor(3 if isinstance(place, str) else 1) as pool:
+            detr = pool.submit(_detr, place) if needs_detr else None
+            encoder, reader = pool.submit(_encoder, place), pool.submit(_reader)
+            self._detr = detr.result() if detr else None
+            self._encoder, self._reader = encoder.result(), reader.result()
+        self._scorer, self._looked_for = Scorer(SIGLIP, prompts), looked_for(prompts)
         self.categories = [*coco.NAMES, *map(_named, self._own.categories if self._own else [])]
 
     def see(self, photos: list[Photo], in_detail: list[Photo]) -> list[Sight]:
@@ -95,16 +96,16 @@ def looked_for(prompts: PromptSet) -> np.ndarray:
 
 def is_in_doubt(scores: np.ndarray, looked_for: np.ndarray) -> bool:
     """From the whole photo's scores. Each closer view costs as much as the whole one."""
-    return bool(DOUBT <= scores[looked_for].max() < Rule().sensitive)
+    return bool(DOUBT[0] <= scores[looked_for].max() < DOUBT[1])
 
 
 def eyes_runner(
     prompts: PromptSet, weights: str | None, inference: InferenceSettings, threads: int
 ) -> Any:
     """A `Runner` of `Eyes`, or its like without torch."""
-    if is_float32_on_cpu(inference):
+    if precision := export_precision(inference):
         try:
-            return _Threads(Eyes(prompts, weights), threads)
+            return _Threads(Eyes(prompts, weights, precision), threads)
         except NotExported as error:
             log.warning("The networks run in torch, which is slower, as none was kept: %s", error)
     from privlens.vision.runner import Runner
@@ -129,7 +130,8 @@ class _Threads:
 def _users_detector(weights: str, place: Any) -> Detector:
     from privlens.vision.devices import placements
 
-    place = place or placements(InferenceSettings(device="cpu", precision="float32"))[0]
+    if isinstance(place, str):
+        (place,) = placements(InferenceSettings(device="cpu", precision="float32"))
     detector = build_detector(UltralyticsSettings(kind="ultralytics", weights=weights), place)
     unknown = sorted(set(coco.NAMES) - set(detector.categories))
     if unknown and FACE not in map(_named, detector.categories):
@@ -140,10 +142,22 @@ def _users_detector(weights: str, place: Any) -> Detector:
     return detector
 
 
-def _torch_encoder(place: Any) -> Any:
+def _detr(place: Any) -> Detector:
+    return ExportedDetr(DETR, place) if isinstance(place, str) else build_detector(DETR, place)
+
+
+def _encoder(place: Any) -> Any:
+    if isinstance(place, str):
+        return ExportedEncoder(SIGLIP, place)
     from privlens.vision.concepts.image_encoder import ImageEncoder
 
     return ImageEncoder(SIGLIP, place)
+
+
+def _reader() -> Any:
+    from privlens.vision.text.reader import Reader  # its import takes as long as an export's load
+
+    return Reader()
 
 
 @cache

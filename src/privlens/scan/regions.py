@@ -19,6 +19,10 @@ def regions_of(finding: Finding, sight: Sight, keep: frozenset[str]) -> list[Box
     text, people = (_boxes(sight, keep, *names) for names in ([kinds.TEXT], [PERSON, FACE]))
     if kind == kinds.DOCUMENT:
         return _document(finding, sight, keep)
+    if kind == kinds.PLATE and finding.box:  # with its other lines, which may not have been read
+        near = with_margin(kind, finding.box)
+        lines = (box[2:] for box in sight.read if box.category == kinds.TEXT)
+        return [around([near, *(line for line in lines if share_inside(line, near) > 0.3)])]
     if finding.box:
         return [with_margin(kind, finding.box)]
     if kind in PAPERS:

@@ -25,7 +25,7 @@ def exported(name: str, made_from: object, export: Callable[[Path], None]) -> on
     folder = user_cache_path("privlens") / "exports"
     try:
         if not (path := _intact(folder, key)):
-            with FileLock(folder / f"{key}.lock"):  # two scans may start at once
+            with FileLock(folder / "lock"):  # one at a time: each takes over a gigabyte
                 path = _intact(folder, key) or _export(folder, key, export)
     except OSError as error:
         raise NotExported(f"{folder}: {error.strerror}") from error
@@ -41,7 +41,7 @@ def _intact(folder: Path, key: str) -> Path | None:
 def _export(folder: Path, key: str, export: Callable[[Path], None]) -> Path:
     for damaged in folder.glob(f"{key}.*.onnx"):
         damaged.unlink()
-    scratch = folder / f"{key}.partial"
+    scratch = folder / f"{key}-partial.onnx"
     try:
         export(scratch)
         return scratch.replace(folder / f"{key}.{_checksum(scratch)}.onnx")

@@ -1,44 +1,51 @@
-"""`python -m privlens.vision.exported.from_hub WHICH SETTINGS PATH`: exports DETR or SigLIP.
-
-It has a process of its own, so that torch's memory is free again when the scan begins.
+"""`python -m privlens.vision.exported.from_hub WHICH PRECISION SETTINGS PATH`: exports DETR or
+SigLIP. It has a process of its own, so that torch's memory is free again when the scan begins.
 """
 
 import sys
+from functools import partial
 from pathlib import Path
 
 from privlens.core.errors import PrivlensError
 from privlens.settings.vision import ConceptSettings, HubSettings
+from privlens.vision.exported import int8
+from privlens.vision.exported.pixels import Pixels
+from privlens.vision.exported.tracing import trace
+from privlens.vision.hub_detector import fold_batch_norms
 from privlens.vision.weights import hub_folder
 
+CALIBRATION_SIZE = (288, 256)  # all activations are held at once
 
-def export_detr(settings: str, path: Path) -> None:
+
+def export_detr(precision: str, settings: str, path: Path) -> None:
     detector = HubSettings.model_validate_json(settings)
     folder = hub_folder(detector.weights, detector.revision)
     from transformers import AutoModelForObjectDetection
 
-    from privlens.vision.exported.tracing import trace
-    from privlens.vision.hub_detector import fold_batch_norms
-
     network = AutoModelForObjectDetection.from_pretrained(folder, use_safetensors=True)
     fold_batch_norms(network)
     trace(network, lambda out: [out.logits, out.pred_boxes], ((128, 160), (203, 131)), path)
+    del network
+    if precision == "int8":
+        int8.reduce_resnet(path, partial(Pixels(folder), size=CALIBRATION_SIZE))
 
 
-def export_siglip(settings: str, path: Path) -> None:
+def export_siglip(precision: str, settings: str, path: Path) -> None:
     encoder = ConceptSettings.model_validate_json(settings)
     folder = hub_folder(encoder.weights, encoder.revision)
     from transformers import SiglipVisionModel
 
-    from privlens.vision.exported.tracing import trace
-
     network = SiglipVisionModel.from_pretrained(folder, use_safetensors=True)
     shape = (network.config.image_size,) * 2
     trace(network, lambda out: [out.pooler_output], (shape, shape), path)
+    del network
+    if precision == "int8":
+        int8.reduce_transformer(path, Pixels(folder))
 
 
 if __name__ == "__main__":
-    which, settings, path = sys.argv[1:]
+    which, precision, settings, path = sys.argv[1:]
     try:
-        {"detr": export_detr, "siglip": export_siglip}[which](settings, Path(path))
+        {"detr": export_detr, "siglip": export_siglip}[which](precision, settings, Path(path))
     except PrivlensError as error:
         sys.exit(str(error))

@@ -1,7 +1,6 @@
 """DETR and SigLIP 2 without torch. `hub_detector` and `concepts.image_encoder` define what they
 must give, and the tests hold them to it."""
 
-import json
 import re
 import subprocess
 import sys
@@ -18,41 +17,44 @@ from privlens.images.photos import Photo
 from privlens.settings.vision import ConceptSettings, HubSettings
 from privlens.vision.detector import found
 from privlens.vision.exported.cache import NotExported, exported
+from privlens.vision.exported.pixels import Pixels, input_size
 from privlens.vision.weights import model_folder
 
 EXPORTER = "privlens.vision.exported.from_hub"
+EXPORTING = (EXPORTER, "privlens.vision.exported.int8", "privlens.vision.exported.pixels")
 
 
 class _HubNetwork:
-    def __init__(self, which: str, settings: HubSettings | ConceptSettings) -> None:
+    def __init__(self, which: str, settings: HubSettings | ConceptSettings, precision: str) -> None:
         folder = model_folder(settings.weights, settings.revision)
-        self._preparing = json.loads((folder / "preprocessor_config.json").read_bytes())
+        self._pixels, self.precision = Pixels(folder), precision
         self.weights_sha256 = _sha256(folder / "model.safetensors")
 
         def export(path: Path) -> None:
             if sys.stderr.isatty():
                 print(f"Preparing {settings.weights}. This is done once.", file=sys.stderr)
-            command = [sys.executable, "-P", "-m", EXPORTER, which, settings.model_dump_json()]
-            done = subprocess.run([*command, path], capture_output=True, text=True)
+            arguments = [which, precision, settings.model_dump_json(), str(path)]
+            done = subprocess.run(
+                [sys.executable, "-P", "-m", EXPORTER, *arguments], capture_output=True, text=True
+            )
             if done.returncode:
                 raise NotExported(
                     done.stderr.strip().rpartition("\n")[2] or "the export was killed"
                 )
 
-        self._session = exported(which, [self.weights_sha256, module_digest(EXPORTER)], export)
+        made_from = [self.weights_sha256, *map(module_digest, EXPORTING)]
+        self._session = exported(f"{which}-{precision}", made_from, export)
 
-    def _run(self, image: Image.Image, size: tuple[int, int]) -> list[np.ndarray]:
-        mean, spread = (np.float32(self._preparing[key]) for key in ("image_mean", "image_std"))
-        pixels = np.asarray(image.resize(size, Image.Resampling.BILINEAR), np.float32) / 255
-        pixels = np.ascontiguousarray(((pixels - mean) / spread).transpose(2, 0, 1))
-        return [output[0] for output in self._session.run(None, {"pixels": pixels[None]})]
+    def _run(self, image: Image.Image, size: tuple[int, int] | None = None) -> list[np.ndarray]:
+        outputs = self._session.run(None, {"pixels": self._pixels(image, size)})
+        return [output[0] for output in outputs]
 
 
 class ExportedDetr(_HubNetwork):
-    categories, precision = coco.NAMES, "float32"
+    categories = coco.NAMES
 
-    def __init__(self, settings: HubSettings) -> None:
-        super().__init__("detr", settings)
+    def __init__(self, settings: HubSettings, precision: str) -> None:
+        super().__init__("detr", settings, precision)
         self._settings = settings
 
     def detect(self, photos: list[Photo]) -> list[list[Found]]:
@@ -73,25 +75,13 @@ class ExportedDetr(_HubNetwork):
 
 
 class ExportedEncoder(_HubNetwork):
-    def __init__(self, settings: ConceptSettings) -> None:
-        super().__init__("siglip", settings)
+    def __init__(self, settings: ConceptSettings, precision: str) -> None:
+        super().__init__("siglip", settings, precision)
 
     def embed(self, images: list[Image.Image]) -> np.ndarray:
         """(images, dimensions), each of length 1, in the float16 in which they are stored."""
-        size = self._preparing["size"]["width"], self._preparing["size"]["height"]
-        pooled = np.stack([self._run(image, size)[0] for image in images])
+        pooled = np.stack([self._run(image)[0] for image in images])
         return (pooled / np.linalg.norm(pooled, axis=1, keepdims=True)).astype(np.float16)
-
-
-def input_size(size: tuple[int, int], shorter_side: int) -> tuple[int, int]:
-    """As Transformers rounds it: the longer side is at most 5/3 of `shorter_side`."""
-    shorter, longer = sorted(size)
-    wanted = shorter_side * 5 // 3 * shorter / longer
-    wanted = wanted if longer / shorter * shorter_side > shorter_side * 5 // 3 else shorter_side
-    if shorter == round(wanted):
-        return size
-    sides = round(wanted), int(wanted * longer / shorter)
-    return sides if size[0] < size[1] else (sides[1], sides[0])
 
 
 def _sha256(path: Path) -> str:

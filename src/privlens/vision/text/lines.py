@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib.resources import files
+from itertools import compress
 from typing import Any
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -31,6 +33,8 @@ SETTINGS = {
 # A larger picture is searched in overlapping bands, which bounds the memory.
 BAND_PIXELS, OVERLAP = 1_300_000, 64
 WELL_READ = 0.85
+# Up to this scale, a line that is found thinner than so many pixels is searched for again.
+ROUGH_SCALE, THIN, CLOSER = 0.7, 14, 2.5
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,10 @@ class Line:
         return float(np.linalg.norm(self.corners[3] - self.corners[0]))
 
     @property
+    def elongation(self) -> float:
+        return max(self.length, self.height) / max(min(self.length, self.height), 1)
+
+    @property
     def centre(self) -> np.ndarray:
         return self.corners.mean(0)
 
@@ -60,7 +68,22 @@ class LineReader:
         self._reader: Any = RapidOCR(params=SETTINGS | {"Global.use_det": False})
 
     def find(self, image: Image.Image, scale: float) -> list[np.ndarray]:
-        """Each line's corners (4, 2), searched for with the picture at that scale."""
+        """Each line's corners (4, 2), searched for with the picture at that scale.
+
+        Small print is noticed at a scale at which its outline is too rough to read it by. So its
+        surroundings are searched again, larger.
+        """
+        lines = [Line(corners, "", 0) for corners in self._find(image, scale)]
+        if scale > ROUGH_SCALE:
+            return [line.corners for line in lines]
+        is_thin = [min(line.height, line.length) * scale < THIN for line in lines]
+        found = [line.corners for line in compress(lines, np.logical_not(is_thin))]
+        for area in _surroundings([*compress(lines, is_thin)], image.size):
+            part = self._find(image.crop(area), min(1, CLOSER * scale))
+            found += [corners + area[:2] for corners in part]
+        return found
+
+    def _find(self, image: Image.Image, scale: float) -> list[np.ndarray]:
         size = [max(32, 32 * round(side * scale / 32)) for side in image.size]
         pixels = np.asarray(image.resize((size[0], size[1]), Image.Resampling.BICUBIC))[..., ::-1]
         found = []
@@ -92,6 +115,23 @@ class LineReader:
         strip = image.transform(size, Image.Transform.QUAD, quad, Image.Resampling.BICUBIC)
         result = self._reader(np.ascontiguousarray(np.asarray(strip)[..., ::-1]))
         return Line(corners, result.txts[0], float(result.scores[0])) if result.txts else line
+
+
+def _surroundings(lines: list[Line], size: tuple[int, int]) -> list[tuple[int, int, int, int]]:
+    """Corners of the areas around the lines, merged where they touch."""
+    cell = 8
+    mask = np.zeros((size[1] // cell + 1, size[0] // cell + 1), np.uint8)
+    for line in lines:
+        start, end = line.corners.min(0), line.corners.max(0)
+        thickness = min(line.height, line.length)
+        # Along the line there may be more of it.
+        margin = thickness * (1 + 5 * (end - start) / (end - start).max())
+        (left, top), (right, bottom) = (
+            (np.array([start - margin, end + margin]) // cell).clip(0).astype(int)
+        )
+        mask[top : bottom + 1, left : right + 1] = 1
+    boxes = (cell * cv2.connectedComponentsWithStats(mask)[2][1:, :4]).tolist()
+    return [(x, y, min(x + w, size[0]), min(y + h, size[1])) for x, y, w, h in boxes]
 
 
 def _bands(width: int, height: int) -> Iterator[tuple[int, int]]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from privlens.core.boxes import Found
 from privlens.core.geometry import share_inside
@@ -17,9 +17,11 @@ from privlens.vision.text.patterns import kinds_in, plate_characters
 SEARCH_SIDE, SMALLEST_SCALE = 1024, 0.45
 SHORTEST_READ = 1.1  # times a line's height. A shorter one is a single character
 VEHICLE_CONFIDENCE = 0.3
-# A vehicle without a plate gets a closer look, if that shows it this much larger.
-CLOSER_LOOKS, CLOSER_SIDE, WORTH_A_LOOK, SMALLEST_VEHICLE = 3, 480, 1.2, 120
+# The largest vehicles are searched again by themselves while they show no plate: three at one
+# size, and the very largest at a second.
+CLOSER_LOOKS, CLOSER_SIDE, CLOSEST_SIDE, MOST_ENLARGED = 3, 416, 736, 3.5
 PLATE_WIDTHS = (0.05, 0.6)  # of its vehicle's
+CUT_OFF = 5  # pixels from the photo's top. A plate is not on a roof, but that one has none
 DOUBTFUL = 0.3
 
 
@@ -39,9 +41,10 @@ class Reader:
             for box in sorted(objects, key=lambda box: -box.width * box.height)
             if box.category in kinds.VEHICLES and box.confidence >= VEHICLE_CONFIDENCE
         ]
-        for vehicle in vehicles[:CLOSER_LOOKS]:
+        looks = [(vehicle, CLOSER_SIDE) for vehicle in vehicles[:CLOSER_LOOKS]]
+        for vehicle, side in looks + [(vehicle, CLOSEST_SIDE) for vehicle in vehicles[:1]]:
             if not any(_plate_confidence(line, [vehicle]) >= kinds.SURE for line in plain):
-                closer = self._look_closer(image, vehicle, scale)
+                closer = self._look_closer(image, vehicle, side)
                 lines, plain = lines + closer, plain + closer
         plates = ((_plate_confidence(line, vehicles), line) for line in plain)
         found += [(kinds.PLATE, sure, line.corners) for sure, line in plates if sure]
@@ -52,18 +55,17 @@ class Reader:
     def _lines_in(self, image: Image.Image, scale: float) -> list[Line]:
         lines = (Line(corners, "", 0) for corners in self._lines.find(image, scale))
         return [
-            self._lines.read(image, line.corners)
-            if max(line.length, line.height) >= SHORTEST_READ * min(line.length, line.height)
-            else line
+            self._lines.read(image, line.corners) if line.elongation >= SHORTEST_READ else line
             for line in lines
         ]
 
-    def _look_closer(self, image: Image.Image, vehicle: np.ndarray, seen_at: float) -> list[Line]:
+    def _look_closer(self, image: Image.Image, vehicle: np.ndarray, side: int) -> list[Line]:
         left, top, right, bottom = (int(edge) for edge in vehicle.round())
-        side = max(right - left, bottom - top)
-        if side < SMALLEST_VEHICLE or top == bottom or CLOSER_SIDE / side < WORTH_A_LOOK * seen_at:
+        scale = side / max(right - left, bottom - top, 1)
+        if scale > MOST_ENLARGED or top == bottom or left == right:
             return []
-        lines = self._lines_in(image.crop((left, top, right, bottom)), CLOSER_SIDE / side)
+        part = ImageOps.autocontrast(image.crop((left, top, right, bottom)), 2, preserve_tone=True)
+        lines = self._lines_in(part, scale)
         return [Line(line.corners + vehicle[:2], line.text, line.confidence) for line in lines]
 
 
@@ -82,7 +84,7 @@ def _plate_confidence(line: Line, vehicles: list[np.ndarray]) -> float:
     (x, y), narrowest, widest = line.centre, *PLATE_WIDTHS
     is_on_vehicle = any(
         left < x < right
-        and top + (bottom - top) / 5 < y < bottom
+        and (top + (bottom - top) / 5 if top > CUT_OFF else top) < y < bottom
         and narrowest < line.length / (right - left) < widest
         for left, top, right, bottom in vehicles
     )

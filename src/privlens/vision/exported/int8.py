@@ -1,0 +1,83 @@
+"""Rewrites an export so that its large products are in 8-bit integers.
+
+One scale for a whole tensor suits a ResNet, but ruins a transformer, in which a few activations
+are far larger than the rest. There, each block of 128 numbers gets its own scale as it runs.
+"""
+
+from collections.abc import Callable
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from privlens.vision import onnx_runtime
+from privlens.vision.exported.cache import NotExported
+
+# isort: split
+import onnx
+from onnxruntime import quantization
+from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
+
+Prepare = Callable[[Image.Image], np.ndarray]  # a photo to the network's input
+# Photographs in installed packages. They show how large activations get, and check the result.
+CALIBRATION = {
+    "skimage.data": ("astronaut.png", "chelsea.png", "coffee.png", "rocket.jpg", "camera.png"),
+    "sklearn.datasets.images": ("china.jpg", "flower.jpg"),
+}
+HELD_OUT = ("skimage.data", "motorcycle_left.png")
+LEAST_COSINE = 0.98
+RESNET = ("Conv", "Relu", "MaxPool", "Add")
+STEM = 3  # the first convolution, with its ReLU and pooling: it costs little and errs most
+
+
+def reduce_resnet(path: Path, prepare: Prepare) -> None:
+    expected, graph = _output(path, prepare), onnx.load(path).graph
+    nodes = [node.name for node in graph.node if "backbone" in node.name and node.op_type in RESNET]
+    photos = (_photo(package, name) for package, names in CALIBRATION.items() for name in names)
+    quantization.quantize_static(
+        path,
+        path,
+        _Examples(map(prepare, photos)),
+        op_types_to_quantize=list(RESNET),
+        nodes_to_quantize=nodes[STEM:],
+        per_channel=True,
+        reduce_range=True,  # without VNNI, sums of 8-bit weights would overflow
+        activation_type=quantization.QuantType.QUInt8,
+    )
+    _compare(expected, _output(path, prepare))
+
+
+def reduce_transformer(path: Path, prepare: Prepare) -> None:
+    expected = _output(path, prepare)
+    quantiser = MatMulNBitsQuantizer(
+        onnx.load(path), bits=8, block_size=128, is_symmetric=True, accuracy_level=4
+    )  # that level rounds the activations too
+    quantiser.process()
+    onnx.save(quantiser.model.model, path, format="protobuf")
+    _compare(expected, _output(path, prepare))
+
+
+class _Examples(quantization.CalibrationDataReader):
+    def __init__(self, pixels: Any) -> None:
+        self._inputs = ({"pixels": each} for each in pixels)
+
+    def get_next(self) -> Any:
+        return next(self._inputs, None)
+
+
+def _photo(package: str, name: str) -> Image.Image:
+    with (files(package) / name).open("rb") as stream:
+        return Image.open(stream).convert("RGB")
+
+
+def _output(path: Path, prepare: Prepare) -> np.ndarray:
+    return onnx_runtime.session(path).run(None, {"pixels": prepare(_photo(*HELD_OUT))})[0].ravel()
+
+
+def _compare(expected: np.ndarray, found: np.ndarray) -> None:
+    expected, found = expected - expected.mean(), found - found.mean()
+    cosine = expected @ found / np.linalg.norm(expected) / np.linalg.norm(found)
+    if not cosine >= LEAST_COSINE:
+        raise NotExported(f"in 8 bits, its output has a cosine of {cosine:.2f} with the exact one")

@@ -1,0 +1,30 @@
+"""What Transformers' image processors do to a photo, without importing them."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+
+class Pixels:
+    def __init__(self, folder: Path) -> None:
+        self._config = json.loads((folder / "preprocessor_config.json").read_bytes())
+
+    def __call__(self, image: Image.Image, size: tuple[int, int] | None = None) -> np.ndarray:
+        """(1, 3, height, width), by default at the model's fixed size."""
+        size = size or (self._config["size"]["width"], self._config["size"]["height"])
+        mean, spread = (np.float32(self._config[key]) for key in ("image_mean", "image_std"))
+        pixels = np.asarray(image.resize(size, Image.Resampling.BILINEAR), np.float32) / 255
+        return np.ascontiguousarray(((pixels - mean) / spread).transpose(2, 0, 1))[None]
+
+
+def input_size(size: tuple[int, int], shorter_side: int) -> tuple[int, int]:
+    """For DETR, as Transformers rounds it: the longer side is at most 5/3 of `shorter_side`."""
+    shorter, longer = sorted(size)
+    wanted = shorter_side * 5 // 3 * shorter / longer
+    wanted = wanted if longer / shorter * shorter_side > shorter_side * 5 // 3 else shorter_side
+    if shorter == round(wanted):
+        return size
+    sides = round(wanted), int(wanted * longer / shorter)
+    return sides if size[0] < size[1] else (sides[1], sides[0])
