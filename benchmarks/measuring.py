@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).parents[1]
-COCO = Path(os.environ.get("PRIVLENS_DATA", ROOT.parent / "shared" / "data")) / "coco-sample"
+DATA = Path(os.environ.get("PRIVLENS_DATA", ROOT.parent / "shared" / "data"))
+COCO = DATA / "coco-sample"
 
 
 def race(

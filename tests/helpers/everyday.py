@@ -45,3 +45,21 @@ def everyday_photos():
         "landscape.jpg": packaged("sklearn", "datasets/images/china.jpg"),
         "portrait.jpg": packaged("matplotlib", "mpl-data/sample_data/grace_hopper.jpg"),
     }
+
+
+def written(text, size, place, height=26):
+    image = Image.new("RGB", size, "#e8e8e0")
+    font = ImageFont.truetype(font_manager.findfont("DejaVu Sans Mono"), height)
+    ImageDraw.Draw(image).multiline_text(place, text, "black", font, spacing=height // 2)
+    return image
+
+
+def specimen_passport():
+    """With the machine-readable lines of ICAO's own example."""
+    lines = ["UTOPIA  PASSPORT", "Surname", "ERIKSSON", "Given names", "ANNA MARIA", "12 AUG 1974"]
+    lines = [" " * 16 + line for line in lines] + ["", "P<UTOERIKSSON<<ANNA<MARIA" + "<" * 19]
+    lines += ["L898902C36UTO7408122F1204159ZE184226B<<<<<10"]
+    page = written("\n".join(lines), (640, 420), (26, 60), 22)
+    portrait = packaged("matplotlib", "mpl-data/sample_data/grace_hopper.jpg")
+    page.paste(portrait.resize((170, 200)), (30, 50))
+    return page

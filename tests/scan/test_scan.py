@@ -6,19 +6,21 @@ import os
 import re
 import shutil
 import subprocess
-import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
 import pillow_heif
 import pytest
+import torch
 from browser import opened
-from everyday import everyday_photos
+from everyday import everyday_photos, specimen_passport, written
 from loopback import encoded
 from PIL import ExifTags, Image
 from tiny_yolo import draw
 from typer.testing import CliRunner
+from witnesses import machine_lines
 from workspace import BIN, Workspace, squares
 
 import privlens
@@ -28,25 +30,23 @@ from privlens.scan.observer import Observer
 HOSTILE = "=1+1<script>alert(1)\x1b[31m.jpg"
 PERSON, DOG = draw(["person"], 1)[0], draw(["dog"], 1)[0]
 pytestmark = pytest.mark.xdist_group("networks")
-# Ultralytics' analytics are off under pytest anyway, so this runs as a user's process does.
-WATCHED = """
-import os, sys
-def refuse(event, arguments):
-    if event in ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"):
-        print("connection attempted:", event, arguments, file=sys.stderr, flush=True)
-        os._exit(99)
-sys.addaudithook(refuse)
-from privlens.cli import main
-main()
-"""
+CARD = "4111 1111 1111 1111"
 
 
-def offline_scan(folder, *arguments):
-    environment = {
-        name: value for name, value in os.environ.items() if not name.startswith(("PYTEST", "YOLO"))
-    }
-    command = [sys.executable, "-c", WATCHED, "scan", *map(str, arguments)]
-    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+def offline(folder, *arguments):
+    """As a user's process: under pytest, Ultralytics' analytics are off anyway. strace also sees
+    what compiled libraries, such as ONNX Runtime, do."""
+    if not shutil.which("strace"):
+        pytest.skip("needs strace on the PATH")
+    switches = ("PYTEST", "YOLO", "ORT_", "HF_HUB_DISABLE_TELEMETRY")
+    environment = {name: v for name, v in os.environ.items() if not name.startswith(switches)}
+    with tempfile.NamedTemporaryFile("r") as calls:
+        watch = ["strace", "-f", "--seccomp-bpf", "-e", "connect,sendto,sendmsg,sendmmsg,execve"]
+        command = [*watch, "-o", calls.name, BIN / "privlens", *map(str, arguments)]
+        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+        seen = calls.read()
+    assert "execve(" in seen and "AF_INET" not in seen, seen[-2000:]
+    return done
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +62,7 @@ def album(tmp_path_factory):
         folder / "copies/portrait.JPG", exif=exif
     )
     pillow_heif.from_pillow(photos["form.jpg"]).save(folder / "copies/form.heic")
+    written(CARD, (400, 200), (30, 80)).save(folder / "note.png")
     (folder / HOSTILE).write_bytes((folder / "cat.jpg").read_bytes()[:4000])
     return folder
 
@@ -76,9 +77,9 @@ def alone(album):
 def scanned(album, alone, tmp_path_factory):
     out = tmp_path_factory.mktemp("out")
     before = {path: path.read_bytes() for path in album.rglob("*.*")}
-    done = offline_scan(
-        album, ".", "--json", "--csv", out / "s.csv", "--html", out / "s.html", "--fail-on-private"
-    )
+    outputs = "--json", "--csv", out / "s.csv", "--html", out / "s.html"
+    done = offline(album, "scan", ".", *outputs, "--fail-on-private")
+    assert CARD[:9] not in done.stdout + done.stderr + (out / "s.html").read_text()
     assert done.returncode == 1, done.stderr
     assert {path: path.read_bytes() for path in album.rglob("*.*")} == before
     return {line["path"]: line for line in map(json.loads, done.stdout.splitlines())}, out
@@ -88,8 +89,13 @@ def test_everyday_photos(scanned):
     results, _ = scanned
     assert results["portrait.jpg"]["reasons"] == ["one person, close up"]
     assert results["form.jpg"]["reasons"] == ["form or document"]
+    assert (results["note.png"]["level"], results["note.png"]["reasons"][0]) == (
+        "high",
+        "card number",
+    )
     assert {path: result["verdict"] for path, result in results.items()} == {
         HOSTILE: "unreadable",
+        "note.png": "private",
         **dict.fromkeys(["cat.jpg", "coffee.jpg", "landscape.jpg"], "public"),
         **dict.fromkeys(
             ["form.jpg", "portrait.jpg", "copies/form.heic", "copies/portrait.JPG"], "private"
@@ -110,19 +116,45 @@ def test_names_stay_text_in_the_csv_and_the_gallery(scanned):
     with (out / "s.csv").open(encoding="utf-8-sig") as stream:
         assert next(csv.DictReader(stream))["path"] == f"'{HOSTILE}"
     with opened(out / "s.html") as page:
-        assert page.locator(".id").all_text_contents() == list(results)
+        assert sorted(page.locator(".id").all_text_contents()) == sorted(results)
         assert page.locator(".box").count() == sum(
-            len(result["boxes"]) for result in results.values()
+            bool(finding["box"]) for result in results.values() for finding in result["findings"]
         )
         page.check("#to-check")
-        assert page.locator(".card:visible").count() == 5
+        assert page.locator(".card:visible").count() == 6
 
 
 def test_complaint_8_ultralytics_opens_no_connection_either(album, alone, yolo_weights):
-    done = offline_scan(album, "coffee.jpg", HOSTILE, "--detector", yolo_weights)
+    done = offline(album, "scan", "coffee.jpg", HOSTILE, "--detector", yolo_weights)
     assert done.returncode == 0, done.stderr
     assert "coffee.jpg" in done.stdout and "unreadable" in done.stdout
     assert "\x1b" not in done.stdout
+
+
+def test_a_passport_is_cleaned_without_a_connection(alone, tmp_path):
+    specimen_passport().save(original := tmp_path / "passport.png")
+    done = offline(tmp_path, "clean", original, "--out", "out")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert len(machine_lines(original)) == 2 and not machine_lines(tmp_path / "out/passport.png")
+    portrait = Image.open(tmp_path / "out/passport.png").crop((70, 70, 160, 200))
+    assert len(portrait.getcolors(2**16)) == 1
+
+
+def test_a_detector_that_knows_only_faces_runs_beside_detr(alone, yolo_weights, tmp_path):
+    stored = torch.load(yolo_weights, weights_only=False)
+    stored["model"].names = {n: f"other {n}" for n in range(80)} | {0: "Human_Face"}
+    torch.save(stored, tmp_path / "faces.pt")
+    wall = Image.new("RGB", (416, 416), PERSON.getpixel((0, 0)))
+    wall.paste(PERSON, (160, 160))
+    wall.save(tmp_path / "a.png")
+    options = {"detector": tmp_path / "faces.pt", "hide": "face"}
+    (result,) = privlens.clean(tmp_path / "a.png", tmp_path / "out", **options)
+    assert {finding.kind for finding in result.covered} == {"face"}
+
+
+def test_the_released_rule_is_there_by_name(album, alone):
+    (result,) = privlens.scan(album / "portrait.jpg", model="strategy_3")
+    assert (result.verdict, result.reasons) == ("private", ["one person, close up"])
 
 
 def test_a_photo_is_never_an_output(album):
@@ -134,10 +166,11 @@ def test_a_photo_is_never_an_output(album):
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory, yolo_weights):
-    """A folder dataset taken through detection and concepts to five kinds of model."""
+    """A folder dataset taken through detection, concepts and text to six kinds of model."""
     models = {
         "logistic": {},
         "with_concepts": {"kind": "logistic", "inputs": "objects_and_concepts"},
+        "with_text": {"kind": "logistic", "inputs": "objects_concepts_and_text"},
         "strategy_2": {},
         "strategy_3": {},
         "probe": {},
@@ -152,6 +185,7 @@ def trained(tmp_path_factory, yolo_weights):
             parents=True, exist_ok=True
         )
         (folder / f"{number}.png").write_bytes(body)
+    written(CARD, (330, 96), (10, 30)).save(workspace / "album/private/card.png")
     (workspace / "album/public/broken.png").write_text("not a photo")
     (workspace / "concepts.yaml").write_text(
         "concepts: {red square: {role: sensitive, prompts: [a red square]}}\n"
@@ -168,6 +202,22 @@ def test_an_unreadable_photo_is_left_out_not_taken_as_empty(trained):
         pd.read_parquet(trained / "reports/mine/predictions.parquet").id
     )
     assert "| public | unreadable | 1 |" in (trained / "reports/mine/table1.md").read_text()
+
+
+def test_text_is_a_feature_of_which_only_kinds_and_places_are_stored(trained):
+    features = privlens.load_features("mine", workspace=trained.folder)
+    assert list(features.index[features["card number (read) count"] > 0]) == ["private/card.png"]
+    read = pd.read_parquet(trained / "data/detect/mine/text/read.parquet")
+    assert set(read.select_dtypes(exclude="number").stack()) == {
+        "private/card.png",
+        "card number",
+        "text",
+    }
+    assert CARD[:9] not in trained.log("text")
+    model = trained / "data/train/mine/with_text/fixed"
+    (result,) = privlens.scan(trained / "album/private/card.png", model=model)
+    stored = pd.read_parquet(model / "predictions.parquet").set_index("id").probability
+    assert (result.verdict == "private") == (stored["private/card.png"] > 0.5)
 
 
 @pytest.mark.parametrize("row", ["logistic", "with_concepts", "probe"])

@@ -231,8 +231,10 @@ def test_two_networks_take_turns_on_one_device():
 
 @pytest.mark.parametrize("also_in_float32", [False, True])
 def test_nan_leads_to_float32_or_an_error_and_never_to_an_empty_photo(
-    yolo_weights, also_in_float32
+    yolo_weights, also_in_float32, monkeypatch
 ):
+    monkeypatch.setattr(yolo.YoloDetector, "_exported", lambda *_: None)
+
     def build(place):
         detector = yolo.YoloDetector(yolo_settings(yolo_weights), place)
         if also_in_float32 or place.dtype != torch.float32:
@@ -327,3 +329,9 @@ def test_the_gpu_check_says_when_there_is_none_and_can_fail(monkeypatch, capsys)
     box = Found("person", 0.9, 10, 10, 20, 20)
     others = ([box], [], [box._replace(left=12)], [box._replace(category="dog")])
     assert [check_gpu.unmatched([[box]], [other], "float16") for other in others] == [0, 1, 2, 2]
+
+
+def test_yolo_takes_reduced_precision_only_when_it_is_asked_for(yolo_weights):
+    places = (Placement(EXACT.device, torch.bfloat16, automatic) for automatic in (True, False))
+    detectors = (yolo.YoloDetector(yolo_settings(yolo_weights), place) for place in places)
+    assert [detector.precision for detector in detectors] == ["float32", "bfloat16"]

@@ -34,7 +34,8 @@ SETTINGS = {
 BAND_PIXELS, OVERLAP = 1_300_000, 64
 WELL_READ = 0.85
 # Up to this scale, a line that is found thinner than so many pixels is searched for again.
-ROUGH_SCALE, THIN, CLOSER = 0.7, 14, 2.5
+ROUGH_SCALE, THIN, CLOSER = 0.7, 40, 2.5
+ANY_TRACE = {"Det.thresh": 0.2, "Det.box_thresh": 0.35}  # for the first of two searches
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ class LineReader:
 
     def __init__(self) -> None:
         self._finder: Any = RapidOCR(params=SETTINGS | {"Global.use_rec": False})
+        self._rough: Any = RapidOCR(params=SETTINGS | {"Global.use_rec": False} | ANY_TRACE)
         self._reader: Any = RapidOCR(params=SETTINGS | {"Global.use_det": False})
 
     def find(self, image: Image.Image, scale: float) -> list[np.ndarray]:
@@ -73,28 +75,14 @@ class LineReader:
         Small print is noticed at a scale at which its outline is too rough to read it by. So its
         surroundings are searched again, larger.
         """
-        lines = [Line(corners, "", 0) for corners in self._find(image, scale)]
         if scale > ROUGH_SCALE:
-            return [line.corners for line in lines]
+            return _find(self._finder, image, scale)
+        lines = [Line(corners, "", 0) for corners in _find(self._rough, image, scale)]
         is_thin = [min(line.height, line.length) * scale < THIN for line in lines]
         found = [line.corners for line in compress(lines, np.logical_not(is_thin))]
         for area in _surroundings([*compress(lines, is_thin)], image.size):
-            part = self._find(image.crop(area), min(1, CLOSER * scale))
+            part = _find(self._finder, image.crop(area), min(1, CLOSER * scale))
             found += [corners + area[:2] for corners in part]
-        return found
-
-    def _find(self, image: Image.Image, scale: float) -> list[np.ndarray]:
-        size = [max(32, 32 * round(side * scale / 32)) for side in image.size]
-        pixels = np.asarray(image.resize((size[0], size[1]), Image.Resampling.BICUBIC))[..., ::-1]
-        found = []
-        for top, bottom in _bands(*size):
-            boxes = getattr(self._finder(np.ascontiguousarray(pixels[top:bottom])), "boxes", None)
-            for corners in [] if boxes is None else boxes:
-                # A level line in an overlap belongs to the band in which it lies deeper.
-                is_above = top > 0 and corners[:, 1].max() < OVERLAP / 2
-                is_below = bottom < size[1] and corners[:, 1].min() > bottom - top - OVERLAP / 2
-                if not (is_above or is_below):
-                    found.append((corners + np.array([0, top])) * np.divide(image.size, size))
         return found
 
     def read(self, image: Image.Image, corners: np.ndarray) -> Line:
@@ -115,6 +103,21 @@ class LineReader:
         strip = image.transform(size, Image.Transform.QUAD, quad, Image.Resampling.BICUBIC)
         result = self._reader(np.ascontiguousarray(np.asarray(strip)[..., ::-1]))
         return Line(corners, result.txts[0], float(result.scores[0])) if result.txts else line
+
+
+def _find(finder: Any, image: Image.Image, scale: float) -> list[np.ndarray]:
+    size = [max(32, 32 * round(side * scale / 32)) for side in image.size]
+    pixels = np.asarray(image.resize((size[0], size[1]), Image.Resampling.BICUBIC))[..., ::-1]
+    found = []
+    for top, bottom in _bands(*size):
+        boxes = getattr(finder(np.ascontiguousarray(pixels[top:bottom])), "boxes", None)
+        for corners in [] if boxes is None else boxes:
+            # A level line in an overlap belongs to the band in which it lies deeper.
+            is_above = top > 0 and corners[:, 1].max() < OVERLAP / 2
+            is_below = bottom < size[1] and corners[:, 1].min() > bottom - top - OVERLAP / 2
+            if not (is_above or is_below):
+                found.append((corners + np.array([0, top])) * np.divide(image.size, size))
+    return found
 
 
 def _surroundings(lines: list[Line], size: tuple[int, int]) -> list[tuple[int, int, int, int]]:

@@ -1,0 +1,75 @@
+"""Chooses the numbers of `scan`'s rule on DIPA2, and scores that way of choosing.
+
+Each fold is judged by the numbers that did best on the other four. The shipped ones did best on all
+five. The grid holds only values that suit an everyday album, which DIPA2 is not.
+"""
+
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from measuring import DATA
+
+from privlens.core.files import file_digest
+from privlens.datasets import dipa2
+from privlens.datasets.base import Context, Dataset
+from privlens.features.splits import assign
+from privlens.scan.grading import Rule, grade
+from privlens.scan.result import highest, reaches
+from privlens.scan.scanner import Examiner, load_judge
+from privlens.scan.sight import Sight
+from privlens.scoring.metrics import scores
+from privlens.scoring.uncertainty import interval
+from privlens.settings.datasets import Dipa2Dataset
+from privlens.vision.concepts.prompts import read_prompts
+
+NEVER = 2.0
+GRID = {
+    "small": (0.03, 0.04, 0.05),
+    "close_up": (0.1, 0.15, 0.2),
+    "setting": (0.1, 0.3, 0.5, NEVER),
+    "sensitive": (0.5, 0.7, 0.8, 0.9),
+}
+SETTINGS = Dipa2Dataset(kind="dipa2", root=str(DATA / "dipa2"), part="results")
+
+
+def load_dipa2() -> Dataset:
+    return dipa2.load(SETTINGS, Context())
+
+
+def with_folds(dataset: Dataset) -> pd.DataFrame:
+    """The folds of docs/results.md."""
+    photos = pd.DataFrame(dataset.photos)
+    photos["sha256"] = [file_digest(Path(path)) for path in photos.path]
+    return assign(photos, SETTINGS.folds, SETTINGS.split_seed, may_grow=False)
+
+
+def fit(photos: pd.DataFrame, sights: list[Sight]) -> None:
+    roles = {name: concept.role for name, concept in read_prompts().concepts.items()}
+    rules = [Rule(**dict(zip(GRID, values, strict=True))) for values in product(*GRID.values())]
+    # (rules, photos)
+    private = np.array([[reaches(highest(grade(s, roles, r))) for s in sights] for r in rules])
+    labels = photos.label.to_numpy()
+
+    def best_on(rows: np.ndarray) -> int:
+        return np.argmax([scores(labels[rows], p[rows])["balanced_accuracy"] for p in private])
+
+    held_out = np.zeros(len(labels), bool)
+    for fold in range(SETTINGS.folds):
+        test = (photos.fold == fold).to_numpy()
+        chosen = best_on(~test)
+        held_out[test] = private[chosen, test]
+        print(f"fold {fold + 1}: {rules[chosen]}")
+    low, high = interval(labels, held_out == labels)
+    print(
+        f"held out: {scores(labels, held_out)['balanced_accuracy']:.1f} ({low:.1f} to {high:.1f}); "
+        f"called private: {held_out[labels == 1].sum()} of {labels.sum()} private photos and "
+        f"{held_out[labels == 0].sum()} of {(labels == 0).sum()} public ones"
+    )
+    print(f"on all folds: {rules[best_on(np.ones(len(labels), bool))]}\nshipped: {Rule()}")
+
+
+if __name__ == "__main__":
+    listed = with_folds(load_dipa2())
+    fit(listed, list(Examiner(load_judge()).sights(map(Path, listed.path))))

@@ -1,0 +1,70 @@
+"""What others can still find in a copy: exiftool, two decoders of codes, and plain RapidOCR."""
+
+import json
+import re
+import subprocess
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import zxingcpp
+from PIL import Image, ImageColor, ImageOps
+
+from privlens.images.covering import FILL
+from privlens.vision.text.lines import SETTINGS, RapidOCR
+
+# exiftool's groups that describe the file, its colours or its coding, and other harmless tags.
+HARMLESS = re.compile(
+    r"SourceFile|(System|ExifTool|JFIF|Adobe|ICC[\w-]*|RIFF|GIF):.*|IFD0:Orientation"
+    r"|(File|PNG|Composite):(File.*|MIMEType|Image(Width|Height|Size)|Megapixels|ExifByteOrder"
+    r"|EncodingProcess|BitsPerSample|Color(Components|Type)|YCbCrSubSampling|BitDepth|Compression"
+    r"|Filter|Interlace|ProfileName|Palette|Transparency|Gamma|SRGBRendering)"
+)
+
+
+def personal_tags(path: Path) -> list[str]:
+    """Every tag but those that are needed to show the picture."""
+    command = ["exiftool", "-json", "-G1", "-a", "-u", "-ee", path.absolute()]
+    (tags,) = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    return [tag for tag in tags if not HARMLESS.fullmatch(tag) or "Thumbnail" in tag]
+
+
+def upright(path: Path) -> Image.Image:
+    return ImageOps.exif_transpose(Image.open(path))
+
+
+def filled(path: Path) -> np.ndarray:
+    """(height, width): the pixels in flat areas of the fill's colour, give or take JPEG's error."""
+    pixels = np.asarray(upright(path).convert("RGB"), np.int16)
+    is_near = np.abs(pixels - ImageColor.getrgb(FILL)).max(2) <= 8
+    return cv2.morphologyEx(is_near.astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8)) > 0
+
+
+def looks_alike(original: Path, copy: Path) -> bool:
+    """The same size, way up and colour profile, and the same pixels where it is not covered."""
+    before, after = upright(original), upright(copy)
+    if (before.size, before.info.get("icc_profile")) != (after.size, after.info.get("icc_profile")):
+        return False
+    left, right = (np.asarray(image.convert("RGB"), np.int16) for image in (before, after))
+    return bool(np.abs(left - right)[~filled(copy)].mean() < 2)
+
+
+def decodes(path: Path) -> bool:
+    image = upright(path).convert("L")
+    sizes = [image, image.reduce(2), image.resize((2 * image.width, 2 * image.height))]
+    by_opencv = cv2.QRCodeDetector().detectAndDecode(np.asarray(image))[0]
+    return bool(by_opencv) or any(zxingcpp.read_barcodes(each) for each in sizes)
+
+
+def machine_lines(path: Path) -> list[str]:
+    """Any text with fillers, read at full size without our reader's shortcuts."""
+    pixels = np.asarray(upright(path).convert("RGB"))[..., ::-1]
+    texts = getattr(_ocr()(np.ascontiguousarray(pixels)), "txts", None) or ()
+    return [text for text in texts if re.search(r"<<|\d{7}[MF]\d{7}", text)]
+
+
+@cache
+def _ocr() -> Any:
+    return RapidOCR(params=SETTINGS | {"Det.limit_side_len": 736})

@@ -1,0 +1,107 @@
+"""The exports against the torch networks that define them."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from privlens.images.photos import read_photo
+from privlens.scan.eyes import DETR, SIGLIP
+from privlens.settings.vision import InferenceSettings
+from privlens.vision.concepts.image_encoder import ImageEncoder
+from privlens.vision.devices import Placement
+from privlens.vision.exported import cache, choice
+from privlens.vision.exported.networks import ExportedDetr, ExportedEncoder
+from privlens.vision.exported.pixels import input_size
+from privlens.vision.exported.tracing import trace
+from privlens.vision.hub_detector import HubDetector
+
+EXACT = Placement(torch.device("cpu"), torch.float32)
+pytestmark = pytest.mark.xdist_group("networks")
+
+
+@pytest.fixture(scope="module")
+def street():
+    import privlens.vision.yolo_detector  # noqa: F401  (switches Ultralytics' analytics off)
+
+    # isort: split
+    from ultralytics.utils import ASSETS
+
+    return read_photo(ASSETS / "bus.jpg")
+
+
+# Each is traced in float32 and checked against torch before it is reduced.
+def test_detr_in_8_bits_finds_what_torch_finds(street):
+    with torch.inference_mode():
+        expected, found = (
+            sorted(
+                (box for box in detector.detect([street])[0] if box[1] > 0.97), key=lambda b: b[2]
+            )
+            for detector in (HubDetector(DETR, EXACT), ExportedDetr(DETR, "int8"))
+        )
+    people, same = ([b[2:] for b in boxes if b.category == "person"] for boxes in (expected, found))
+    assert len(people) >= 3 and "bus" in {box.category for box in found}
+    np.testing.assert_allclose(same, people, atol=0.02 * max(street.size))
+
+
+def test_siglip_in_8_bits_embeds_as_torch_does(street):
+    with torch.inference_mode():
+        (expected,) = ImageEncoder(SIGLIP, EXACT).embed([street.image])
+    (found,) = ExportedEncoder(SIGLIP, "int8").embed([street.image])
+    assert expected.astype(float) @ found > 0.995
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(st.integers(30, 1700), st.integers(30, 1700))
+def test_photos_get_the_size_that_transformers_gives_them(width, height):
+    from transformers.image_transforms import get_size_with_aspect_ratio
+
+    assert input_size((width, height), 480)[::-1] == get_size_with_aspect_ratio(
+        (height, width), 480, 800
+    )
+
+
+def test_an_export_is_made_once_and_again_when_it_is_damaged(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "user_cache_path", lambda _: tmp_path)
+    network, made, pixels = torch.nn.Conv2d(3, 8, 3), [], torch.rand(1, 3, 9, 12)
+
+    def export(path):
+        made.append(trace(network, lambda out: [out], ((8, 8), (5, 7)), path))
+
+    def exports_after_using(weights):
+        (found,) = cache.exported("net", weights, export).run(None, {"pixels": pixels.numpy()})
+        np.testing.assert_allclose(found, network(pixels).detach(), atol=1e-5)
+        return len(made)
+
+    assert [exports_after_using("first"), exports_after_using("first")] == [1, 1]
+    (path,) = tmp_path.glob("exports/*.onnx")
+    data = bytearray(path.read_bytes())
+    data[len(data) // 2] ^= 0x40  # within the weights, so it would still load
+    path.write_bytes(data)
+    assert [exports_after_using("first"), exports_after_using("second")] == [2, 3]
+
+
+def test_a_network_that_tracing_gets_wrong_is_not_kept(tmp_path, monkeypatch):
+    class ByShape(torch.nn.Module):
+        def forward(self, pixels):
+            return pixels if pixels.shape[2] == 8 else -pixels
+
+    monkeypatch.setattr(cache, "user_cache_path", lambda _: tmp_path)
+    with pytest.raises(cache.NotExported):
+        cache.exported("net", "", partial(trace, ByShape(), lambda out: [out], ((8, 8), (5, 7))))
+    assert not list(tmp_path.glob("exports/*.onnx"))
+
+
+def test_a_gpu_and_16_bits_keep_torch(monkeypatch):
+    precisions = [
+        choice.export_precision(InferenceSettings(device="cpu", precision=asked))
+        for asked in ("auto", "float32", "bfloat16")
+    ]
+    assert precisions == ["int8", "float32", None]
+    gpu = Placement(torch.device("cuda:0"), torch.float32)
+    monkeypatch.setattr(choice, "GPU_DRIVERS", ["/"])
+    monkeypatch.setattr("privlens.vision.devices.placements", lambda _: [gpu])
+    assert choice.export_precision(InferenceSettings(precision="float32")) is None

@@ -1,0 +1,119 @@
+"""Text and codes. Every number and address here is made up, or a published example."""
+
+import numpy as np
+import planted
+import pytest
+import zxingcpp
+from everyday import packaged, specimen_passport, written
+from PIL import Image
+
+from privlens.core.boxes import Found
+from privlens.core.geometry import share_inside
+from privlens.images.photos import read_photo
+from privlens.vision.text import lines
+from privlens.vision.text.kinds import SURE
+from privlens.vision.text.patterns import kinds_in, plate_characters
+from privlens.vision.text.reader import Reader
+
+pytestmark = pytest.mark.xdist_group("text")
+EXAMPLES = {
+    "card number": [
+        "4111 1111 1111 1111",
+        "4111-1111-1111-1111 12/27",
+        "Amex 3782 822463 10005",
+        "5555555555554444",
+        "4O12 8888 8888 1881",
+    ],
+    "iban": [
+        "GB82 WEST 1234 5698 7654 32",
+        "IBAN:DE89370400440532013000 BIC COBADEFF",
+        "de89 37O4 0044 0532 0130 00",
+    ],
+    "email": ["a.sample@example.org", "write to Someone @ example.co.uk"],
+    "phone number": ["+44 20 7946 0123", "(202) 555-0142", "020 7946 0123", "Tel. 555 01 42"],
+    "identity document": [
+        "P<UTOERIKSSON<<ANNA<MARIA<<<<<<<<<<<<<<<<<<<",
+        "L898902C36UTO7408122F1204159ZE184226B<<<<<10",
+    ],
+}
+HARMLESS = [
+    "4111 1111 1111 1112",  # their check digits fail
+    "GB82 WEST 1234 5698 7654 33",
+    "JOE'S DINER OPEN 09.00 - 17.30",
+    "01.02.2024 10:45:12",
+    "ISBN 978-3-16-148410-0",
+    "follow @example",
+    "Total 1 234 567.89",
+    "<<< BACK",
+]
+
+
+@pytest.mark.parametrize(
+    ("text", "kinds"),
+    [(text, {kind}) for kind, texts in EXAMPLES.items() for text in texts]
+    + [(text, set()) for text in HARMLESS],
+)
+def test_kinds_in_a_line(text, kinds):
+    assert kinds_in(text) == kinds
+
+
+def test_what_is_shaped_like_a_plate():
+    texts = ("AB12 CDE", "B·XY 1234", "Open daily", "www.A1.COM", "A1")
+    assert [plate_characters(text) for text in texts] == ["AB12CDE", "BXY1234", "", "", ""]
+
+
+@pytest.fixture(scope="module")
+def read():
+    reader = Reader()
+
+    def details(image, objects=()):
+        found = reader.read(read_photo(image, 4000), list(objects))
+        return [box for box in found if box.category != "text" and box.confidence >= SURE]
+
+    return details
+
+
+@pytest.mark.parametrize(("kind", "angle"), [*zip(planted.KINDS, (0, 90, 180, -20), strict=True)])
+def test_a_detail_in_a_photo_is_found_where_it_is(read, kind, angle):
+    case = planted.in_photo(packaged("skimage", "data/coffee.png"), kind, 22, angle, seed=1)
+    (box,) = read(case.image)
+    left, top, right, bottom = case.box
+    assert box.category == kind
+    assert share_inside((left, top, right - left, bottom - top), box[2:]) > 0.8
+
+
+def test_small_print_in_a_tall_screenshot(read):
+    case = planted.in_screenshot((700, 2400), "email", 16, seed=2)
+    assert [box.category for box in read(case.image)] == ["email"]
+
+
+def test_bands_cover_a_picture_and_overlap():
+    for height in (32, 1024, 3008, 20_000):
+        bands = list(lines._bands(2016, height))
+        assert (bands[0][0], bands[-1][1]) == (0, height)
+        assert all(bands[n][1] - bands[n + 1][0] >= 32 for n in range(len(bands) - 1))
+
+
+def test_the_same_characters_are_a_plate_on_a_car_and_not_over_a_door(read):
+    image = written("AB12 CDE", (400, 300), (140, 200))
+    assert read(image) == []
+    assert [b.category for b in read(image, [Found("car", 0.9, 20, 40, 360, 240)])] == [
+        "number plate"
+    ]
+
+
+def test_a_passports_lines(read):
+    assert [box.category for box in read(specimen_passport())] == ["identity document"] * 2
+
+
+@pytest.mark.parametrize(("form", "text"), [("QRCode", "made up"), ("EAN13", "4006381333931")])
+def test_codes(read, form, text):
+    code = zxingcpp.create_barcode(text, getattr(zxingcpp.BarcodeFormat, form))
+    image = Image.new("RGB", (500, 400), "white")
+    image.paste(Image.fromarray(np.asarray(code.to_image(scale=3))), (100, 80))
+    (box,) = read(image)
+    assert box.category == "code" and box.left > 100 and box.top >= 80
+
+
+def test_no_log_can_show_what_was_read():
+    assert "secret" not in repr(lines.Line(np.zeros((4, 2)), "secret", 1))
