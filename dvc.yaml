@@ -4,9 +4,7 @@ stages:
   dataset:
     foreach: ["${dataset}"]
     do:
-      cmd:
-        - snakemake --quiet all -- dataset
-        - python -m privlens.pipeline.dvc_recipes
+      cmd: python -m privlens.pipeline.dvc_recipes --start
       # Only the workflow knows where a dataset's files and the package's code are.
       always_changed: true
       params: [dataset]

@@ -2,41 +2,25 @@
 
 import re
 import shutil
-import subprocess
-import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from loopback import Server
 from made_up import write_made_up
+from measuring import race, show
+from release import run, unpack_release
 from ruamel.yaml import YAML
 from tiny_yolo import fit_tiny_yolo
 from workspace import ROOT, Workspace, serve_squares, squares
 
-LAUNCHER = """
-import resource, subprocess, sys, time
-started = time.perf_counter()
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
 
-
-def measure(workspace: Workspace, command: str) -> tuple[float, float]:
+def measure(workspace: Workspace, command: str, checkout: Path = ROOT) -> tuple[float, float]:
     """Seconds, and the peak megabytes of the largest single process."""
     shutil.rmtree(workspace / "logs", ignore_errors=True)
-    # Through a small launcher: a child of this process would count this process's memory.
-    done = subprocess.run(
-        [sys.executable, "-c", LAUNCHER, *command.split()],
-        cwd=workspace.folder,
-        env=workspace.environment,
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stderr[-3000:]
-    seconds, kilobytes = done.stdout.split()
+    seconds, megabytes, _ = run(checkout, command.split(), workspace.folder)
     # Forked jobs are nobody's child here, so their own logs count too.
-    of_jobs = [megabytes for _, _, megabytes in finished_jobs(workspace)]
-    return float(seconds), max([int(kilobytes) / 1024, *of_jobs])
+    return seconds, max([megabytes, *(of_job for _, _, of_job in finished_jobs(workspace))])
 
 
 def finished_jobs(workspace: Workspace) -> Iterator[tuple[str, float, float]]:
@@ -53,19 +37,52 @@ def made_up_workspace(folder: Path, scale: float, models: dict) -> Workspace:
 
 
 def full_report(folder: Path) -> None:
-    defaults = YAML(typ="safe").load(ROOT / "params.yaml")
-    workspace = made_up_workspace(folder / "full", 1, defaults["models"])
-    with workspace.params() as params:
-        params["seeds"] = defaults["seeds"]
-    seconds, megabytes = measure(workspace, "snakemake --cores 2")
-    print(f"6,800 photos, every row, 5 seeds: {seconds:.0f} s, at most {megabytes:.0f} MB a job")
-    spent: dict[str, float] = {}
-    for job, seconds, _ in finished_jobs(workspace):
-        spent[job] = spent.get(job, 0) + seconds
-    print("  seconds in jobs:", ", ".join(f"{job} {value:.0f}" for job, value in spent.items()))
-    for command in ("snakemake --cores 2", "privlens --help"):
-        seconds = min(measure(workspace, command)[0] for _ in range(3))
-        print(f"`{command}` with nothing to do: {seconds:.2f} s")
+    """6,800 photos and 5 seeds, with the rows of the first release, in its workspace and ours."""
+    release, studies, totals = unpack_release(folder), [], []
+    rows = YAML(typ="safe").load(release / "params.yaml")["models"]
+    for number, checkout in enumerate((release, ROOT)):
+        run(checkout, ["privlens", "init", str(number)], folder)
+        studies.append((workspace := Workspace(folder / str(number)), checkout))
+        with workspace.params() as params:
+            params.update(dataset="mine", models=rows)
+            params["datasets"]["mine"] = write_made_up(workspace.folder)
+        totals.append(measure(workspace, "snakemake --cores 2", checkout))
+        spent: dict[str, float] = {}
+        for job, seconds, _ in finished_jobs(workspace):
+            spent[job] = spent.get(job, 0) + seconds
+        print(
+            "  seconds in jobs:", ", ".join(f"{job} {s:.0f}" for job, s in spent.items() if s > 3)
+        )
+    (slow, before), (fast, now) = totals
+    old, new = (workspace.metrics() for workspace, _ in studies)
+    gaps = [abs(old[row]["balanced_accuracy"] - new[row]["balanced_accuracy"]) for row in old]
+    agreement = f"scores within {max(gaps):.2f}; {before:.0f} against {now:.0f} MB"
+    show("ready detections to the report", slow, fast, "s", agreement)
+    nothing_to_do(studies, folder)
+
+
+def nothing_to_do(studies: list[tuple[Workspace, Path]], folder: Path) -> None:
+    for workspace, checkout in studies:
+        measure(workspace, "dvc repro", checkout)  # records the results
+    for command in ("snakemake --cores 2", "dvc repro"):
+        sides = (partial(measure, workspace, command, checkout) for workspace, checkout in studies)
+        slow, fast, _, _ = race(*sides, rounds=5)
+        jobs = [len([*finished_jobs(workspace)]) for workspace, _ in studies]
+        show(f"`{command}` with nothing to do", slow, fast, "s", f"jobs that ran: {jobs}")
+    (folder / "Snakefile").write_text("rule all:\n    input: []\n")
+    floor = min(run(ROOT, ["snakemake", "--cores", "2"], folder).seconds for _ in range(5))
+    print(f"  Snakemake on an empty workflow: {floor:.2f} s")
+
+
+def test_suite(folder: Path) -> None:
+    """What `make test` runs, once the tools are installed."""
+    seconds, summaries = [], []
+    for checkout in (unpack_release(folder), ROOT):
+        recipe = re.search(r"^test:.*\n((\t.*\n)+)", (checkout / "Makefile").read_text(), re.M)[1]
+        done = run(checkout, ["sh", "-ec", recipe.replace(".venv/bin/", "")], checkout)
+        seconds.append(done.seconds)
+        summaries.append(done.lines[-1].strip("= "))
+    show("`make test`", *seconds, "s", " against ".join(summaries))
 
 
 def more_cores_than_there_are(folder: Path) -> None:

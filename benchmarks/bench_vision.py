@@ -29,7 +29,8 @@ MILLISECONDS_EACH = 1000 / max(len(PHOTOS), 1)
 
 def _ours(build: Any, work: Any, precision: str = "auto") -> tuple[Any, str]:
     runner = Runner(build, InferenceSettings(precision=precision), usable_cores())
-    return lambda: list(runner.map(work, PHOTOS)), runner.precision
+    precision = getattr(runner.networks[0], "precision", runner.precision)
+    return lambda: list(runner.map(work, PHOTOS)), precision
 
 
 def _detect(detector: Any, paths: list[Path]) -> list[Any]:
@@ -104,12 +105,18 @@ def siglip() -> None:
 
     parts = SiglipVisionModel.from_pretrained(folder), AutoImageProcessor.from_pretrained(folder)
     plain = pipeline("image-feature-extraction", parts[0], image_processor=parts[1], pool=True)
+    for wanted in ("auto", "float32"):
+        _race_siglip(plain, wanted)
+
+
+def _race_siglip(plain: Any, wanted: str) -> None:
     ours, precision = _ours(
-        partial(ImageEncoder, settings),
+        partial(ImageEncoder, SETTINGS.concepts),
         lambda encoder, paths: list(encoder.embed([read_photo(path).image for path in paths])),
+        wanted,
     )
     slow, fast, theirs, mine = race(
-        partial(_on_every_core, partial(plain, list(map(str, PHOTOS)))), ours, 2
+        partial(_on_every_core, partial(plain, list(map(str, PHOTOS)))), ours, 1
     )
     exact = np.array(theirs)[:, 0]
     cosine = (exact * np.array(mine)).sum(1) / np.linalg.norm(exact, axis=1)

@@ -1,0 +1,48 @@
+"""The first release, as the baseline of whole commands. It runs on today's libraries."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from measuring import ROOT
+
+RELEASE = "9bdf4b6"
+# A child of the benchmark's own process would count that process's memory.
+LAUNCHER = """
+import resource, subprocess, sys
+status = subprocess.run(sys.argv[1:]).returncode
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)
+"""
+
+
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float  # at the peak of the largest single process
+    lines: list[str]
+
+
+def unpack_release(folder: Path) -> Path:
+    subprocess.run(["git", "clone", "--quiet", "--no-checkout", ROOT, folder / RELEASE], check=True)
+    subprocess.run(["git", "checkout", "--quiet", RELEASE], cwd=folder / RELEASE, check=True)
+    return folder / RELEASE
+
+
+def run(checkout: Path, command: list[str], folder: Path) -> Run:
+    """With the package of that checkout."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {"PYTHONPATH": str(checkout / "src"), "PATH": path}
+    started = time.perf_counter()
+    done = subprocess.run(
+        [sys.executable, "-c", LAUNCHER, *command],
+        cwd=folder,
+        env=environment,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+    *lines, kilobytes = done.stdout.splitlines()
+    return Run(time.perf_counter() - started, int(kilobytes) / 1024, lines)
