@@ -11,6 +11,7 @@ from captum.attr import IntegratedGradients
 from comparing import enlivened, plain
 from made_up import made_up_examples, new_model
 from measuring import race, show
+from threadpoolctl import threadpool_limits
 
 from privlens.explain.groups import groups
 from privlens.explain.integrated_gradients import integrate
@@ -61,8 +62,9 @@ def integrated_gradients(data: dict[str, Examples]) -> None:
 
     def ours() -> torch.Tensor:
         scores = torch.zeros_like(x)
-        for group in (group for group in groups(x, torch.arange(len(x))) if group.k):
-            scores[group.photos] = model.dense(integrate(model, group, IG_STEPS), group.present)
+        filled = [group for group in groups(x, torch.arange(len(x))) if group.k]
+        for group, own in zip(filled, integrate(model, filled, IG_STEPS), strict=True):
+            scores[group.photos] = model.dense(own, group.present)
         return scores
 
     # The baseline gets its best batch size.
@@ -76,6 +78,7 @@ def integrated_gradients(data: dict[str, Examples]) -> None:
 
 def main() -> None:
     prepare_cpu()  # for both sides
+    threadpool_limits(1)  # NumPy too, as in a job
     data = made_up_examples()
     for row in ("ga_mlp", "gpa", "gpa_corrected", "gip", "gpa_repaired", "gip_repaired"):
         epoch(row, data["train"])

@@ -131,9 +131,11 @@ def metadata(out: Path) -> None:
 
 
 def dipa2(out: Path) -> None:
+    """On every third photo. fit_rule.py gives the balanced accuracy, on all."""
     dataset, covered, kept = load_dipa2(), defaultdict(list), []
-    results = privlens.clean([photo.path for photo in dataset.photos], out)
-    for photo, result in zip(dataset.photos, results, strict=True):
+    photos = sorted(dataset.photos)[::3]
+    results = privlens.clean([photo.path for photo in photos], out)
+    for photo, result in zip(photos, results, strict=True):
         fill = filled(Path(result.copy)) & bool(result.covered)
         kept.append(1 - fill.mean())
         for box in (box for box in dataset.flagged if box.id == photo.id):

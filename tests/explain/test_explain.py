@@ -54,14 +54,23 @@ def closed_form(model, group):
 
 def test_ig_equals_the_closed_form_on_a_linear_model():
     model, group = linear(0.5), of_size(3)
-    result = integrated_gradients(model, group, ExplainSettings())
+    (result,) = integrated_gradients(model, [group], ExplainSettings())
     torch.testing.assert_close(result.scores, closed_form(model, group), atol=1e-5, rtol=1e-4)
     assert result.gap.max() < 1e-5
 
 
+def test_groups_that_share_calls_get_their_own_scores(monkeypatch):
+    model, several = linear(3), [of_size(k, 30) for k in (0, 1, 2, 5)]
+    monkeypatch.setattr("privlens.explain.integrated_gradients.VALUES_A_CALL", 16 * 150)
+    empty, *results = integrated_gradients(model, several, ExplainSettings(max_gap=1e-4))
+    assert empty.gap.max() == 0
+    for group, result in zip(several[1:], results, strict=True):
+        torch.testing.assert_close(result.scores, closed_form(model, group), atol=1e-3, rtol=1e-3)
+
+
 def test_complaint_18_steps_are_refined_on_a_saturated_model():
     model, group = linear(40), of_size(3, 40)
-    result = integrated_gradients(model, group, ExplainSettings())
+    (result,) = integrated_gradients(model, [group], ExplainSettings())
     assert result.steps.min() == 16 < result.steps.max()
     assert result.gap.max() <= 0.01
     torch.testing.assert_close(result.scores, closed_form(model, group), atol=0.02, rtol=0.02)
@@ -69,7 +78,7 @@ def test_complaint_18_steps_are_refined_on_a_saturated_model():
 
 def test_complaint_17_refinement_is_capped_and_the_gap_is_kept():
     model, group = linear(40), of_size(3, 40)
-    result = integrated_gradients(model, group, ExplainSettings(steps=2, max_steps=5))
+    (result,) = integrated_gradients(model, [group], ExplainSettings(steps=2, max_steps=5))
     change = model.predict(X[group.photos]) - model.predict(0 * X[:1])
     assert result.steps.max() == 5
     assert result.gap.max() > 0.01
@@ -82,7 +91,7 @@ def test_ig_on_present_objects_equals_captum_on_the_dense_input(model):
     expected = IntegratedGradients(lambda x: dense(x).softmax(1)).attribute(
         X[group.photos], target=1
     )
-    found = model.dense(integrate(model, group, 50), group.present)
+    found = model.dense(integrate(model, [group], 50)[0], group.present)
     torch.testing.assert_close(found, expected.float(), atol=1e-5, rtol=0)
 
 
@@ -208,7 +217,7 @@ def test_deeplift_is_complete(model):
 def test_a_random_explainer_scores_worse_than_ig(model):
     torch.manual_seed(0)
     group = of_size(4, 100)
-    deletion, insertion = checks.curves(model, group, integrate(model, group, 16).sum(2))
+    deletion, insertion = checks.curves(model, group, integrate(model, [group], 16)[0].sum(2))
     random_deletion, random_insertion = checks.curves(
         model, group, torch.randn(group.present.shape)
     )
@@ -219,10 +228,10 @@ def test_a_random_explainer_scores_worse_than_ig(model):
 
 def test_random_weights_give_other_scores_and_leave_the_model_alone():
     model, group = linear(0.3), of_size(3, 100)
-    before = integrate(model, group, 16)
-    untrained = integrate(checks.randomised(model), group, 16)
+    before = integrate(model, [group], 16)[0]
+    untrained = integrate(checks.randomised(model), [group], 16)[0]
     assert torch.stack([before.flatten(), untrained.flatten()]).corrcoef()[0, 1].abs() < 0.6
-    assert torch.equal(integrate(model, group, 16), before)
+    assert torch.equal(integrate(model, [group], 16)[0], before)
 
 
 def test_deeplift_on_the_plain_ga_mlp_equals_that_on_the_tuned_one():

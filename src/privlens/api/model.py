@@ -194,7 +194,7 @@ class Model:
                 if method == "shapley":
                     own = shapley(model, group, settings.exact_up_to)
                 else:
-                    own = integrated_gradients(model, group, settings).scores.sum(2)
+                    own = integrated_gradients(model, [group], settings)[0].scores.sum(2)
                 scores[group.photos[:, None], group.present] += own * share[group.photos, None]
         rows, columns = (index.numpy() for index in x.any(2).nonzero(as_tuple=True))
         count, confidence = x[rows, columns].T.numpy()

@@ -12,7 +12,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from privlens.core.progress import progress
 from privlens.explain import checks
 from privlens.explain.groups import Group, groups
 from privlens.explain.record import Record
@@ -38,8 +37,7 @@ def explain_dataset(
         untrained = checks.randomised(model.requires_grad_(False))
         record.empty.append(model.predict(torch.zeros_like(x[:1])).item())
         if model.has_gradients:
-            for group in progress("explaining", list(_groups(x, own)), unit=" batches"):
-                record.integrate(model, group)
+            record.integrate(model, list(_groups(x, own)))
         if every_test_photo:
             for group in _groups(x, own & test):
                 record.enumerate(model, group)

@@ -35,11 +35,12 @@ class Record:
         self._facts: dict[str, dict[int, Any]] = defaultdict(dict)
         self._curves: dict[str, list[Tensor]] = defaultdict(list)
 
-    def integrate(self, model: Classifier, group: Group) -> None:
-        result = integrated_gradients(model, group, self._settings)
-        for position, feature in enumerate(FEATURES):
-            self._keep(IG, group, result.scores[..., position], feature)
-        self._note(group, gap=result.gap.tolist(), steps=result.steps.tolist())
+    def integrate(self, model: Classifier, groups: list[Group]) -> None:
+        results = integrated_gradients(model, groups, self._settings)
+        for group, result in zip(groups, results, strict=True):
+            for position, feature in enumerate(FEATURES):
+                self._keep(IG, group, result.scores[..., position], feature)
+            self._note(group, gap=result.gap.tolist(), steps=result.steps.tolist())
 
     def enumerate(self, model: Classifier, group: Group) -> None:
         self._shapley(model, group)
@@ -60,7 +61,7 @@ class Record:
             self._keep(
                 "randomised_weights",
                 group,
-                integrate(untrained, group, self._settings.steps).sum(2),
+                integrate(untrained, [group], self._settings.steps)[0].sum(2),
             )
         others = {name: explain(model, group) for name, explain in self._explainers.items()}
         for name, scores in {**others, "random": torch.randn(group.present.shape)}.items():

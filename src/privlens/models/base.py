@@ -39,8 +39,6 @@ class Classifier(nn.Module):
 
     # Whether activations are multiplied together. DeepLift has no rule for that.
     has_gates: ClassVar[bool] = False
-    # How many inputs Integrated Gradients may send through at once. It bounds the memory.
-    points_at_once: ClassVar[int] = 2**13
 
     def __init__(self, settings: Any, vocabulary: Vocabulary) -> None:
         super().__init__()

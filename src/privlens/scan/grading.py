@@ -1,4 +1,4 @@
-"""The default rule: from what was seen to findings, each with a level. docs/scan.md explains it."""
+"""The default rule: from what was seen to findings, each with a level (docs/model-card.md)."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -19,10 +19,10 @@ MAYBE = 0.5  # a sensitive concept's score from which it is a low finding
 class Rule(NamedTuple):
     """benchmarks/fit_rule.py chooses these on DIPA2."""
 
-    small: float = 0.03  # a person who covers less of the photo is too small to recognise
-    close_up: float = 0.2  # one who covers more is its subject, wherever it was taken
+    small: float = 0.05  # a person who covers less of the photo is too small to recognise
+    close_up: float = 0.15  # one who covers more is its subject, wherever it was taken
     setting: float = 0.3  # the score of a public setting that excuses those in between
-    sensitive: float = 0.8  # the score from which a sensitive concept counts
+    sensitive: float = 0.9  # the score from which a sensitive concept counts
 
 
 def grade(sight: Sight, roles: dict[str, str], rule: Rule) -> list[Finding]:

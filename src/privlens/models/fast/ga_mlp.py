@@ -19,8 +19,6 @@ class Batch(NamedTuple):
 
 
 class FastGaMlp(OneVector, GaMlp):
-    points_at_once = 2**15
-
     def forward(self, x: Tensor) -> Tensor:
         # Gradients with respect to x need the absent categories' own rows too.
         is_present = (x[..., 0] != 0) | (x[..., 1] != 0) | x.requires_grad

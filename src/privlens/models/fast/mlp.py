@@ -5,4 +5,4 @@ from privlens.models.mlp import Mlp
 
 
 class FastMlp(OneVector, Mlp):
-    points_at_once = 2**15
+    pass
