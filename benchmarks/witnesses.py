@@ -54,7 +54,7 @@ def looks_alike(original: Path, copy: Path) -> bool:
 def decodes(path: Path) -> bool:
     image = upright(path).convert("L")
     sizes = [image, image.reduce(2), image.resize((2 * image.width, 2 * image.height))]
-    by_opencv = cv2.QRCodeDetector().detectAndDecode(np.asarray(image))[0]
+    by_opencv = cv2.QRCodeDetector().detectAndDecodeBytes(np.asarray(image))[0]
     return bool(by_opencv) or any(zxingcpp.read_barcodes(each) for each in sizes)
 
 
