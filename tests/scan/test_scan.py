@@ -208,8 +208,7 @@ def test_text_is_a_feature_of_which_only_kinds_and_places_are_stored(trained):
     features = privlens.load_features("mine", workspace=trained.folder)
     assert list(features.index[features["card number (read) count"] > 0]) == ["private/card.png"]
     read = pd.read_parquet(trained / "data/detect/mine/text/read.parquet")
-    assert set(read.select_dtypes(exclude="number").stack()) == {
-        "private/card.png",
+    assert {*read.select_dtypes(exclude="number").stack()} - {*features.index} == {
         "card number",
         "text",
     }

@@ -67,7 +67,7 @@ def test_ultralytics_gives_what_predict_gives(yolo_weights, confidence):
 
 
 @pytest.mark.parametrize("architecture", ["yolov3-tiny", "yolo11n", "yolo26n"])
-def test_other_architectures_give_what_predict_gives(architecture, tmp_path):
+def test_other_architectures_give_what_predict_gives(architecture, tmp_path, caplog):
     from ultralytics import YOLO
 
     torch.manual_seed(0)
@@ -82,17 +82,13 @@ def test_other_architectures_give_what_predict_gives(architecture, tmp_path):
             and layer.bias is not None
         ):
             layer.bias.data[0] = -1.5
-    network(
-        torch.stack(
-            [
-                torch.tensor(np.array(draw(["dog"] * 3, n)[0])).permute(2, 0, 1) / 255
-                for n in range(16)
-            ]
-        )
-    )
+    # On photos like the one below, or the scores would saturate, and tie.
+    like_it = np.stack([photo.image for photo in squares(SHAPES[:1] * 16)])
+    network(torch.tensor(like_it).permute(0, 3, 1, 2) / 255)
     network.names = dict(enumerate(coco.NAMES))
     model.save(tmp_path / "model.pt")
     assert_same_as_predict(tmp_path / "model.pt", squares(SHAPES[:1]), 0.1, at_least=1)
+    assert "runs in torch" not in caplog.text
 
 
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])

@@ -45,6 +45,7 @@ def trace(
             found = onnx_runtime.session(path).run(None, {"pixels": other.numpy()})
             for ours, expected in zip(found, whole(other), strict=True):
                 left, right = map(compared or np.asarray, (ours, expected.numpy()))
-                np.testing.assert_allclose(left, right, rtol=1e-2, atol=1e-2)
+                if not np.linalg.norm(left - right) <= 0.01 * np.linalg.norm(right):
+                    raise ValueError("its export computes something else")
     except Exception as error:  # each exporter and operator has errors of its own
         raise NotExported(str(error).strip().partition("\n")[0]) from error
