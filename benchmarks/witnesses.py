@@ -54,8 +54,12 @@ def looks_alike(original: Path, copy: Path) -> bool:
 def decodes(path: Path) -> bool:
     image = upright(path).convert("L")
     sizes = [image, image.reduce(2), image.resize((2 * image.width, 2 * image.height))]
-    by_opencv = cv2.QRCodeDetector().detectAndDecodeBytes(np.asarray(image))[0]
-    return bool(by_opencv) or any(zxingcpp.read_barcodes(each) for each in sizes)
+    if any(zxingcpp.read_barcodes(each) for each in sizes):
+        return True
+    try:
+        return bool(cv2.QRCodeDetector().detectAndDecodeBytes(np.asarray(image))[0])
+    except cv2.error:  # it has got as far as a character set that it does not know
+        return True
 
 
 def machine_lines(path: Path) -> list[str]:

@@ -1,32 +1,69 @@
-"""Renews docs/pictures/ from the demo's results. Run it in the checkout, after `make`."""
+"""Renews docs/pictures/. Run it in the checkout, after `make`.
 
+The photographs are those inside installed packages. The passport and the note are made up.
+"""
+
+import io
 import shutil
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
-from PIL import Image
+from PIL import Image, ImageOps
 from playwright.sync_api import sync_playwright
 
 import privlens
 
+sys.path += ["tests/helpers", "benchmarks"]
+from everyday import packaged, specimen_passport
+from planted import in_photo
+
 PICTURES = Path("docs/pictures")
+TILE, GAP = (300, 210), 8
 
 
-def main() -> None:
-    PICTURES.mkdir(exist_ok=True)
+def screenshot(address: str, style: str, name: str) -> None:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1160 if name == "page" else 1260, "height": 900})
+        page.goto(address)
+        page.add_style_tag(content=style)
+        shot = Image.open(io.BytesIO(page.locator("body").screenshot()))
+    shot.save(PICTURES / f"{name}.webp", quality=85)
+
+
+def of_the_demo() -> None:
     test = privlens.load_features("demo").query("split == 'test' and label == 1")
     photo = test[(test["person count"] == 1) & (test["cat count"] > 0)].iloc[0]
     figure = privlens.load_model("data/train/demo/mlp/seed-789").plot(photo)
     figure.savefig(PICTURES / "why.png", dpi=100)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1160, "height": 900})
-        page.goto(Path("reports/demo/index.html").resolve().as_uri() + "#?shown=4")
-        others = "nav, section:not(#overview, #gallery), #gallery > :not(#cards)"
-        page.add_style_tag(content=f"{others} {{ display: none !important }}")
-        page.locator("body").screenshot(path=PICTURES / "page.png")
-    Image.open(PICTURES / "page.png").save(PICTURES / "page.webp", quality=85)
-    (PICTURES / "page.png").unlink()
+    others = "nav, section:not(#overview, #gallery), #gallery > :not(#cards)"
+    address = Path("reports/demo/index.html").resolve().as_uri() + "#?shown=4"
+    screenshot(address, f"{others} {{ display: none !important }}", "page")
+
+
+def of_scan_and_clean(folder: Path) -> None:
+    photos = {
+        "portrait.jpg": packaged("skimage", "data/camera.png").crop((0, 30, 512, 390)),
+        "passport.jpg": specimen_passport(),
+        "note.jpg": in_photo(packaged("skimage", "data/coffee.png"), "email", 24, 7, 3).image,
+        "cat.jpg": packaged("skimage", "data/chelsea.png"),
+    }
+    for name, image in photos.items():
+        image.save(folder / name, quality=92)
+    subprocess.run(["privlens", "scan", *photos, "--html", "scan.html"], cwd=folder, check=True)
+    screenshot((folder / "scan.html").as_uri(), "body { padding: 0 1rem 1rem }", "gallery")
+    sheet = Image.new("RGB", (3 * TILE[0] + 2 * GAP, 2 * TILE[1] + GAP), "white")
+    results = privlens.clean([folder / name for name in [*photos][:3]], folder / "copies")
+    for column, result in enumerate(results):
+        for row, path in enumerate((result.path, result.copy)):
+            tile = ImageOps.pad(Image.open(path), TILE, color="white")
+            sheet.paste(tile, (column * (TILE[0] + GAP), row * (TILE[1] + GAP)))
+    sheet.save(PICTURES / "clean.webp", quality=85)
 
 
 if __name__ == "__main__":
-    main()
+    of_the_demo()
+    with tempfile.TemporaryDirectory() as scratch:
+        of_scan_and_clean(Path(scratch))
