@@ -87,6 +87,21 @@ def test_small_print_in_a_tall_screenshot(read):
     assert [box.category for box in read(case.image)] == ["email"]
 
 
+def test_a_line_is_read_whole_however_loose_its_outline():
+    case = planted.in_photo(Image.new("RGB", (600, 300), "gray"), "card number", 16, 0, seed=3)
+    left, top, right, bottom = np.add(case.box, (-10, -35, 10, 35))
+    outline = np.array([(left, top), (right, top), (right, bottom), (left, bottom)], float)
+    line = lines.LineReader().read(case.image, outline)
+    assert [*filter(str.isdigit, line.text)] == [*filter(str.isdigit, case.text)]
+
+
+def test_a_slanted_line_that_two_bands_share_is_found(read):
+    case = planted.in_photo(Image.new("RGB", (60, 60), "gray"), "iban", 26, 45, seed=4)
+    image = Image.new("RGB", (4032, 1700), "gray")
+    image.paste(case.image, (1000, 920 - case.image.height // 2))
+    assert [box.category for box in read(image)] == ["iban"]
+
+
 def test_bands_cover_a_picture_and_overlap():
     for height in (32, 1024, 3008, 20_000):
         bands = list(lines._bands(2016, height))

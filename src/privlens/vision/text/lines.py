@@ -32,9 +32,11 @@ SETTINGS = {
 }
 # A larger picture is searched in overlapping bands, which bounds the memory.
 BAND_PIXELS, OVERLAP = 1_300_000, 64
-WELL_READ = 0.85
+WELL_READ, PERFECTLY_READ = 0.85, 0.98
+THINNEST_INK, LOOSE = 6, 0.42  # in pixels, and as a share of a strip's height
 # Up to this scale, a line that is found thinner than so many pixels is searched for again.
 ROUGH_SCALE, THIN, CLOSER = 0.7, 40, 2.5
+FURTHEST = 200  # pixels beyond its ends. A much larger area would be cut into bands again
 ANY_TRACE = {"Det.thresh": 0.2, "Det.box_thresh": 0.35}  # for the first of two searches
 
 
@@ -78,36 +80,81 @@ class LineReader:
         if scale > ROUGH_SCALE:
             return _find(self._finder, image, scale)
         lines = [Line(corners, "", 0) for corners in _find(self._rough, image, scale)]
-        is_thin = [min(line.height, line.length) * scale < THIN for line in lines]
-        found = [line.corners for line in compress(lines, np.logical_not(is_thin))]
-        for area in _surroundings([*compress(lines, is_thin)], image.size):
+        seams = [top / scale for top, _ in _bands(*_searched_size(image, scale)) if top]
+        is_rough = [_is_rough(line, scale, seams) for line in lines]
+        found = [line.corners for line in compress(lines, np.logical_not(is_rough))]
+        for area in _surroundings([*compress(lines, is_rough)], image.size):
             part = _find(self._finder, image.crop(area), min(1, CLOSER * scale))
             found += [corners + area[:2] for corners in part]
-        return found
+        # Where the second search finds nothing, the rough outline is still worth reading.
+        rough = (line.corners for line in compress(lines, is_rough))
+        return found + [one for one in rough if not any(_holds(one, other) for other in found)]
 
     def read(self, image: Image.Image, corners: np.ndarray) -> Line:
         """Along its longer side, in whichever direction reads better."""
         line = Line(corners, "", 0)
         if line.height > 1.5 * line.length:
             corners = np.roll(corners, -1, axis=0)
-        line = self._read(image, corners)
+        strip = _strip(image, corners)
+        line = self._read(strip, corners)
+        if line.confidence < PERFECTLY_READ and (band := _inked_band(strip)):
+            strip = band
+            line = max(line, self._read(strip, corners), key=lambda line: line.confidence)
         if line.confidence >= WELL_READ:
             return line
-        turned = self._read(image, np.roll(corners, 2, axis=0))
+        turned = self._read(strip.rotate(180), np.roll(corners, 2, axis=0))
         return turned if turned.confidence > line.confidence + 0.1 else line
 
-    def _read(self, image: Image.Image, corners: np.ndarray) -> Line:
-        line = Line(corners, "", 0)
-        size = max(1, round(line.length)), max(1, round(line.height))
-        quad = corners[[0, 3, 2, 1]].ravel().tolist()
-        strip = image.transform(size, Image.Transform.QUAD, quad, Image.Resampling.BICUBIC)
+    def _read(self, strip: Image.Image, corners: np.ndarray) -> Line:
         result = self._reader(np.ascontiguousarray(np.asarray(strip)[..., ::-1]))
-        return Line(corners, result.txts[0], float(result.scores[0])) if result.txts else line
+        if not result.txts:
+            return Line(corners, "", 0)
+        return Line(corners, result.txts[0], float(result.scores[0]))
+
+
+def _strip(image: Image.Image, corners: np.ndarray) -> Image.Image:
+    """What lies within the corners, turned level."""
+    line = Line(corners, "", 0)
+    size = max(1, round(line.length)), max(1, round(line.height))
+    quad = corners[[0, 3, 2, 1]].ravel().tolist()
+    return image.transform(size, Image.Transform.QUAD, quad, Image.Resampling.BICUBIC)
+
+
+def _inked_band(strip: Image.Image) -> Image.Image | None:
+    """The strip without its wide margins, if it has any. The finder often outlines a whole label,
+    and the reader drops characters that are so small in their strip."""
+    pixels = np.asarray(strip.convert("L"), np.float32)
+    strokes = np.square(np.diff(pixels, axis=1)).sum(1)  # (height,)
+    quarter = strip.height // 4
+    densest = quarter + int(strokes[quarter : strip.height - quarter].argmax())
+    blank = np.flatnonzero(strokes < strokes[densest] / 6)
+    top = max(blank[blank < densest], default=-1) + 1
+    bottom = min(blank[blank > densest], default=strip.height)
+    if not THINNEST_INK <= bottom - top < LOOSE * strip.height:
+        return None
+    margin = 0.4 * (bottom - top)  # for ascenders and descenders
+    return strip.crop((0, max(0, top - margin), strip.width, min(strip.height, bottom + margin)))
+
+
+def _is_rough(line: Line, scale: float, seams: list[float]) -> bool:
+    """Thin, or fairly thin and cut in two by the bands that begin at `seams`."""
+    top, bottom = line.corners[:, 1].min(), line.corners[:, 1].max()
+    is_cut = any(top < seam + OVERLAP / scale and seam < bottom for seam in seams)
+    return min(line.height, line.length) * scale < THIN * (2 if is_cut else 1)
+
+
+def _holds(outline: np.ndarray, other: np.ndarray) -> bool:
+    return cv2.pointPolygonTest(outline.astype(np.float32), other.mean(0).tolist(), False) >= 0
+
+
+def _searched_size(image: Image.Image, scale: float) -> tuple[int, int]:
+    width, height = (max(32, 32 * round(side * scale / 32)) for side in image.size)
+    return width, height
 
 
 def _find(finder: Any, image: Image.Image, scale: float) -> list[np.ndarray]:
-    size = [max(32, 32 * round(side * scale / 32)) for side in image.size]
-    pixels = np.asarray(image.resize((size[0], size[1]), Image.Resampling.BICUBIC))[..., ::-1]
+    size = _searched_size(image, scale)
+    pixels = np.asarray(image.resize(size, Image.Resampling.BICUBIC))[..., ::-1]
     found = []
     for top, bottom in _bands(*size):
         boxes = getattr(finder(np.ascontiguousarray(pixels[top:bottom])), "boxes", None)
@@ -128,7 +175,7 @@ def _surroundings(lines: list[Line], size: tuple[int, int]) -> list[tuple[int, i
         start, end = line.corners.min(0), line.corners.max(0)
         thickness = min(line.height, line.length)
         # Along the line there may be more of it.
-        margin = thickness * (1 + 5 * (end - start) / (end - start).max())
+        margin = thickness + min(5 * thickness, FURTHEST) * (end - start) / (end - start).max()
         (left, top), (right, bottom) = (
             (np.array([start - margin, end + margin]) // cell).clip(0).astype(int)
         )
