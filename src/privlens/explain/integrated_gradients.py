@@ -53,8 +53,10 @@ class _Attempts:
     def add(self, scores: Tensor, steps: int, max_gap: float) -> None:
         gap = (scores.sum((1, 2)) - self._change[self.waiting]).abs()
         better = gap < self.best.gap[self.waiting]
-        for kept, new in zip(self.best, (scores[better], gap[better], steps), strict=True):
-            kept[self.waiting[better]] = new
+        improved = self.waiting[better]
+        self.best.scores[improved] = scores[better]
+        self.best.gap[improved] = gap[better]
+        self.best.steps[improved] = steps
         self.waiting = self.waiting[gap > max_gap]
 
 
