@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -8,6 +9,9 @@ from tiny_yolo import fit_tiny_yolo
 
 # As in the pipeline's jobs. Tests also run side by side.
 torch.set_num_threads(1)
+gc.set_threshold(100_000, 20, 20)
+# Containers often set this. Each of several hundred commands would then compile the package anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 DATA = Path(os.environ.get("PRIVLENS_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 
