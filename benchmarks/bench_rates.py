@@ -48,6 +48,7 @@ def operations_in_onnx(path: str, inputs: dict[str, np.ndarray], folder: str) ->
     """From the shapes that the runtime's profiler records."""
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.add_session_config_entry("session.disable_prepacking", "1")  # it hides their shapes
     options.enable_profiling, options.profile_file_prefix = True, f"{folder}/profile"
     profiled, total = onnxruntime.InferenceSession(path, options), 0
     profiled.run(None, inputs)
