@@ -77,11 +77,12 @@ def nothing_to_do(studies: list[tuple[Workspace, Path]], folder: Path) -> None:
 def test_suite(folder: Path) -> None:
     """What `make test` runs, once the tools are installed."""
     seconds, summaries = [], []
-    for checkout in (unpack_release(folder), ROOT):
+    for checkout in (ROOT, unpack_release(folder)):
         recipe = re.search(r"^test:.*\n((\t.*\n)+)", (checkout / "Makefile").read_text(), re.M)[1]
         done = run(checkout, ["sh", "-ec", recipe.replace(".venv/bin/", "")], checkout)
-        seconds.append(done.seconds)
-        summaries.append(done.lines[-1].strip("= "))
+        print(f"  {checkout.name}: {done.seconds:.0f} s", flush=True)
+        seconds.insert(0, done.seconds)
+        summaries.insert(0, done.lines[-1].strip("= "))
     show("`make test`", *seconds, "s", " against ".join(summaries))
 
 
