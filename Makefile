@@ -52,7 +52,8 @@ remote: $(INSTALLED)
 	grep -q '^dataset: demo$$' params.yaml
 	grep -q '^  precision: auto' params.yaml
 	"$(BIN)/dvc" pull --force --allow-missing --quiet
-	rm -rf dvc.lock demo-remote
+	rm -rf dvc.lock demo-remote reports/demo
+	"$(BIN)/snakemake" data/download/demo/on_disk  # the page shows some of the collages
 	$(MAKE) run
 	"$(BIN)/dvc" push --remote demo --no-run-cache
 	test "$$(find demo-remote -type f -exec cat {} + | wc -c)" -lt 6000000

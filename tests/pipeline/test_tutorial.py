@@ -8,7 +8,8 @@ import sys
 import pytest
 from workspace import ROOT, Workspace
 
-pytestmark = pytest.mark.xdist_group("tutorial")
+# Groups start by their number of tests. Alone, this long one would end the run on one core.
+pytestmark = pytest.mark.xdist_group("demo")
 
 
 def as_script(tutorial):
