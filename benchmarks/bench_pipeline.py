@@ -9,7 +9,7 @@ from pathlib import Path
 from loopback import Server
 from made_up import write_made_up
 from measuring import race, show
-from release import run, unpack_release
+from release import run, unpack_release, with_working_tests
 from ruamel.yaml import YAML
 from tiny_yolo import fit_tiny_yolo
 from workspace import ROOT, Workspace, serve_squares, squares
@@ -77,7 +77,7 @@ def nothing_to_do(studies: list[tuple[Workspace, Path]], folder: Path) -> None:
 def test_suite(folder: Path) -> None:
     """What `make test` runs, once the tools are installed."""
     seconds, summaries = [], []
-    for checkout in (ROOT, unpack_release(folder)):
+    for checkout in (ROOT, with_working_tests(unpack_release(folder))):
         recipe = re.search(r"^test:.*\n((\t.*\n)+)", (checkout / "Makefile").read_text(), re.M)[1]
         done = run(checkout, ["sh", "-ec", recipe.replace(".venv/bin/", "")], checkout)
         print(f"  {checkout.name}: {done.seconds:.0f} s", flush=True)

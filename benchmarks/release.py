@@ -31,6 +31,17 @@ def unpack_release(folder: Path) -> Path:
     return folder / RELEASE
 
 
+def with_working_tests(release: Path) -> Path:
+    """Its tests need a library that we have dropped, and their commands must find its package."""
+    install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "pooch"]
+    subprocess.run([*install, "--target", release / "src"], check=True)
+    (release / ".git/info/exclude").write_text("src/pooch*\n")  # so that ruff leaves it alone
+    helper, own = release / "tests/workspace.py", 'str(folder / "src"),  # used where a test gives'
+    both = 'f"{folder}/src:{ROOT}/src",  # gives'
+    helper.write_text(helper.read_text().replace(own, both))
+    return release
+
+
 def run(checkout: Path, command: list[str], folder: Path) -> Run:
     """With the package of that checkout."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
