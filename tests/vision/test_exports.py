@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+import onnx
 import pytest
 import torch
 from hypothesis import given, settings
@@ -11,11 +12,13 @@ from hypothesis import strategies as st
 from privlens.images.photos import read_photo
 from privlens.scan.eyes import DETR, SIGLIP
 from privlens.settings.vision import InferenceSettings
+from privlens.vision import onnx_runtime
 from privlens.vision.concepts.image_encoder import ImageEncoder
 from privlens.vision.devices import Placement
 from privlens.vision.exported import cache, choice
 from privlens.vision.exported.networks import ExportedDetr, ExportedEncoder
 from privlens.vision.exported.pixels import input_size
+from privlens.vision.exported.softmax import spell_out_softmax
 from privlens.vision.exported.tracing import trace
 from privlens.vision.hub_detector import HubDetector
 
@@ -93,6 +96,18 @@ def test_a_network_that_tracing_gets_wrong_is_not_kept(tmp_path, monkeypatch):
     with pytest.raises(cache.NotExported):
         cache.exported("net", "", partial(trace, ByShape(), lambda out: [out], ((8, 8), (5, 7))))
     assert not list(tmp_path.glob("exports/*.onnx"))
+
+
+def test_a_softmax_that_is_spelled_out_gives_torchs_and_does_not_overflow(tmp_path):
+    def both(x):
+        return [x.softmax(1), x.softmax(3)]
+
+    path = tmp_path / "net.onnx"
+    trace(torch.nn.Identity(), both, ((8, 8), (5, 7)), path, rewrite=spell_out_softmax)
+    assert [node.op_type for node in onnx.load(path).graph.node].count("Softmax") == 1
+    pixels = 500 + torch.linspace(-3, 3, 3 * 4 * 6).view(1, 3, 4, 6)
+    found = onnx_runtime.session(path).run(None, {"pixels": pixels.numpy()})
+    np.testing.assert_allclose(found, torch.stack(both(pixels)), atol=1e-6)
 
 
 def test_a_gpu_and_16_bits_keep_torch(monkeypatch):

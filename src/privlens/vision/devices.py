@@ -24,7 +24,7 @@ class NotFinite(PrivlensError):
 
 def finite(output: torch.Tensor) -> torch.Tensor:
     """NaN passes no threshold, so unchecked it would read as a photo with nothing in it."""
-    if not output.isfinite().all():
+    if not output.sum(dtype=torch.float32).isfinite():  # much faster than checking each value
         raise NotFinite
     return output
 

@@ -18,11 +18,13 @@ from platformdirs import user_cache_path
 from privlens.core.boxes import STORED_CONFIDENCE, Found
 from privlens.core.errors import PrivlensError
 from privlens.core.files import file_digest
+from privlens.core.fingerprints import module_digest
 from privlens.core.http import download_file
 from privlens.images.photos import Photo
 from privlens.settings.vision import UltralyticsSettings
 from privlens.vision.detector import found
 from privlens.vision.devices import Placement, finite
+from privlens.vision.exported import softmax
 from privlens.vision.exported.cache import NotExported, exported
 from privlens.vision.exported.tracing import trace
 from privlens.vision.runner import Batcher
@@ -61,7 +63,7 @@ class YoloDetector:
         place = Placement(place.device, torch.float32) if place.is_automatic else place
         self.precision, self._network = place.precision, network.fuse(verbose=False).eval()
         self._network.model[-1].dynamic = True  # its anchors follow each photo's shape
-        self._session = self._exported(stride) if place.is_float32_on_cpu else None
+        self._session: Any = self._exported(stride) if place.is_float32_on_cpu else None
         if self._session is None:
             place.host(network.model[:-1])
             network.model[-1] = _ExactHead(network.model[-1].to(place.device))
@@ -75,9 +77,11 @@ class YoloDetector:
         shapes = (5 * stride, 6 * stride), (7 * stride, 5 * stride)
         # Their order is arbitrary among equal scores, so only the scores can be compared.
         check = (lambda out: out[..., 4]) if self._end_to_end else None
-        export = partial(trace, self._network, lambda out: [out[0]], shapes, compared=check)
+        options = {"compared": check, "rewrite": softmax.spell_out_softmax}
+        export = partial(trace, self._network, lambda out: [out[0]], shapes, **options)
+        made_from = [self.weights_sha256, ULTRALYTICS, module_digest(softmax.__name__)]
         try:
-            return exported("yolo", [self.weights_sha256, ULTRALYTICS], export)
+            return exported("yolo", made_from, export)
         except NotExported as error:
             log.warning("%s runs in torch, which is slower: %s", self._settings.weights, error)
             return None
@@ -87,33 +91,31 @@ class YoloDetector:
             torch.from_numpy(self._letterbox(image=np.asarray(photo.image))).permute(2, 0, 1) / 255
             for photo in photos
         ]
+        outputs = self._batcher(inputs) if self._session is None else map(self._run_export, inputs)
         results = []
-        for photo, pixels, rows in zip(photos, inputs, self._batcher(inputs), strict=True):
+        for photo, pixels, rows in zip(photos, inputs, outputs, strict=True):
             corners = ops.scale_boxes(pixels.shape[1:], rows[:, :4], photo.image.size[::-1])
             boxes = zip(corners.tolist(), rows[:, 4:].tolist(), strict=True)
             results.append([found(self.categories[int(n)], p, box, photo) for box, (p, n) in boxes])
         return results
 
     def _forward(self, pixels: torch.Tensor) -> list[torch.Tensor]:
-        """Per photo (boxes, 6): corners, confidence, category."""
-        if self._session is None:
-            output = self._network(pixels)[0]
-        else:
-            inputs = ({"pixels": one.contiguous().numpy()} for one in pixels.split(1))
-            output = torch.cat(
-                [torch.from_numpy(self._session.run(None, one)[0]) for one in inputs]
-            )
-        # One photo at a time, which the time limit of the suppression cannot cut short.
-        return [
-            nms.non_max_suppression(
-                candidates[None],
-                STORED_CONFIDENCE,
-                self._settings.iou,
-                max_det=self._settings.max_boxes,
-                end2end=self._end_to_end,
-            )[0].cpu()
-            for candidates in finite(output)
-        ]
+        return [self._suppress(one) for one in self._network(pixels)[0].split(1)]
+
+    def _run_export(self, pixels: torch.Tensor) -> torch.Tensor:
+        (candidates,) = self._session.run(None, {"pixels": pixels[None].contiguous().numpy()})
+        return self._suppress(torch.from_numpy(candidates))
+
+    def _suppress(self, candidates: torch.Tensor) -> torch.Tensor:
+        """(boxes, 6): corners, confidence, category. Of one photo, so that the time limit of the
+        suppression cannot cut it short."""
+        return nms.non_max_suppression(
+            finite(candidates),
+            STORED_CONFIDENCE,
+            self._settings.iou,
+            max_det=self._settings.max_boxes,
+            end2end=self._end_to_end,
+        )[0].cpu()
 
 
 class _ExactHead(torch.nn.Module):

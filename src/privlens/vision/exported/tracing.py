@@ -29,10 +29,12 @@ def trace(
     shapes: tuple[Shape, Shape],
     path: Path,
     compared: Callable[[Any], Any] | None = None,
+    rewrite: Callable[[Path], None] | None = None,
 ) -> None:
     """`pick` takes the tensors to keep from the network's output. It is traced at the first shape
     and checked at the second. If they differ, the export takes photos of any shape.
-    `compared` picks the part of each output to check, by default all of it."""
+    `compared` picks the part of each output to check, by default all of it. `rewrite` changes the
+    file before that check."""
     whole, chance = _Outputs(network, pick).eval(), torch.Generator().manual_seed(0)
     example, other = (torch.rand(1, 3, *shape, generator=chance) for shape in shapes)
     axes = {"pixels": {2: "height", 3: "width"}} if shapes[0] != shapes[1] else None
@@ -42,6 +44,8 @@ def trace(
             torch.onnx.export(
                 whole, (example,), path, input_names=["pixels"], dynamic_axes=axes, dynamo=False
             )
+            if rewrite:
+                rewrite(path)
             found = onnx_runtime.session(path).run(None, {"pixels": other.numpy()})
             for ours, expected in zip(found, whole(other), strict=True):
                 left, right = map(compared or np.asarray, (ours, expected.numpy()))
