@@ -5,7 +5,15 @@ from importlib import import_module
 
 from privlens.pipeline.importing import prepare_imports
 
-LIBRARIES = ("torch", "captum.attr", "pyarrow.parquet", "pyarrow.pandas_compat", "snakemake.cli")
+LIBRARIES = (
+    "torch",
+    "captum.attr",
+    "pyarrow.parquet",
+    "pyarrow.pandas_compat",
+    "scipy.sparse",
+    "scipy.special",
+    "snakemake.cli",
+)
 
 prepare_imports()
 for library in LIBRARIES:
