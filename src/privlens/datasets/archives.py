@@ -36,7 +36,9 @@ def from_zenodo(site: str, record: int, name: str, timeout: float) -> Path:
             raise ValueError(f"the record lists only {', '.join(checksums)}")
         for _ in range(3):
             download_file(f"{page}/files/{name}?download=1", unchecked, timeout)
-            if hashlib.md5(unchecked.read_bytes()).hexdigest() == checksums[name]:
+            with unchecked.open("rb") as stream:
+                checksum = hashlib.file_digest(stream, "md5").hexdigest()
+            if checksum == checksums[name]:
                 return unchecked.replace(path)
             unchecked.unlink()
         raise ValueError("its MD5 is not the one that the record lists")
