@@ -82,7 +82,8 @@ def _summary(path: Path, profile: Profile, agreement: str) -> str:
     clear = [kind for kind, weight in profile.minds.items() if abs(weight) >= 0.5]
     more = [kind for kind in clear if profile.minds[kind] > 0][:NAMED]
     less = [kind for kind in reversed(clear) if profile.minds[kind] < 0][:NAMED]
-    lines = [f"{printable(str(path))} holds {len(profile.examples)} examples; {agreement}."]
+    held = f"{len(profile.examples)} example{'s' * (len(profile.examples) != 1)}"
+    lines = [f"{printable(str(path))} holds {held}; {agreement}."]
     lines += [f"You mind more: {', '.join(more)}"] * bool(more)
     lines += [f"You mind less: {', '.join(less)}"] * bool(less)
     return "\n".join(lines)
