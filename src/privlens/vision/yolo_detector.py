@@ -77,8 +77,14 @@ class YoloDetector:
         shapes = (5 * stride, 6 * stride), (7 * stride, 5 * stride)
         # Their order is arbitrary among equal scores, so only the scores can be compared.
         check = (lambda out: out[..., 4]) if self._end_to_end else None
-        options = {"compared": check, "rewrite": softmax.spell_out_softmax}
-        export = partial(trace, self._network, lambda out: [out[0]], shapes, **options)
+        export = partial(
+            trace,
+            self._network,
+            lambda out: [out[0]],
+            shapes,
+            compared=check,
+            rewrite=softmax.spell_out_softmax,
+        )
         made_from = [self.weights_sha256, ULTRALYTICS, module_digest(softmax.__name__)]
         try:
             return exported("yolo", made_from, export)

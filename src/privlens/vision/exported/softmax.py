@@ -11,7 +11,8 @@ from onnx.helper import get_node_attr_value, make_node
 
 
 def spell_out_softmax(path: Path) -> None:
-    model, nodes = onnx.load(path), []
+    model = onnx.load(path)
+    nodes: list[onnx.NodeProto] = []
     for node in model.graph.node:
         is_over_channels = node.op_type == "Softmax" and get_node_attr_value(node, "axis") == 1
         nodes += _steps(node.input[0], node.output[0]) if is_over_channels else [node]
