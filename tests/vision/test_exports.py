@@ -120,3 +120,19 @@ def test_a_gpu_and_16_bits_keep_torch(monkeypatch):
     monkeypatch.setattr(choice, "GPU_DRIVERS", ["/"])
     monkeypatch.setattr("privlens.vision.devices.placements", lambda _: [gpu])
     assert choice.export_precision(InferenceSettings(precision="float32")) is None
+
+
+@pytest.mark.parametrize(
+    ("cpu_info", "precision"),
+    [
+        ("flags\t: sse2 avx2 avx512f", "float32"),
+        ("flags\t: sse2 avx2 avx512f avx512_vnni", "int8"),
+        ("flags\t: sse2 avx2 avx_vnni", "int8"),
+        ("Features\t: fp asimd asimddp", "int8"),
+    ],
+)
+def test_a_transformer_is_reduced_only_where_that_pays(tmp_path, monkeypatch, cpu_info, precision):
+    (tmp_path / "cpuinfo").write_text(cpu_info)
+    monkeypatch.setattr(choice, "CPU_INFO", tmp_path / "cpuinfo")
+    assert choice.transformer_precision("int8") == precision
+    assert choice.transformer_precision("float32") == "float32"

@@ -27,7 +27,7 @@ from privlens.vision.concepts.scorer import Scorer
 from privlens.vision.concepts.views import views
 from privlens.vision.detector import Detector, build_detector
 from privlens.vision.exported.cache import NotExported
-from privlens.vision.exported.choice import export_precision
+from privlens.vision.exported.choice import export_precision, transformer_precision
 from privlens.vision.exported.networks import ExportedDetr, ExportedEncoder
 from privlens.vision.text.kinds import PLATE
 
@@ -148,7 +148,7 @@ def _detr(place: Any) -> Detector:
 
 def _encoder(place: Any) -> Any:
     if isinstance(place, str):
-        return ExportedEncoder(SIGLIP, place)
+        return ExportedEncoder(SIGLIP, transformer_precision(place))
     from privlens.vision.concepts.image_encoder import ImageEncoder
 
     return ImageEncoder(SIGLIP, place)

@@ -6,6 +6,7 @@ from pathlib import Path
 from privlens.settings.vision import InferenceSettings
 
 GPU_DRIVERS = ("/dev/nvidiactl", "/proc/driver/nvidia", "/dev/dxg", "/dev/kfd")  # WSL's, AMD's
+CPU_INFO = Path("/proc/cpuinfo")
 EXPORTS = {"auto": "int8", "float32": "float32"}
 
 
@@ -18,3 +19,10 @@ def export_precision(settings: InferenceSettings) -> str | None:
         if placements(settings)[0].device.type != "cpu":
             return None
     return EXPORTS.get(settings.precision)
+
+
+def transformer_precision(precision: str) -> str:
+    """On x86 without VNNI, 8 bits still speed up a ResNet, but slow a transformer down."""
+    features = set(CPU_INFO.read_text().split()) if CPU_INFO.exists() else set()
+    lacks_vnni = "sse2" in features and not features & {"avx512_vnni", "avx_vnni"}
+    return "float32" if lacks_vnni else precision
