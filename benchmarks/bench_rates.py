@@ -27,7 +27,7 @@ from privlens.vision.devices import Placement, placements
 from privlens.vision.exported.networks import ExportedDetr, ExportedEncoder
 from privlens.vision.hub_detector import HubDetector
 from privlens.vision.onnx_runtime import onnxruntime, session
-from privlens.vision.text.lines import SETTINGS
+from privlens.vision.text.networks import FINDER, READER, without_vanishing_weights
 from privlens.vision.yolo_detector import YoloDetector
 
 PHOTO = read_photo(Image.effect_noise((640, 480), 40))
@@ -44,7 +44,7 @@ def operations(work: Callable[[], Any]) -> int:
     return counter.get_total_flops()
 
 
-def operations_in_onnx(path: str, inputs: dict[str, np.ndarray], folder: str) -> int:
+def operations_in_onnx(path: Path, inputs: dict[str, np.ndarray], folder: str) -> int:
     """From the shapes that the runtime's profiler records."""
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
@@ -83,11 +83,12 @@ def networks(folder: str) -> Any:
             count,
             {"export, float32": partial(YoloDetector(settings, EXACT).detect, [PHOTO])},
         )
-    for name, part, shape in (
-        ("text finder", "Det", (480, 640)),
-        ("line reader", "Rec", (48, 320)),
+    for name, path, shape in (
+        ("text finder", without_vanishing_weights(FINDER), (480, 640)),
+        ("text finder as it is shipped", FINDER, (480, 640)),
+        ("line reader", READER, (48, 320)),
     ):
-        network = session(path := SETTINGS[f"{part}.model_path"])
+        network = session(path)
         inputs = {network.get_inputs()[0].name: np.ones((1, 3, *shape), np.float32)}
         count = operations_in_onnx(path, inputs, folder)
         yield name, count, {"float32": partial(network.run, None, inputs)}

@@ -1,6 +1,7 @@
 """Text and codes. Every number and address here is made up, or a published example."""
 
 import numpy as np
+import onnx
 import planted
 import pytest
 import zxingcpp
@@ -10,8 +11,11 @@ from PIL import Image
 from privlens.core.boxes import Found
 from privlens.core.geometry import share_inside
 from privlens.images.photos import read_photo
+from privlens.vision import onnx_runtime
+from privlens.vision.exported import cache
 from privlens.vision.text import lines
 from privlens.vision.text.kinds import SURE
+from privlens.vision.text.networks import FINDER, without_vanishing_weights
 from privlens.vision.text.patterns import kinds_in, plate_characters
 from privlens.vision.text.reader import Reader
 
@@ -128,6 +132,27 @@ def test_codes(read, form, text):
     image.paste(Image.fromarray(np.asarray(code.to_image(scale=3))), (100, 80))
     (box,) = read(image)
     assert box.category == "code" and box.left > 100 and box.top >= 80
+
+
+def test_the_finder_loses_its_subnormal_weights_and_finds_the_same(tmp_path, monkeypatch):
+    def subnormal(path):
+        tensors = map(onnx.numpy_helper.to_array, onnx.load(path).graph.initializer)
+        return sum(((t != 0) & (abs(t) < np.finfo("float32").tiny)).sum() for t in tensors)
+
+    monkeypatch.setattr(cache, "user_cache_path", lambda _: tmp_path)
+    copy = without_vanishing_weights(FINDER)
+    assert subnormal(FINDER) > 0 and subnormal(copy) == 0
+    pixels = np.asarray(written("AB12 CDE", (256, 96), (20, 30)), np.float32) / 127.5 - 1
+    inputs = {"x": pixels.transpose(2, 0, 1)[None]}
+    expected, found = (onnx_runtime.session(path).run(None, inputs)[0] for path in (FINDER, copy))
+    assert expected.max() > 0.9
+    np.testing.assert_allclose(found, expected, atol=1e-7)
+
+
+def test_the_finder_needs_no_cache(tmp_path, monkeypatch):
+    (tmp_path / "a file").touch()
+    monkeypatch.setattr(cache, "user_cache_path", lambda _: tmp_path / "a file")
+    assert without_vanishing_weights(FINDER) == FINDER
 
 
 def test_no_log_can_show_what_was_read():

@@ -18,6 +18,10 @@ class NotExported(PrivlensError):
 
 
 def exported(name: str, made_from: object, export: Callable[[Path], None]) -> onnx_runtime.Session:
+    return onnx_runtime.session(exported_file(name, made_from, export))
+
+
+def exported_file(name: str, made_from: object, export: Callable[[Path], None]) -> Path:
     """`export` writes the network to the path that it is given. It is called only if the cache
     has no intact file for `made_from`."""
     code = module_digest("privlens.vision.exported.tracing")
@@ -29,7 +33,7 @@ def exported(name: str, made_from: object, export: Callable[[Path], None]) -> on
                 path = _intact(folder, key) or _export(folder, key, export)
     except OSError as error:
         raise NotExported(f"{folder}: {error.strerror}") from error
-    return onnx_runtime.session(path)
+    return path
 
 
 def _intact(folder: Path, key: str) -> Path | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from importlib.resources import files
 from itertools import compress
 from typing import Any
 
@@ -11,12 +10,11 @@ import numpy as np
 from PIL import Image
 
 from privlens.vision import onnx_runtime  # noqa: F401  (switches the telemetry off)
+from privlens.vision.text.networks import FINDER, READER, without_vanishing_weights
 
 # isort: split
 from rapidocr import RapidOCR
 
-# Named by their paths: RapidOCR would download a model that it knows only by name.
-MODELS = files("rapidocr") / "models"
 SETTINGS = {
     "Global.log_level": "critical",
     "Global.use_cls": False,  # it turns lines of digits over; reading both ways is surer
@@ -24,10 +22,10 @@ SETTINGS = {
     "Global.use_vertical_padding": False,
     "EngineConfig.onnxruntime.intra_op_num_threads": 1,
     "EngineConfig.onnxruntime.inter_op_num_threads": 1,
-    "Det.model_path": str(MODELS / "PP-OCRv6_det_small.onnx"),
+    "Det.model_path": str(FINDER),
     "Det.limit_type": "min",
     "Det.limit_side_len": 32,  # the sizes are chosen here
-    "Rec.model_path": str(MODELS / "PP-OCRv6_rec_small.onnx"),
+    "Rec.model_path": str(READER),
     "Rec.rec_img_shape": [3, 48, 96],  # short lines are padded to this
 }
 # A larger picture is searched in overlapping bands, which bounds the memory.
@@ -67,9 +65,10 @@ class LineReader:
     """Several threads may call it at once."""
 
     def __init__(self) -> None:
-        self._finder: Any = RapidOCR(params=SETTINGS | {"Global.use_rec": False})
-        self._rough: Any = RapidOCR(params=SETTINGS | {"Global.use_rec": False} | ANY_TRACE)
-        self._reader: Any = RapidOCR(params=SETTINGS | {"Global.use_det": False})
+        settings = SETTINGS | {"Det.model_path": str(without_vanishing_weights(FINDER))}
+        self._finder: Any = RapidOCR(params=settings | {"Global.use_rec": False})
+        self._rough: Any = RapidOCR(params=settings | {"Global.use_rec": False} | ANY_TRACE)
+        self._reader: Any = RapidOCR(params=settings | {"Global.use_det": False})
 
     def find(self, image: Image.Image, scale: float) -> list[np.ndarray]:
         """Each line's corners (4, 2), searched for with the picture at that scale.
