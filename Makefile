@@ -6,7 +6,7 @@ WITH_TOOLS := .venv/installed-dev
 INSTALL := .venv/bin/python -m pip install --quiet --constraint requirements.txt --editable
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run install test check-gpu check-install check-wheels bench remote same-results tuned pin
+.PHONY: run install test check-gpu check-install check-wheels bench remote tuned pin
 
 # DVC records the results, so that `dvc pull` and `dvc metrics diff` know of them.
 run: $(INSTALLED)
@@ -56,11 +56,12 @@ remote: $(INSTALLED)
 	"$(BIN)/snakemake" data/download/demo/on_disk  # the page shows some of the collages
 	$(MAKE) run
 	"$(BIN)/dvc" push --remote demo --no-run-cache
+	git add --force --all demo-remote  # git ignores it, so that no push of other results lands in git
 	test "$$(find demo-remote -type f -exec cat {} + | wc -c)" -lt 6000000
 
-# Each records that edited code still does what it did (docs/development.md).
-same-results tuned: $(INSTALLED)
-	.venv/bin/python scripts/vouch.py $@
+# Records that the tuned networks still equal the plain ones (docs/development.md).
+tuned: $(INSTALLED)
+	.venv/bin/python scripts/tuned.py
 
 # Pins what .venv holds. Torch's CUDA libraries differ by platform, and torch pins them itself.
 pin:

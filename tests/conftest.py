@@ -4,8 +4,13 @@ from pathlib import Path
 
 import pytest
 import torch
+from drawn import DrawnFinder
+from filelock import FileLock
 from loopback import Server
 from tiny_yolo import fit_tiny_yolo
+from typer.testing import CliRunner
+
+from privlens.cli import app
 
 # As in the pipeline's jobs. Tests also run side by side.
 torch.set_num_threads(1)
@@ -35,4 +40,30 @@ def server():
 
 @pytest.fixture(scope="session")
 def yolo_weights(tmp_path_factory):
-    return fit_tiny_yolo(tmp_path_factory.mktemp("yolo") / "tiny.pt")
+    """Fitted once for all workers of a run."""
+    own = tmp_path_factory.getbasetemp()
+    path = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "tiny.pt"
+    with FileLock(path.with_suffix(".lock")):
+        return path if path.exists() else fit_tiny_yolo(path)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_state_folder(tmp_path_factory):
+    """`clean` notes its copies there. No test may see those of an earlier run."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
+@pytest.fixture
+def drawn(tmp_path, monkeypatch):
+    """An empty folder in which the commands see drawn scenes."""
+    finder = DrawnFinder()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("privlens.scanning.judges.DefaultFinder", lambda *_: finder)
+    monkeypatch.setattr("privlens.vision.placement.GPU_DRIVERS", ())
+    (tmp_path / "in").mkdir()
+    return finder
+
+
+@pytest.fixture
+def run(drawn):
+    return lambda line, *more: CliRunner().invoke(app, [*line.split(), *more])

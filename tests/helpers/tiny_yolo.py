@@ -38,7 +38,7 @@ def draw(things, seed, size=(SIZE, SIZE)):
 
 
 def fit_tiny_yolo(path, steps=260):
-    import privlens.vision.yolo_detector  # noqa: F401  (switches Ultralytics' analytics off)
+    import privlens.vision.detectors.yolo  # noqa: F401  (switches Ultralytics' analytics off)
 
     # isort: split
     from ultralytics.cfg import get_cfg

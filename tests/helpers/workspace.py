@@ -1,21 +1,33 @@
-"""Real workspaces, driven through the real `snakemake`, `dvc` and `git`."""
+"""Real workspaces. `run` and `work` start the real `snakemake`, `dvc` or `git`. `make` and `stale`
+ask the receipts and run the same jobs in this process, which spares the start of each."""
 
 import json
 import os
 import random
-import re
 import shutil
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
+from importlib import invalidate_caches
 from pathlib import Path
+from unittest.mock import patch
 
 from loopback import Reply, encoded
 from ruamel.yaml import YAML
 from tiny_yolo import SIZE, draw
 
+from privlens.core import fingerprints, plugins
+from privlens.pipeline import previous
+from privlens.pipeline.freshness import stale_tasks
+from privlens.pipeline.run import run_job
+from privlens.pipeline.startup import audit
+from privlens.pipeline.tasks import RULES, Task, all_tasks
 from privlens.pipeline.workspace import create_workspace
+from privlens.report import findings
+from privlens.report.analysis.overview import analyse
+from privlens.settings.loading import load_settings
+from privlens.stages.write_report import read_results
 
 ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
@@ -83,6 +95,65 @@ class Workspace:
         logs = (path.relative_to(self / "logs") for path in (self / "logs").rglob("*.log"))
         return {"/".join(path.with_suffix("").parts[1:]) for path in logs}
 
+    @contextmanager
+    def inside(self, dataset=None):
+        """Gives its settings, and sees its code as a process that is started there would."""
+        own = self / "code/src/privlens"
+        package = own if own.exists() else plugins.PACKAGE
+        with (
+            chdir(self.folder),
+            patch.object(sys, "path", [*sys.path]),
+            patch.object(plugins, "PACKAGE", package),
+            patch.object(fingerprints, "PACKAGE", package),
+        ):
+            try:
+                self._forget_code()
+                yield load_settings(overrides={"dataset": dataset} if dataset else {})
+            finally:
+                self._forget_code()
+
+    def _forget_code(self):
+        for path in self.folder.glob("*.py"):
+            sys.modules.pop(path.stem, None)
+        fingerprints.code_digest.cache_clear()
+        fingerprints._read.cache_clear()
+        invalidate_caches()
+
+    def stale(self, stage="report", dataset=None):
+        """The rules whose results do not hold, up to that stage."""
+        with self.inside(dataset) as settings:
+            return {task.rule for task in _up_to(stage, stale_tasks(all_tasks(settings)))}
+
+    def make(self, stage="explain", dataset=None, force=()):
+        """As `work("snakemake <stage>")`."""
+        with self.inside(dataset) as settings:
+            stale = {task.folder for task in audit(settings)}
+            previous.note_forced(force)
+            tasks, due = _up_to(stage, all_tasks(settings)), []
+            needed = {path for task in tasks if task.folder in stale for path in task.inputs}
+            for task in tasks:
+                lacks_output = any(not path.exists() for path in needed.intersection(task.outputs))
+                follows = any(set(other.outputs).intersection(task.inputs) for other in due)
+                if task.folder in stale or task.rule in force or lacks_output or follows:
+                    due.append(task)
+            try:
+                for task in due:
+                    for path in task.outputs:
+                        path.unlink(missing_ok=True)
+                    run_job(task, threads=2)
+            finally:
+                previous.put_all_back()
+        return {task.stage.LOG.format(model=task.model, run=task.run) for task in due}
+
+    def analysed(self, dataset=None):
+        """The report's results, numbers and sentences, without the time that drawing takes."""
+        self.make("explain", dataset)
+        with self.inside(dataset) as settings:
+            results = read_results(Task(settings, "write_report").reads)
+            analysis = analyse(results)
+            words = [*findings.findings(results, analysis), *findings.cautions(results, analysis)]
+        return results, analysis, " ".join(words)
+
     def log(self, job, dataset="mine"):
         return (self / f"logs/{dataset}/{job}.log").read_text()
 
@@ -108,16 +179,16 @@ class Workspace:
             shutil.copytree(ROOT / name, self / "code" / name, ignore=ignore)
         (self / "code/.gitignore").write_text("!*\n__pycache__\n")
 
-    def planned(self, command="snakemake"):
-        """The rules that a dry run would start."""
-        output = self.run(f"{command} --dry-run")
-        return set(re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE)) - {"all"}
-
     def use_tiny_yolo(self, weights):
         shutil.copy(weights, self / "tiny.pt")
         with self.params() as params:
             params["detectors"]["yolov3"].update(weights="tiny.pt", size=SIZE)
             params["inference"]["device"] = "cpu"
+
+
+def _up_to(stage, tasks):
+    stages = list(dict.fromkeys(RULES.values()))
+    return [task for task in tasks if stages.index(RULES[task.rule]) <= stages.index(stage)]
 
 
 def squares(number):

@@ -79,7 +79,7 @@ def test_init_overwrites_nothing(tmp_path):
 
 def test_only_jobs_that_need_torch_import_it():
     light = ["cli", "api.tables", "pipeline.rules", "pipeline.run", "download.gathering"]
-    light += ["vision.detection", "features.building", "report.writing"]
+    light += ["vision.detectors.detection", "features.building", "report.writing"]
     imports = ", ".join(f"privlens.{name}" for name in light)
     subprocess.run(
         [sys.executable, "-c", f"import sys, {imports}; assert 'torch' not in sys.modules"],

@@ -26,6 +26,8 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
 def in_one_line(error: Exception) -> str:
     """The message of one of our errors, or of the system's, such as a full disk."""
+    if isinstance(error, MemoryError):
+        return "there is not enough memory for this input"
     if isinstance(error, OSError) and error.errno:
         return f"{error.filename or 'a file could not be written'}: {os.strerror(error.errno)}"
     return str(error)

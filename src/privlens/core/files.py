@@ -5,6 +5,7 @@ import json
 import os
 import re
 import secrets
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -27,18 +28,26 @@ HOUSEKEEPING = re.compile(
 )
 
 
+def real_path(path: Path) -> Path:
+    """Without links. `Path.resolve` raises an error for a link that points to itself."""
+    return Path(os.path.realpath(path))
+
+
 def unwatched(path: Path) -> Path:
     """The `Watch` for use outside the pipeline."""
     return path
 
 
 @contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that replaces `path` only if the block finishes."""
+def atomic(path: Path, private: bool = False) -> Iterator[Path]:
+    """Yield a scratch path that replaces `path` only if the block finishes. A `private` file can
+    be read by its owner alone."""
     path.parent.mkdir(parents=True, exist_ok=True)
     # A name of its own, so that two processes may write one file at once.
     scratch = path.with_name(f".{path.name[:40]}.{secrets.token_hex(6)}.partial")
     try:
+        if private:
+            scratch.touch(0o600)
         yield scratch
         scratch.replace(path)
     except OSError as error:
@@ -56,8 +65,15 @@ def remove_scratch_files(folder: Path) -> None:
         path.unlink()
 
 
-def write_text(path: Path, text: str) -> None:
-    with atomic(path) as scratch:
+def link_or_copy(source: Path, target: Path) -> None:
+    try:
+        os.link(source.resolve(), target)  # takes no room, so it works on a full disk
+    except OSError:
+        shutil.copy2(source, target)
+
+
+def write_text(path: Path, text: str, private: bool = False) -> None:
+    with atomic(path, private) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="")
 
 
@@ -80,10 +96,10 @@ def walk(folder: Path, housekeeping: bool = True) -> Iterator[Path]:
     Links are followed, but no folder is entered twice and none that holds `folder` itself.
     Without `housekeeping`, hidden files and folders and the likes of `@eaDir` are left out.
     """
-    entered = set(folder.resolve().parents)
+    entered = set(real_path(folder).parents)
 
     def below(inner: Path) -> Iterator[Path]:
-        if (real := inner.resolve()) in entered:
+        if (real := real_path(inner)) in entered:
             return
         entered.add(real)
         try:

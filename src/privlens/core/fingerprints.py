@@ -14,23 +14,27 @@ from privlens.core.errors import PrivlensError
 from privlens.core.files import file_digest, value_digest, write_json
 from privlens.core.plugins import PACKAGE, module_file
 
-# Code that is known to give the results of an earlier edition (docs/development.md).
-SAME_RESULTS = Path(__file__).with_name("same_results.json")
-# Their part in a result is the values that they hand over, and recipes hash those.
-INERT = re.compile(r"privlens(\.settings(\..*)?|\.core\.(errors|progress|version)|\.stages\.job)?")
+# No result depends on these, or only through the values that they hand over, which recipes hash.
+INERT = re.compile(r"privlens(\.core\.(errors|progress|version)|\.stages\.job)?")
 # Files beside a module of ours count as its code where it names them. These are their comments.
 TEMPLATE_COMMENTS = {".css": r"/\*.*?\*/", ".html": r"\{#.*?#\}", ".js": r"(?m)^\s*//[^\n]*"}
 TEMPLATE = re.compile(r"\w+\.(css|html|js)")
 LIBRARIES = {Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")}
+RESULTS = re.compile(r'^RESULTS = "(.+?)"', re.MULTILINE)
 # By a file's bytes. Parsing the package would take longer than many a job.
 _parsed: dict[str, Any] = {}
 
 
 def results_digest(code: str) -> str:
-    """Names the results of an import path. It is its `code_digest`, unless the code is as shipped
-    and gives what an earlier edition gave: then that edition's results stay valid."""
-    digest, known = code_digest(code), _same_results().get(code, {})
-    return known["results"] if known.get("code") == digest else digest
+    """Names the results of an import path: our module's `RESULTS`, or else the code's hash.
+
+    Code that looks at photos has that constant, so that moving it costs no stored result. It is
+    read without importing the module, which may need torch.
+    """
+    module = code.partition(":")[0]
+    path = module_file(module) if module.startswith("privlens.") else None
+    named = RESULTS.search(path.read_text("utf-8")) if path else None
+    return named[1] if named else code_digest(code)
 
 
 @cache
@@ -67,11 +71,6 @@ def keep_parsed(path: Path) -> None:
     write_json(path, {file_digest(Path(__file__)): _parsed})
 
 
-@cache
-def _same_results() -> dict[str, dict[str, str]]:
-    return json.loads(SAME_RESULTS.read_bytes())
-
-
 def _is_followed(module: str, start: str) -> bool:
     """Installed libraries are not, unless the code in question is part of one."""
     top = module.partition(".")[0]
@@ -102,6 +101,10 @@ def _parse(path: Path, package: str) -> tuple[str, list[str], list[str]]:
     texts = {node.value for node in nodes if isinstance(node, ast.Constant)}
     templates = sorted(text for text in texts if isinstance(text, str) and TEMPLATE.fullmatch(text))
     imported = [name for node in nodes for name in _imports(node, package)]
+    if package == "privlens.settings":
+        # Recipes hold each setting's value, so declaring a new one need not rerun anything.
+        for section in (node for node in nodes if isinstance(node, ast.ClassDef)):
+            section.body = [line for line in section.body if not isinstance(line, ast.AnnAssign)]
     return value_digest(_meaning(tree)), imported, templates
 
 

@@ -1,8 +1,9 @@
 """Arithmetic on boxes, each as left, top, width and height."""
 
 from collections.abc import Iterable, Sequence
+from math import ceil, floor
 
-from privlens.core.boxes import Box
+from privlens.core.regions import Box
 
 
 def share_inside(box: Sequence[float], other: Sequence[float]) -> float:
@@ -23,3 +24,11 @@ def around(boxes: Iterable[Sequence[float]]) -> Box:
 def widened(box: Sequence[float], across: float, down: float) -> Box:
     """By so many pixels on each side."""
     return box[0] - across, box[1] - down, box[2] + 2 * across, box[3] + 2 * down
+
+
+def pixel_corners(box: Box, size: tuple[int, int]) -> tuple[int, int, int, int]:
+    """Left, top, right and bottom of all the pixels that a box touches, within a picture."""
+    x, y, width, height = box
+    left, right = (min(max(edge, 0), size[0]) for edge in (floor(x), ceil(x + width)))
+    top, bottom = (min(max(edge, 0), size[1]) for edge in (floor(y), ceil(y + height)))
+    return left, top, right, bottom

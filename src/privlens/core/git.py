@@ -1,10 +1,13 @@
 """Questions to git about the workspace. Outside a repository there is no answer."""
 
 import os
+import re
 import shutil
 import subprocess
-from collections.abc import Iterable
 from pathlib import Path
+
+# A URL with a query, as a signed one has, or with a password. Neither may be versioned.
+HOLDS_SECRET = re.compile(r"https?://(?:[^\s/,;|]*@|[^\s?]*\?)", re.IGNORECASE)
 
 
 def ask_git(*arguments: str) -> str:
@@ -15,8 +18,14 @@ def ask_git(*arguments: str) -> str:
     return os.fsdecode(subprocess.run(command, capture_output=True).stdout).strip()
 
 
-def would_commit(paths: Iterable[Path]) -> Path | None:
-    """One of these files that is new to git, and that `git add --all` would take."""
-    names = ask_git("ls-files", "-z", "--others", "--exclude-standard").split("\0")
-    exposed = {os.path.abspath(name) for name in names if name}  # noqa: PTH100
-    return next((path for path in paths if os.path.abspath(path) in exposed), None)  # noqa: PTH100
+def files_to_add() -> list[Path]:
+    """Those that are new to git, and that `git add --all` would take."""
+    return _listed("--others", "--exclude-standard")
+
+
+def tracked_files() -> list[Path]:
+    return _listed("--cached")
+
+
+def _listed(*options: str) -> list[Path]:
+    return [Path(name) for name in ask_git("ls-files", "-z", *options).split("\0") if name]

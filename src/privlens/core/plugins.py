@@ -68,7 +68,7 @@ def blamed_on(code: str) -> Iterator[None]:
         yield
     except (PrivlensError, OSError):
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         if code.startswith("privlens."):
             raise
         source = module_file(code.partition(":")[0])

@@ -16,8 +16,7 @@ def progress(what: str, items: Iterable[Any] | None = None, **options: Any) -> t
         items,
         desc=what,
         leave=not on_terminal,  # a log cannot take a line back
-        delay=2 if on_terminal else 60,
         mininterval=0.2 if on_terminal else 60,
         maxinterval=600,
-        **{"unit": " photos", **options},
+        **{"unit": " photos", "delay": 2 if on_terminal else 60, **options},
     )

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from privlens.core.errors import PrivlensError
 from privlens.core.files import PHOTO_SUFFIXES
-from privlens.core.table_files import Records, frame_records, readings
+from privlens.core.table_files import OpenQuote, Records, frame_records, readings
 
 HEADER_WITHIN_ROWS = 50
 # 1,300 and 1.300 may be a fraction or a thousand and more.
@@ -20,6 +20,11 @@ GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 # 4.99E+10 or 5E+10, but not the hexadecimal id 123e456.
 ROUNDED_ID = re.compile(r"\d([.,]\d+[eE]\+?|[eE]\+)\d+")
+# No Western word has four accented letters in a row, but Cyrillic or Greek that is read as one has.
+GARBLED_ID = re.compile(r"[À-ÿ]{4}")
+# What R, pandas, databases and spreadsheets write for "no value".
+NO_VALUE = {"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-"}
+ENCODING_ADVICE = "The table's text encoding was not recognised. Save it as 'CSV UTF-8'"
 # Each column, with the headings under which it may appear, the preferred one first.
 Columns = Mapping[str, Sequence[str]]
 
@@ -39,6 +44,12 @@ class Row:
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
 
+    def blank_missing(self, columns: Iterable[str]) -> None:
+        """For columns in which the likes of "NA" can be no value."""
+        for column in columns:
+            if self[column].casefold() in NO_VALUE:
+                self.cells[column] = ""
+
     def refuse(self, cause: str) -> NoReturn:
         raise PrivlensError(f"{self.path}, row {self.line}: {cause}")
 
@@ -46,6 +57,8 @@ class Row:
         value = unicodedata.normalize("NFC", self["id"])
         if not value:
             self.refuse("the id is empty")
+        if GARBLED_ID.search(value):
+            self.refuse(f"the id reads '{value}'. {ENCODING_ADVICE}")
         if ROUNDED_ID.fullmatch(value):
             self.refuse(
                 f"a spreadsheet has rounded this id to '{value}' and its digits are lost. "
@@ -161,7 +174,7 @@ class Table:
     ) -> tuple[Callable[[], Records], int, list[str]]:
         nearest, found = list(required), []
         for records in ways:
-            with suppress(PrivlensError):  # with another separator, quotes may pair up
+            with suppress(OpenQuote):  # with another separator, quotes may pair up
                 for line, cells in enumerate(itertools.islice(records(), HEADER_WITHIN_ROWS), 1):
                     headings = [fold(cell) for cell in cells]
                     absent = [c for c, names in required.items() if not {*names} & {*headings}]
@@ -176,8 +189,8 @@ class Table:
         if not found:
             wanted = " and ".join(f"'{required[column][0]}'" for column in nearest)
             raise PrivlensError(
-                f"{self.path}: no header row has a column {wanted}. "
-                "Columns may be separated by commas, semicolons, tabs or bars"
+                f"{self.path}: no header row has a column {wanted}. It must be among the first "
+                f"{HEADER_WITHIN_ROWS} rows, with commas, semicolons, tabs or bars between columns"
             )
         return found[0]
 
@@ -200,3 +213,26 @@ def loose_id(photo_id: str) -> str:
 def as_text(cell: str) -> str:
     """For a table that we write. A spreadsheet would run a cell that starts like a formula."""
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def is_garbled(name: str, meant: str) -> bool:
+    """Whether `name` is what Western European text makes of `meant`, saved in another code page."""
+    is_western = name.encode("cp1252", "ignore").decode("cp1252") == name
+    return is_western and name != meant and ascii_part(name) == ascii_part(meant)
+
+
+def ascii_part(name: str) -> str:
+    return re.sub(r"[^\x00-\x7f]+", "?", unicodedata.normalize("NFC", name))
+
+
+def refuse_garbled_ids(
+    source: Path | str, unlisted: Iterable[str], unmatched: Iterable[str]
+) -> None:
+    """For a file whose ids are `unlisted` in the manifest, whose own stay `unmatched`."""
+    by_outline = {ascii_part(photo): photo for photo in unmatched if not photo.isascii()}
+    for photo in sorted(photo for photo in unlisted if not photo.isascii()):
+        other = by_outline.get(ascii_part(photo))
+        if other and (is_garbled(photo, other) != is_garbled(other, photo)):
+            raise PrivlensError(
+                f"{source}: its id '{photo}' reads '{other}' in the manifest. {ENCODING_ADVICE}"
+            )

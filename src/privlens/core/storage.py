@@ -13,8 +13,9 @@ from privlens.core.errors import PrivlensError
 from privlens.core.files import atomic
 
 FORMAT_VERSION = 1
-# Version 2 adds a user's own features, and models that differ by fold. It reads all of version 1.
-LATER_VERSIONS = {"features": 2, "weights": 2}
+# Version 2 adds a user's own features, and models that differ by fold. Version 3 of weights adds
+# the photos that they have learnt from. Each only adds, so earlier files need no migration.
+LATER_VERSIONS = {"features": 2, "weights": 3}
 About = dict[str, Any]
 
 

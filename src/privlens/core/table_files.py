@@ -3,10 +3,10 @@
 import csv
 import io
 import json
-import logging
 import zipfile
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +15,21 @@ import chardet
 from privlens.core.errors import PrivlensError
 
 MAX_MEGABYTES = 512
+MAX_SHEET_ROWS = 1_000_000
 SEPARATORS = ",;\t|"
 # What spreadsheets save. Other code pages cannot be told apart reliably in a table of ids.
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 END = "\uffff"  # no text holds this character
 Records = Iterator[list[str]]
-log = logging.getLogger(__name__)
+
+
+class OpenQuote(PrivlensError):
+    """Or the file has another separator."""
 
 
 def read_text(path: Path) -> str:
-    return _as_text(path, _read_bytes(path))
+    data = _read_bytes(path)
+    return "".join(_lines(path, data, _encoding_of(data)))
 
 
 def read_json(path: Path) -> Any:
@@ -40,8 +45,8 @@ def readings(path: Path) -> tuple[list[Callable[[], Records]], bool]:
     data = _read_bytes(path)
     if data.startswith((b"PAR1", b"PK\x03\x04")):
         return [partial(frame_records, frame) for frame in _frames(path, data)], True
-    text = _as_text(path, data)
-    return [partial(_csv_records, path, text, separator) for separator in SEPARATORS], False
+    lines = partial(_lines, path, data, _encoding_of(data))
+    return [partial(_csv_records, path, lines, separator) for separator in SEPARATORS], False
 
 
 def frame_records(frame: Any) -> Records:
@@ -62,15 +67,16 @@ def _read_bytes(path: Path) -> bytes:
         raise PrivlensError(f"{path}: cannot be read: {error.strerror}") from error
 
 
-def _as_text(path: Path, data: bytes) -> str:
+def _encoding_of(data: bytes) -> str:
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)
+    return found["encoding"] or "utf-8"
+
+
+def _lines(path: Path, data: bytes, encoding: str) -> Iterator[str]:
     try:
-        text = data.decode(encoding := found["encoding"] or "utf-8")
+        yield from io.TextIOWrapper(io.BytesIO(data), encoding)
     except UnicodeError as error:
         raise PrivlensError(f"{path}: not readable as text. Save it as 'CSV UTF-8'") from error
-    if "1252" in encoding and not text.isascii():
-        log.warning("%s: read as Western European text. If that is wrong, save it as UTF-8", path)
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _frames(path: Path, data: bytes) -> list[Any]:
@@ -80,25 +86,35 @@ def _frames(path: Path, data: bytes) -> list[Any]:
         if data.startswith(b"PAR1"):
             frame = pd.read_parquet(io.BytesIO(data), dtype_backend="numpy_nullable")
             return [frame.reset_index(drop=not any(frame.index.names))]
-        members = zipfile.ZipFile(io.BytesIO(data)).infolist()
-        if sum(member.file_size for member in members) > MAX_MEGABYTES * 1e6:
-            raise ValueError(f"unpacked, it is larger than the limit of {MAX_MEGABYTES} MB")
+        _require_within_limits(path, zipfile.ZipFile(io.BytesIO(data)))
         sheets = pd.read_excel(io.BytesIO(data), None, header=None, dtype=object, na_filter=False)
+    except (PrivlensError, MemoryError):
+        raise
     except Exception as error:  # each format's reader has errors of its own
         raise PrivlensError(f"{path}: not a readable .xlsx or Parquet table: {error}") from error
     return [sheet[1:].set_axis(sheet.iloc[0], axis=1) for sheet in sheets.values() if len(sheet)]
 
 
-def _csv_records(path: Path, text: str, separator: str) -> Records:
+def _require_within_limits(path: Path, workbook: zipfile.ZipFile) -> None:
+    """Without parsing it, which takes half a minute for a million rows."""
+    if sum(member.file_size for member in workbook.infolist()) > MAX_MEGABYTES * 1e6:
+        raise PrivlensError(f"{path}: unpacked, larger than the limit of {MAX_MEGABYTES} MB")
+    for name in workbook.namelist():
+        # A row of cells that are only formatted ends otherwise.
+        if "worksheets/" in name and workbook.read(name).count(b"</c></row>") - 1 > MAX_SHEET_ROWS:
+            raise PrivlensError(f"{path}: more than the limit of {MAX_SHEET_ROWS:,} rows")
+
+
+def _csv_records(path: Path, lines: Callable[[], Iterator[str]], separator: str) -> Records:
     # The mark at the end shows an unclosed quote, which would silently swallow the later rows.
-    reader = csv.reader(io.StringIO(f"{text}\n{END}"), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(chain(lines(), [END]), delimiter=separator, skipinitialspace=True)
     line = 0
     try:
         for line, cells in enumerate(reader, start=1):
             if cells == [END]:
                 return
             if cells and cells[-1].endswith(END):
-                raise PrivlensError(f"{path}, row {line}: a quote is opened and never closed")
+                raise OpenQuote(f"{path}, row {line}: a quote is opened and never closed")
             yield cells
     except csv.Error as error:
-        raise PrivlensError(f"{path}, row {line + 1}: {error}; is a quote left open?") from error
+        raise OpenQuote(f"{path}, row {line + 1}: {error}; is a quote left open?") from error

@@ -1,3 +1,13 @@
-"""The package's version."""
+"""The package's version, and those of the libraries that shape its results."""
 
-__version__ = "0.1.0"
+import platform
+import sys
+
+__version__ = "0.2.0"
+LIBRARIES = ("torch", "captum", "sklearn", "transformers", "ultralytics", "onnxruntime", "PIL")
+
+
+def loaded_versions() -> dict[str, str]:
+    """Of privlens, Python, and each library that this process has imported."""
+    loaded = {name: str(sys.modules[name].__version__) for name in LIBRARIES if name in sys.modules}
+    return {"privlens": __version__, "Python": platform.python_version(), **loaded}

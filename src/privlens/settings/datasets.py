@@ -11,7 +11,7 @@ DIPA2_ARCHIVE = (
 )
 AFTER_LISTING = {"folds", "split_seed", "person", "vocabulary_size", "confidence", "skip_seeds"}
 AFTER_LISTING |= {"detector", "concepts"}
-OF_DETECTIONS = {"detections", "numbering", "box_origin"}
+OF_DETECTIONS = {"detections", "numbering", "box_origin", "box_units", "missing"}
 
 
 class DatasetSettings(Section):
@@ -25,6 +25,7 @@ class DatasetSettings(Section):
     features: str | None = None
     subgroups: list[str] = Field(default_factory=list)
     votes: Literal["any", "half", "majority", "all"] | Annotated[float, Field(gt=0, le=1)] = "half"
+    missing: Literal["empty", "lost"] | None = None
     # Whether photos may be added, so that none's split may depend on the others.
     may_grow: ClassVar[bool] = False
 
@@ -44,6 +45,11 @@ class DatasetSettings(Section):
     @property
     def has_objects(self) -> bool:
         return True
+
+    @property
+    def brings_its_photos(self) -> bool:
+        """Whether privlens composes or unpacks them, and so can do that again."""
+        return self.kind == "demo" or (self.kind == "dipa2" and not getattr(self, "root", None))
 
     @property
     def has_ready_detections(self) -> bool:
@@ -68,6 +74,7 @@ class OwnDataset(PhotoDataset):
     private_value: Annotated[int, Field(ge=0, le=1)] = 1
     numbering: Literal["coco", "from_1", "from_0"] | None = None
     box_origin: Literal["corner", "centre"] | None = None
+    box_units: Literal["pixels", "shares", "percent"] | None = None
 
     @property
     def has_ready_detections(self) -> bool:

@@ -51,9 +51,9 @@ DATASETS = Kinds(
 DETECTORS = Kinds(
     {
         "ultralytics": Entry(
-            "privlens.vision.yolo_detector:YoloDetector", vision.UltralyticsSettings
+            "privlens.vision.detectors.yolo:YoloDetector", vision.UltralyticsSettings
         ),
-        "transformers": Entry("privlens.vision.hub_detector:HubDetector", vision.HubSettings),
+        "transformers": Entry("privlens.vision.detectors.hub:HubDetector", vision.HubSettings),
     },
     vision.PluginDetector,
 )

@@ -9,11 +9,18 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from privlens.core.boxes import STORED_CONFIDENCE
 from privlens.core.errors import PrivlensError, suggestion
+from privlens.core.regions import STORED_CONFIDENCE
 from privlens.settings.datasets import DatasetSettings, PhotoDataset
 from privlens.settings.kinds import DATASETS, DETECTORS, EXPLAINERS, MODELS, Entry, Kinds
-from privlens.settings.models import ModelSettings, NetworkSettings, PluginModel, TrainedSettings
+from privlens.settings.models import (
+    ABLATIONS,
+    RULE_KINDS,
+    ModelSettings,
+    NetworkSettings,
+    PluginModel,
+    TrainedSettings,
+)
 from privlens.settings.sections import (
     DownloadSettings,
     ExplainSettings,
@@ -36,7 +43,7 @@ class Settings(Section):
     datasets: dict[str, DatasetSettings]
     download: DownloadSettings = DownloadSettings()
     inference: InferenceSettings = InferenceSettings()
-    detectors: dict[str, DetectorSettings]
+    detectors: dict[str, DetectorSettings] = Field(default_factory=dict)
     concepts: ConceptSettings = ConceptSettings()
     models: Annotated[dict[str, ModelSettings], Field(min_length=1)]
     fast_models: bool = True
@@ -94,6 +101,24 @@ class Settings(Section):
         skipped = self.skipped
         return [name for name in self.models if name not in skipped]
 
+    @property
+    def headline(self) -> str | None:
+        """The row of which the report says what decides. No result has a part in choosing it."""
+        if self.report.headline:
+            return self.report.headline
+        fitted = [
+            name
+            for name, model in self.models.items()
+            if name in self.rows and model.kind not in RULE_KINDS and model.inputs != "embedding"
+        ]
+
+        def unfitness(name: str) -> tuple[bool, ...]:
+            model = self.models[name]
+            is_special = bool(model.drop or model.features) or model.kind in ("personal", "trained")
+            return is_special, name != "mlp", name != "ga_mlp"
+
+        return min(fitted, key=unfitness, default=None)
+
     def runs(self, model: str) -> list[str]:
         if not isinstance(self.models[model], NetworkSettings | PluginModel):
             return [FIXED_RUN]
@@ -118,6 +143,13 @@ def load_settings(path: Path = PARAMS, overrides: Mapping[str, Any] | None = Non
                 "or use `dvc exp run -S`, so that the change is recorded"
             )
         content[key] = _dataset_name(path, value, content.get("datasets"))
+    if isinstance(content.get("models"), dict):
+        rows = content["models"]
+        content["models"] = {
+            name: _with_settings_of_its_kind(row, rows) for name, row in rows.items()
+        }
+    if content.get("detectors", {}) is None:  # the heading alone is left
+        del content["detectors"]
     for section, table in (("datasets", DATASETS), ("detectors", DETECTORS), ("models", MODELS)):
         if isinstance(content.get(section), dict):
             content[section] = {
@@ -127,6 +159,17 @@ def load_settings(path: Path = PARAMS, overrides: Mapping[str, Any] | None = Non
     settings = validate(Settings, content, path)
     _check_references(path, settings)
     return settings
+
+
+def _with_settings_of_its_kind(row: Any, rows: dict[str, Any]) -> Any:
+    """A row that only takes something away, such as `no_person`, follows the row that is named as
+    its kind. Otherwise the two could not be compared once that one is tuned."""
+    if not isinstance(row, dict) or not {"kind"} < row.keys() <= {"kind", *ABLATIONS}:
+        return row
+    whole = rows.get(str(row["kind"]))
+    if isinstance(whole, dict) and whole.get("kind", row["kind"]) == row["kind"]:
+        return whole | row
+    return row
 
 
 def _entry(path: Path, section: str, name: str, values: Any, table: Kinds) -> Section:
@@ -190,6 +233,8 @@ def _check_references(path: Path, settings: Settings) -> None:
     references += [
         ("report.figure_models", n, settings.models) for n in settings.report.figure_models
     ]
+    if headline := settings.report.headline:
+        references.append(("report.headline", headline, settings.models))
     references += [("report.names", name, settings.models) for name in settings.report.names]
     for key, value, known in references:
         if value not in known:

@@ -21,6 +21,8 @@ Part = Annotated[float, Field(gt=0, le=1)]
 MOST_VARIANTS = 100
 # The settings that take something away from a model.
 ABLATIONS = ("drop", "features", "train_share")
+# The kinds whose verdicts follow from a rule, and so say nothing about the data.
+RULE_KINDS = ("all_private", "all_public", "strategy_1", "strategy_2", "strategy_3")
 
 
 class ModelSettings(Section):

@@ -1,12 +1,12 @@
 """A plug-in's own settings, checked against what its code declares."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, get_type_hints
 
-from pydantic import ConfigDict, create_model
+from pydantic import BaseModel, ConfigDict, create_model
 
 from privlens.core import plugins
 from privlens.core.errors import PrivlensError
@@ -21,6 +21,17 @@ def keywords(section: PluginSection, function: Callable[..., Any], skip: int = 0
         declared = create_model("Settings", __base__=Section, **fields)
     checked = validate(declared, section.model_extra, PARAMS, section.kind)
     return {name: v.expanduser() if isinstance(v, Path) else v for name, v in checked}
+
+
+def paths_in(value: object) -> Iterator[Path]:
+    """Every `Path` among a plug-in's settings, also within lists and mappings."""
+    if isinstance(value, Path):
+        yield value.expanduser()
+    elif isinstance(value, BaseModel | dict):
+        yield from paths_in(list(dict(value).values()))
+    elif isinstance(value, list | tuple):
+        for part in value:
+            yield from paths_in(part)
 
 
 def model_settings(section: PluginSection, base: type[Section], declared: type | None) -> Any:

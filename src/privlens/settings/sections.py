@@ -3,6 +3,7 @@
 docs/settings.md describes every key.
 """
 
+from collections.abc import Collection
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
@@ -14,6 +15,19 @@ WebAddress = Annotated[str, Field(pattern=r"^https?://")]
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+def stated_or_known(section: BaseModel, known: Collection[str]) -> dict[str, object]:
+    """Its values, without the settings that are at their defaults and not among the `known`.
+    Hashing these lets a setting be added without making any stored result stale."""
+    declared = type(section).model_fields
+    return {
+        name: value
+        for name, value in section
+        if name in known
+        or name not in declared
+        or value != declared[name].get_default(call_default_factory=True)
+    }
 
 
 class PluginSection(Section):
@@ -58,6 +72,7 @@ class ReportSettings(Section):
     share_photos: bool = False
     gallery_photos: PositiveInt = 2000
     baseline: str = "strategy_2"
+    headline: str | None = None
     names: dict[str, str] = {}
     figure_models: Annotated[list[str], Field(max_length=4)] = []
     figure_photos: Annotated[list[str], Field(max_length=10)] = []

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, PositiveInt
 
-from privlens.core.boxes import STORED_CONFIDENCE
+from privlens.core.regions import STORED_CONFIDENCE
 from privlens.settings.sections import PluginSection, Section, Share
 
 Threshold = Annotated[float, Field(ge=STORED_CONFIDENCE, le=1)]

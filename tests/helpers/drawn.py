@@ -1,0 +1,64 @@
+"""Stands in for the networks, so that rules can be tested on exact boxes: each colour is a kind."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from privlens.core.regions import Region
+from privlens.datasets import coco
+from privlens.vision.finder import Observation
+
+OBJECTS = {"person": (240, 0, 0), "dog": (0, 0, 240), "face": (0, 60, 120), "tv": (0, 120, 0)}
+READ = {"number plate": (240, 240, 0), "iban": (0, 240, 0), "text": (0, 240, 240)}
+READ |= {"email": (120, 240, 0)}
+CONCEPTS = {"home interior": (240, 0, 240), "street": (120, 0, 120), "nudity": (240, 120, 0)}
+CONCEPTS |= {"screen or chat": (0, 120, 120)}
+SPECK, NEAR, CLOSE = (5, 5, 10, 10), (5, 5, 30, 30), (5, 5, 55, 55)
+CORNER, LINE = (80, 80, 10, 10), (10, 70, 40, 8)
+
+
+def scene(size=(100, 100), **things):
+    """Each value is a box: left, top, width, height."""
+    image = Image.new("RGB", size, "#999")
+    for name, (x, y, width, height) in things.items():
+        colour = (OBJECTS | READ | CONCEPTS)[name.replace("_", " ")]
+        ImageDraw.Draw(image).rectangle((x, y, x + width - 1, y + height - 1), colour)
+    return image
+
+
+def regions_in(image, colours, scale=1):
+    pixels, found = np.asarray(image.convert("RGB"), np.int16), []
+    for name, colour in colours.items():
+        rows, columns = (np.abs(pixels - colour).max(2) < 20).nonzero()
+        if len(rows) > 8:
+            box = columns.min(), rows.min(), np.ptp(columns) + 1, np.ptp(rows) + 1
+            found.append(Region(name, 0.99, tuple(float(scale * edge) for edge in box)))
+    return found
+
+
+def showing(path):
+    return {region.kind for region in regions_in(Image.open(path), OBJECTS | READ)}
+
+
+def files_in(folder):
+    paths = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+class DrawnFinder:
+    threshold = 0.8
+
+    def __init__(self):
+        self.categories, self.looks, self.read = [*coco.NAMES, "face"], 0, dict(READ)
+
+    def find(self, photos, known):
+        self.looks += len(photos)
+        return [self._find(photo, photo.size[0] / photo.image.width) for photo in photos]
+
+    def _find(self, photo, scale):
+        objects, text = (
+            regions_in(photo.image, colours, scale) for colours in (OBJECTS, self.read)
+        )
+        concepts = {region.kind: 0.99 for region in regions_in(photo.image, CONCEPTS)}
+        return Observation(photo.size, objects, text, concepts)
