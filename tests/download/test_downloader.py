@@ -15,7 +15,7 @@ from privlens.core.storage import read_table, write_table
 from privlens.datasets.base import Listed
 from privlens.download.downloader import Downloader
 from privlens.download.pacing import Pace
-from privlens.download.store import Store
+from privlens.download.store import Store, stored_path
 from privlens.settings.loading import load_settings
 from privlens.settings.sections import DownloadSettings
 from privlens.stages import download
@@ -44,7 +44,7 @@ def stored():
     return {path.read_bytes() for path in Path("data/photos/by.url").iterdir() if not path.suffix}
 
 
-def test_complaints_1_and_2_gone_photos_are_asked_for_once(server):
+def test_gone_photos_are_asked_for_once(server):
     placeholder = {"Location": "/pw/images/en-us/photo_unavailable_l.png"}
     server.routes = {"/a": Reply(404), "/b": Reply(410), "/c": Reply(302, headers=placeholder)}
     for _ in range(2):
@@ -84,7 +84,7 @@ def test_only_http_is_fetched(tmp_path):
     )
 
 
-def test_redirects_are_followed_and_complaint_7_the_client_is_honest(server):
+def test_redirects_are_followed_and_the_client_is_honest(server):
     serve(server, 1)
     server.routes["/moved"] = Reply(301, headers={"Location": "0.jpg"})
     assert get([f"{server.url}/moved"]) == ["ok"]
@@ -106,7 +106,7 @@ def test_workers_run_at_once(server):
 @pytest.mark.parametrize(
     "retry_after", [lambda: "1", lambda: formatdate(time.time() + 2.5, usegmt=True)]
 )
-def test_complaint_5_one_429_pauses_every_worker_of_that_host(server, retry_after):
+def test_one_429_pauses_every_worker_of_that_host(server, retry_after):
     urls, together = serve(server, 12), threading.Barrier(4, timeout=20)
 
     def answer(path):
@@ -131,7 +131,7 @@ def test_the_rate_adapts():
 
 
 @pytest.mark.parametrize("block", [Reply(429), Reply(503), Reply(403), PAGE])
-def test_complaints_4_and_6_a_blocked_client_loses_nothing_and_resumes(server, block):
+def test_a_blocked_client_loses_nothing_and_resumes(server, block):
     urls = serve(server, 60)
     server.answer = lambda path: server.routes[path] if len(server.requests) <= 20 else block
     assert Counter(get(urls, workers=1, patience_seconds=0.3)) == {"ok": 20, "throttled": 40}
@@ -161,18 +161,69 @@ def test_a_blocked_host_does_not_stop_another(server):
         assert get([*serve(server, 5), *serve(other, 5)]) == ["throttled"] * 5 + ["ok"] * 5
 
 
-@pytest.mark.parametrize("first_is_refused", [True, False])
-def test_photos_that_are_always_refused_neither_slow_nor_stop_the_others(
-    server, monkeypatch, first_is_refused
-):
-    urls, pauses, pause = serve(server, 500), [], Pace.refused
-    server.routes |= {f"/{n}.jpg": Reply(429) for n in range(4 * (not first_is_refused), 500, 5)}
-    monkeypatch.setattr(Pace, "refused", lambda *given: (pauses.append(1), pause(*given)))
-    photos = [Listed(str(n), 0, url=url) for n, url in enumerate(urls)]
-    for _ in range(2):
-        assert run_stage(photos).lost.value_counts().to_dict() == {"": 400, "refused": 100}
-    assert len(pauses) < 40
-    assert len(server.requests) < 400 + 2 * 100 * 4
+class Origin:
+    """Behind a cache, as at Flickr: what was served once is always served, quota or not."""
+
+    def __init__(self, server, quota, refusal):
+        self.routes, self.quota, self.refusal = server.routes, quota, refusal
+        self.cached, self.refused, self.turn = set(), 0, threading.Lock()
+        server.answer = self.answer
+
+    def answer(self, path):
+        with self.turn:
+            if path in self.cached or len(self.cached) < self.quota:
+                self.cached.add(path)
+                return self.routes[path]
+            self.refused += 1
+            return self.refusal
+
+
+@pytest.mark.parametrize("refusal", [Reply(429), Reply(403), Reply(503), PAGE])
+def test_behind_a_cache_a_quota_fails_the_run_and_the_same_command_finishes_it(server, refusal):
+    photos, origin = listed(serve(server, 200)), Origin(server, 110, refusal)
+    with pytest.raises(PrivlensError, match="keeps refusing"):
+        run_stage(photos, patience_seconds=0.3)
+    assert origin.refused < 200
+    origin.quota = 200
+    server.requests.clear()
+    assert set(run_stage(photos).lost) == {""} and len(server.requests) == 90
+
+
+@pytest.mark.parametrize("refusal", [Reply(429), Reply(403)])
+def test_throttling_that_passes_is_waited_out(server, refusal):
+    photos, origin = listed(serve(server, 100)), Origin(server, 55, refusal)
+    lift = threading.Timer(1, lambda: setattr(origin, "quota", 100))
+    lift.start()
+    assert set(run_stage(photos, patience_seconds=60).lost) == {""} and origin.refused
+
+
+def test_a_few_private_photos_neither_stop_nor_slow_the_others(server):
+    urls = serve(server, 200)
+    server.routes |= {f"/{number}.jpg": Reply(403) for number in range(0, 200, 20)}
+    assert run_stage(listed(urls)).lost.value_counts().to_dict() == {"": 190, "forbidden": 10}
+
+
+def test_a_forced_run_asks_for_all_that_is_not_on_disk(server):
+    photos, back = listed(serve(server, 20)), server.routes.pop("/3.jpg")
+    assert run_stage(photos).lost["3"] == "gone"
+    server.routes["/3.jpg"] = back
+    server.requests.clear()
+    assert (run_stage(photos).lost["3"], server.paths) == ("gone", [])
+    assert (run_stage(photos, is_forced=True).lost["3"], server.paths) == ("", ["/3.jpg"])
+
+
+@pytest.mark.parametrize(
+    ("lost", "reply", "cause"),
+    [
+        (range(1, 80, 2)[:21], Reply(404), "50% of the private"),
+        (range(9), Reply(body=b"\xff\xd8"), "10%"),
+    ],
+)
+def test_too_many_losses_stop_the_run(server, lost, reply, cause):
+    photos = listed(serve(server, 80))
+    server.routes |= {f"/{number}.jpg": reply for number in lost}
+    with pytest.raises(PrivlensError, match=f"more than {cause}"):
+        run_stage(photos)
 
 
 def test_a_host_that_limits_the_rate_loses_no_photo(server):
@@ -198,18 +249,23 @@ def test_a_redirect_is_encoded_once(server, place):
     assert get([f"{server.url}/moved"]) == ["ok"]
 
 
-def run_stage(photos, **download_settings):
+def listed(urls):
+    return [Listed(str(number), number % 2, url=url) for number, url in enumerate(urls)]
+
+
+def run_stage(photos, is_forced=False, **download_settings):
     settings = load_settings(ROOT / "params.yaml", {"dataset": "privacyalert"})
     pace = DownloadSettings(**QUICK | download_settings)
     reads = download.reads(settings.model_copy(update={"download": pace}))
     write_table(reads.labels, pd.DataFrame(photos))
-    download.run(Job(reads, Path("out")))
+    download.run(Job(reads, Path("out"), is_forced=is_forced))
     return read_table(Path("out/located.parquet")).set_index("id")
 
 
 def test_a_throttled_run_stops_unless_a_setting_allows_it(server):
     photos = [Listed(str(n), 0, url=url) for n, url in enumerate(serve(server, 30))]
-    server.routes["/29.jpg"] = Reply(429, headers={"Retry-After": 3600})
+    last = max(photos, key=lambda photo: stored_path(photo.url))  # the order of the requests
+    server.routes[f"/{last.id}.jpg"] = Reply(429, headers={"Retry-After": 3600})
     with pytest.raises(PrivlensError, match=r"(?s)1 throttled.*resumes.*allow_incomplete"):
         run_stage(photos, workers=1)
     assert run_stage(photos, allow_incomplete=True).lost.value_counts().to_dict() == {

@@ -1,11 +1,16 @@
-"""Many URLs at once, in rounds, until each has an answer or its host is given up."""
+"""Many URLs at once, in rounds, until each has an answer or its host is given up.
+
+Losing a photo is far worse than waiting. So a refusal is taken to be about the photo only if the
+host serves new photos before and after it. A photo that it has served before proves nothing,
+since a cache may answer for it.
+"""
 
 import threading
 import time
 from collections import Counter
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
 from urllib3.util import Retry
 
@@ -14,140 +19,120 @@ from privlens.core.progress import progress
 from privlens.core.workers import bounded_map
 from privlens.download.fetch import Answer, Status, fetch
 from privlens.download.pacing import Pace
-from privlens.download.store import Outcome, Store
+from privlens.download.store import Outcome, Store, stored_path
 from privlens.settings.sections import DownloadSettings
 
-# A host that fails this often in a row is down, or has shut us out: treat it as throttling.
+# So many refusals with no photo served between them are throttling.
+REFUSALS_IN_A_ROW = 5
+# A host that fails this often in a row is down, or has shut us out.
 FAILURES_IN_A_ROW = 50
-# A host that refuses single photos is asked for a good one after this many refusals in a row.
-REFUSALS_IN_A_ROW = 16
-REFUSALS_PER_PHOTO = 3
-UNSETTLED = (Status.FAILED, Status.THROTTLED, Status.REFUSED)
+WITHHELD = (Status.FORBIDDEN, Status.NOT_A_PHOTO)  # a private photo, or a blocked client
 
 
 @dataclass
 class _Host:
     pace: Pace
-    served_url: str | None = None
-    failures: int = 0
+    # Since it last served a photo:
     refusals: int = 0
-    refuses_single_photos: bool = False
-    limits_rate: bool = False  # it has served a photo that it had refused as a single one
+    failures: int = 0
+    withheld: dict[str, Answer] = field(default_factory=dict)
+
+    @property
+    def is_throttling(self) -> bool:
+        return self.refusals >= REFUSALS_IN_A_ROW
 
 
 class Downloader:
     def __init__(self, store: Store, settings: DownloadSettings) -> None:
         self._store, self._settings = store, settings
         self._hosts: dict[str, _Host] = {}
-        self._local = threading.local()
+        self._local, self._lock = threading.local(), threading.Lock()
         self._attempts: Counter[str] = Counter()
-        self._refusals: Counter[str] = Counter()
+        self._withheld_alone: set[str] = set()
 
-    def run(self, urls: Iterable[str]) -> dict[str, Outcome]:
+    def run(self, urls: Iterable[str], ask_again: bool = False) -> dict[str, Outcome]:
+        """With `ask_again`, also for the photos that were gone."""
         outcomes, waiting = {}, []
-        for url in dict.fromkeys(urls):
-            if (known := self._store.known(url)) is None:
-                waiting.append(url)
+        # In the order of their hashes, so that one owner's withheld photos do not come in a row.
+        for url in sorted(set(urls), key=stored_path):
+            known = self._store.known(url)
+            if known and (known.sha256 or (known.status == Status.GONE and not ask_again)):
+                outcomes[url] = known
                 continue
-            outcomes[url] = known
-            if known.status == Status.OK:
-                self._host(url).served_url = url
+            waiting.append(url)
+            if known and known.status in WITHHELD:
+                self._withheld_alone.add(url)
         workers, rounds = self._settings.workers, 0
         with ThreadPoolExecutor(workers) as pool, progress("download", total=len(waiting)) as bar:
             try:
                 while waiting:
                     time.sleep(min(rounds, 4) * self._settings.first_pause_seconds)
                     asked, waiting, rounds = waiting, [], rounds + 1
-                    answers = bounded_map(pool, self._settle, asked, ahead=64 * workers)
-                    for url, outcome in zip(asked, answers, strict=True):
+                    answers = bounded_map(pool, self._ask, asked, ahead=64 * workers)
+                    for url, (outcome, is_settled) in zip(asked, answers, strict=True):
                         outcomes[url] = outcome
-                        if outcome.status in UNSETTLED and self._may_retry(url):
-                            waiting.append(url)
-                        else:
+                        if is_settled:
                             bar.update()
+                        else:
+                            waiting.append(url)
             finally:
                 for host in self._hosts.values():  # wakes the workers after Ctrl-C
                     host.pace.given_up = True
         return outcomes
 
-    def _may_retry(self, url: str) -> bool:
-        return (
-            self._attempts[url] < self._settings.attempts
-            and self._refusals[url] < REFUSALS_PER_PHOTO
-            and not self._host(url).pace.given_up
-        )
-
-    def _host(self, url: str) -> _Host:
+    def _ask(self, url: str) -> tuple[Outcome, bool]:
+        """The outcome, and whether it is the last of this run."""
         name = url.partition("//")[2].partition("/")[0].lower()
-        return self._hosts.setdefault(name, _Host(Pace(self._settings)))
-
-    def _settle(self, url: str) -> Outcome:
-        host = self._host(url)
+        host = self._hosts.setdefault(name, _Host(Pace(self._settings)))
         if (started := host.pace.wait_turn()) is None:
-            return Outcome(Status.THROTTLED, "its host kept refusing requests")
+            return Outcome(Status.THROTTLED, "its host kept refusing requests"), True
         answer = self._fetch(url)
-        if answer.status == Status.THROTTLED and host.served_url:
-            answer, started = self._check_throttling(host, url, answer, started)
-        if answer.status in (Status.FORBIDDEN, Status.NOT_A_PHOTO):
-            answer = self._check_refusal(host, answer)
-        self._attempts[url] += answer.status == Status.FAILED
-        if answer.status == Status.REFUSED:
-            self._refusals[url] += 1
-        elif answer.status == Status.FAILED and self._attempts[url] > 1:
-            # A photo that fails again tells of itself, so pauses must not pile up on its host.
-            if answer.overloaded:
-                host.pace.pause_once(answer.retry_after)
-        elif answer.status in UNSETTLED:
-            host.failures += 1
-            if answer.overloaded or host.failures > FAILURES_IN_A_ROW:
-                host.pace.refused(started, answer.retry_after)
-        else:
-            host.failures = 0
-            host.pace.answered(started)
+        with self._lock:
+            is_settled = self._note(host, url, answer, started)
+        if answer.status in (Status.OK, Status.GONE):
+            return self._store.keep(url, answer), True
+        return Outcome(answer.status, answer.detail), is_settled
+
+    def _note(self, host: _Host, url: str, answer: Answer, started: float) -> bool:
+        """Adapts the host's pace to an answer. Returns whether that settles the photo."""
+        if answer.status == Status.FAILED:
+            return self._note_failure(host, url, answer, started)
+        if answer.status in WITHHELD and url in self._withheld_alone:
+            return True
+        if answer.status in (Status.THROTTLED, *WITHHELD):
+            return self._note_refusal(host, url, answer, started)
+        host.pace.answered(started)
+        host.failures = 0
         if answer.status == Status.OK:
-            host.served_url, host.refusals = url, 0
-            host.limits_rate |= self._refusals[url] > 0
-        return self._store.keep(url, answer)
+            for alone, refusal in {} if host.is_throttling else host.withheld.items():
+                self._withheld_alone.add(alone)
+                self._store.keep(alone, refusal)
+            host.refusals, host.withheld = 0, {}
+        return True
 
-    def _check_throttling(
-        self, host: _Host, url: str, answer: Answer, started: float
-    ) -> tuple[Answer, float]:
-        """Tell a 429 for this photo from one for this client, which alone calls for a pause.
-
-        It is for this photo if it outlasts a pause, and another photo is served right after it.
-        """
-        host.refusals += 1
-        if host.refuses_single_photos and not host.limits_rate:
-            if host.refusals % REFUSALS_IN_A_ROW:
-                return Answer(Status.REFUSED, answer.detail), started
-        else:
+    def _note_refusal(self, host: _Host, url: str, answer: Answer, started: float) -> bool:
+        host.refusals += url not in host.withheld
+        if answer.status in WITHHELD:
+            host.withheld[url] = answer
+        if host.is_throttling:
             host.pace.refused(started, answer.retry_after)
-            if (turn := host.pace.wait_turn()) is None:
-                return answer, started
-            answer, started = self._fetch(url), turn
-            if answer.status != Status.THROTTLED:
-                return answer, started
-        assert host.served_url
-        host.refuses_single_photos = self._fetch(host.served_url).status == Status.OK
-        if not host.refuses_single_photos:
-            return answer, started
-        if not host.limits_rate:
-            host.pace.resume()
-        return Answer(Status.REFUSED, answer.detail), started
+            return False
+        if answer.status == Status.THROTTLED:
+            host.pace.pause_once(answer.retry_after)
+            return False
+        self._attempts[url] += 1  # no new photo may be left to tell by
+        return self._attempts[url] >= self._settings.attempts
 
-    def _check_refusal(self, host: _Host, answer: Answer) -> Answer:
-        """Tell one withheld photo from a blocked client: ask for one that the host has served."""
-        if host.served_url is None:
-            return replace(answer, status=Status.FAILED)
-        if host.pace.wait_turn() is None:
-            return replace(answer, status=Status.THROTTLED)
-        control = self._fetch(host.served_url)
-        if control.status == Status.OK:
-            return answer
-        if control.status in (Status.FAILED, Status.GONE):
-            return replace(answer, status=Status.FAILED)
-        detail = f"{answer.detail}, also for a photo that was served before"
-        return Answer(Status.THROTTLED, detail, overloaded=True, retry_after=control.retry_after)
+    def _note_failure(self, host: _Host, url: str, answer: Answer, started: float) -> bool:
+        self._attempts[url] += 1
+        # A photo that fails again tells of itself, so pauses must not pile up on its host.
+        is_first = self._attempts[url] == 1
+        host.failures += is_first
+        if is_first and (answer.overloaded or host.failures > FAILURES_IN_A_ROW):
+            host.pace.refused(started, answer.retry_after)
+        elif answer.overloaded:
+            host.pace.pause_once(answer.retry_after)
+        return self._attempts[url] >= self._settings.attempts
 
     def _fetch(self, url: str) -> Answer:
         if not hasattr(self._local, "session"):

@@ -1,11 +1,9 @@
 """One request for one photo, and what its answer means."""
 
 import io
-import string
 import time
 from dataclasses import dataclass
 from enum import StrEnum
-from urllib.parse import quote, urljoin, urlsplit
 
 import requests
 import urllib3
@@ -14,7 +12,6 @@ from urllib3.util import Retry
 from privlens.images.photos import OversizedPhoto, UnreadablePhoto, read_photo
 from privlens.settings.sections import DownloadSettings
 
-MAX_REDIRECTS = 10
 # A whole transfer may take this many time-outs, so that a trickle cannot hold a worker for ever.
 TIMEOUTS_PER_TRANSFER = 10
 
@@ -26,8 +23,6 @@ class Status(StrEnum):
     NOT_A_PHOTO = "not a photo"
     TOO_LARGE = "too large"
     BAD_URL = "bad url"
-    # These say nothing about the photo, so a later run asks again.
-    REFUSED = "refused"  # 429 or 503 every time, while the host served other photos
     FAILED = "failed"
     THROTTLED = "throttled"
 
@@ -41,27 +36,31 @@ class Answer:
     retry_after: float | None = None
 
 
+class _Placeholder(Exception):
+    """Flickr redirects to a picture that says that the photo is unavailable."""
+
+
 def fetch(session: requests.Session, url: str, settings: DownloadSettings) -> Answer:
+    """No `detail` quotes the URL, which may hold a secret."""
+    hooks, timeout = {"response": _check_redirect}, settings.timeout_seconds
     try:
-        for _ in range(MAX_REDIRECTS):
-            parts = urlsplit(url)
-            if parts.scheme not in ("http", "https") or not parts.hostname:
-                return Answer(Status.BAD_URL, "only http and https addresses are fetched")
-            if parts.path.rpartition("/")[2].startswith("photo_unavailable"):
-                return Answer(Status.GONE, "Flickr's placeholder")
-            with session.get(
-                url, stream=True, allow_redirects=False, timeout=settings.timeout_seconds
-            ) as response:
-                if not response.is_redirect:
-                    return _read(response, settings)
-                # The header arrives as Latin-1. These escapes give back its bytes, UTF-8 or not.
-                place = quote(response.headers["Location"], string.punctuation, "latin-1")
-                url = urljoin(url, place)
-    except ValueError as error:
-        return Answer(Status.BAD_URL, str(error))
+        with session.get(url, stream=True, timeout=timeout, hooks=hooks) as response:
+            return _read(response, settings)
+    except _Placeholder:
+        return Answer(Status.GONE, "Flickr's placeholder")
+    except requests.TooManyRedirects:
+        return Answer(Status.BAD_URL, "too many redirects")
+    except ValueError:
+        return Answer(Status.BAD_URL, "not a valid http or https address")
     except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
         return Answer(Status.FAILED, f"connection failed ({type(error).__name__})")
-    return Answer(Status.BAD_URL, "too many redirects")
+
+
+def _check_redirect(response: requests.Response, **_: object) -> None:
+    if response.is_redirect:
+        response.close()  # or its body would be read, however long
+        if "photo_unavailable" in response.headers["Location"]:
+            raise _Placeholder
 
 
 def _read(response: requests.Response, settings: DownloadSettings) -> Answer:

@@ -1,42 +1,46 @@
 """Brings a table of listed photos together with the files that are, or were, on disk."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
 
+from privlens.core.errors import PrivlensError
+from privlens.core.spreadsheets import ENCODING_ADVICE, is_garbled
 from privlens.download.downloader import Downloader
+from privlens.download.losses import VANISHED
 from privlens.download.store import Store, stored_path
 from privlens.settings.sections import DownloadSettings
 
 
-def spare(
-    photos: pd.DataFrame,
-    before: pd.DataFrame,
-    finished: Collection[str],
-    elsewhere: Mapping[str, str | None],
+def seen_before(
+    photos: pd.DataFrame, before: pd.DataFrame, elsewhere: Mapping[str, str | None]
 ) -> pd.DataFrame:
-    """Fill in `path` and `sha256` for photos that are not on disk and need not be.
-
-    Those are the `finished` ones, whose results are stored, among the files that were `elsewhere`
-    when `before` was made. Flickr's photos vanish, so asking again could only lose them.
-    """
+    """The `path` and `sha256` of the photos that are not on disk now, but were when `before` was
+    made. `elsewhere` has the files that may be absent without anyone having deleted them."""
     known = {
         path: sha256
         for path, sha256 in zip(before.path, before.sha256, strict=True)
-        if sha256 in finished and path in elsewhere and not Path(path).exists()
+        if sha256 and path in elsewhere and not Path(path).exists()
     }
-    if not known:
-        return photos
     downloaded = photos.url.map(lambda url: str(stored_path(url)))
     path = photos.path.where(photos.path.isin(known), downloaded)
-    is_spared = path.isin(known) & ~photos.path.map(lambda name: Path(name).is_file())
-    sha256 = path.map(known).where(is_spared, "").astype("str")
-    return photos.assign(path=path.where(is_spared, photos.path), sha256=sha256)
+    is_absent = path.isin(known) & ~photos.path.map(lambda name: Path(name).is_file())
+    path = path[is_absent & (photos.lost == "")]
+    return pd.DataFrame({"path": path, "sha256": path.map(known)}, dtype="str")
 
 
-def gather(photos: pd.DataFrame, settings: DownloadSettings) -> pd.DataFrame:
+def keep_vanished(photos: pd.DataFrame, seen: pd.DataFrame) -> pd.DataFrame:
+    """Those of `seen` that could not be had again stay in the dataset, with their results."""
+    photos, vanished = photos.copy(), seen.index[photos.lost[seen.index] != ""]
+    photos.loc[vanished, "detail"] = f"{VANISHED}: " + photos.lost[vanished]
+    photos.loc[vanished, ["path", "sha256"]] = seen.loc[vanished]
+    photos.loc[vanished, "lost"] = ""
+    return photos
+
+
+def gather(photos: pd.DataFrame, settings: DownloadSettings, ask_again: bool) -> pd.DataFrame:
     """Download those without a `sha256`, or give the reason in `lost` and `detail`."""
     absent = (photos.sha256 == "") & (photos.lost == "")
     nowhere = absent & (photos.url == "")
@@ -46,10 +50,22 @@ def gather(photos: pd.DataFrame, settings: DownloadSettings) -> pd.DataFrame:
     if urls.empty:
         return photos
     with closing(Store()) as store:
-        by_url = Downloader(store, settings).run(urls)
+        by_url = Downloader(store, settings).run(urls, ask_again)
     photos.loc[urls.index, ["path", "sha256", "lost", "detail"]] = [
         (str(stored_path(url)), sha256, "", "") if sha256 else ("", "", str(status), detail)
         for url in urls
         for status, detail, sha256 in [by_url[url]]
     ]
     return photos
+
+
+def refuse_garbled_paths(absent: list[Path]) -> None:
+    """A path that was decoded wrongly must not pass for a photo that is missing."""
+    siblings: dict[Path, list[str]] = {}
+    for path in (path for path in absent if not str(path).isascii()):
+        part = next(part for part in [*reversed(path.parents), path] if not part.exists())
+        if part.parent not in siblings:
+            siblings[part.parent] = [p.name for p in part.parent.glob("*") if not p.name.isascii()]
+        for name in siblings[part.parent]:
+            if is_garbled(part.name, name):
+                raise PrivlensError(f"{part}: not found, but '{name}' is there. {ENCODING_ADVICE}")

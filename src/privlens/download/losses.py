@@ -1,14 +1,18 @@
 """Which photos could not be had, and whether a run should go on without them."""
 
 import logging
+from collections.abc import Collection
 
 import pandas as pd
 
 from privlens.core.errors import PrivlensError
-from privlens.download.fetch import Status
 
-MAX_FAILED_SHARE = 0.1
-MAX_LOST_SHARE = 0.5
+# Starts the `detail` of a photo that can no longer be had, but has stored results.
+VANISHED = "vanished"
+NO_ENTRY = "no entry in the detections"
+MAY_PASS = ("throttled", "failed", "forbidden", "not a photo")
+MAX_PASSING_SHARE = 0.1
+MAX_LOST_SHARE = 0.5  # of either class
 log = logging.getLogger(__name__)
 
 
@@ -17,32 +21,70 @@ def log_losses(photos: pd.DataFrame) -> None:
     for photo in lost.itertuples():
         log.info("%s: %s %s", photo.id, photo.lost, photo.detail)
     if len(lost):
-        log.warning("%d of %d photos are left out: %s", len(lost), len(photos), _reasons(lost))
+        log.warning("%d of %d photos are left out: %s", len(lost), len(photos), reasons(lost))
 
 
 def require_enough(dataset: str, photos: pd.DataFrame, allow_incomplete: bool) -> None:
+    """Stop if the photos that are left would not stand for the dataset."""
+    photos = photos[photos.lost != NO_ENTRY]  # the user has said to leave those out
     lost = photos[photos.lost != ""]
-    if len(lost) == len(photos):
-        problem = "no photo could be had"
-    elif allow_incomplete:
+    if len(lost) < len(photos) and allow_incomplete:
         return
-    elif (photos.lost == Status.THROTTLED).any():
-        problem = "the server keeps refusing requests"
-    elif (photos.lost == Status.FAILED).mean() > MAX_FAILED_SHARE:
-        problem = f"more than {MAX_FAILED_SHARE:.0%} of the downloads failed"
-    elif len(lost) > MAX_LOST_SHARE * len(photos):
-        problem = f"more than {MAX_LOST_SHARE:.0%} of the photos are lost"
-    else:
-        return
-    example = lost.sort_values("lost", key=lambda why: why != Status.THROTTLED).iloc[0]
-    raise PrivlensError(
-        f"{dataset}: stopped, as {problem}: {_reasons(lost)} "
-        f"(for example {example.id}: {example.detail}).\n"
-        "Check the paths and the connection. If a server is throttling, wait an hour and lower "
-        "download.workers. The same command then resumes where this one stopped. To go on "
-        "without these photos, set download.allow_incomplete: true"
-    )
+    if problem := _problem(photos):
+        example = lost.sort_values("lost", key=lambda why: why != "throttled").iloc[0]
+        raise PrivlensError(
+            f"{dataset}: stopped, as {problem}: {reasons(lost)} "
+            f"(for example {example.id}: {example.detail}).\n{_advice(lost)} To go on without "
+            "these photos, set download.allow_incomplete: true"
+        )
 
 
-def _reasons(lost: pd.DataFrame) -> str:
-    return ", ".join(f"{count} {reason}" for reason, count in lost.lost.value_counts().items())
+def with_missing(
+    dataset: str, photos: pd.DataFrame, without_entry: Collection[str], missing: str | None
+) -> tuple[pd.DataFrame, str]:
+    """Ready detections say nothing of some photos. Those hold no objects or were never looked at,
+    as the setting `missing` says. Returns the photos, and a note for the report."""
+    usable = photos.lost == ""
+    absent = usable & photos.id.isin(without_entry)
+    if not absent.any():
+        return photos, ""
+    if missing == "lost":
+        return photos.assign(lost=photos.lost.mask(absent, NO_ENTRY)), ""
+    for label, name in enumerate(("public", "private")):
+        own = absent[usable & (photos.label == label)]
+        if missing is None and own.mean() > MAX_LOST_SHARE:
+            raise PrivlensError(
+                f"{dataset}: {own.sum():,} of the {len(own):,} {name} photos have no entry in the "
+                f"detections, such as '{photos.id[own.idxmax()]}'. If they hold no objects, set "
+                "the dataset's `missing: empty`. If they were not looked at, set `missing: lost`"
+            )
+    return photos, f"{absent.sum():,} photos have no entry in the detections and count as empty."
+
+
+def reasons(lost: pd.DataFrame) -> str:
+    return ", ".join(f"{count:,} {reason}" for reason, count in lost.lost.value_counts().items())
+
+
+def _problem(photos: pd.DataFrame) -> str:
+    is_lost = photos.lost != ""
+    if is_lost.all():
+        return "no photo could be had"
+    if (photos.lost == "throttled").any():
+        return "the server keeps refusing requests"
+    if photos.lost.isin(MAY_PASS).mean() > MAX_PASSING_SHARE:
+        return f"more than {MAX_PASSING_SHARE:.0%} of the downloads failed or were refused"
+    for label, name in enumerate(("public", "private")):
+        if is_lost[photos.label == label].mean() > MAX_LOST_SHARE:
+            return f"more than {MAX_LOST_SHARE:.0%} of the {name} photos are lost"
+    return ""
+
+
+def _advice(lost: pd.DataFrame) -> str:
+    if lost.lost.isin(MAY_PASS).any():
+        return (
+            "Check the connection. If a server is throttling, wait an hour and lower "
+            "download.workers. The same command then resumes where this one stopped."
+        )
+    if (lost.lost == "gone").any():
+        return "`snakemake --forcerun download` asks again for the photos that were gone."
+    return "Check the paths and the files."

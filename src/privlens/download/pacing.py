@@ -41,11 +41,6 @@ class Pace:
                 self._pause = self._paused_in_all = 0.0
                 self._gap *= 0.9
 
-    def resume(self) -> None:
-        """Go back to full speed: the refusals were of single photos."""
-        with self._lock:
-            self._gap = self._pause = self._paused_in_all = 0.0
-
     def pause_once(self, retry_after: float | None) -> None:
         """Pause every worker, without slowing the requests that follow."""
         seconds = max(retry_after or 0, self._settings.first_pause_seconds)

@@ -1,4 +1,4 @@
-"""Downloaded photos, kept by URL and shared by all datasets, with a ledger of final answers."""
+"""Downloaded photos, kept by URL and shared by all datasets, with a ledger of the answers."""
 
 import hashlib
 import sqlite3
@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from privlens.core.files import atomic, file_digest
+from privlens.core.git import HOLDS_SECRET
 from privlens.download.fetch import Answer, Status
 
 # The dot keeps it apart from any dataset's name.
 FOLDER = Path("data/photos/by.url")
+WITHOUT_SECRET = "signed:"
 
 
 class Outcome(NamedTuple):
@@ -21,7 +23,14 @@ class Outcome(NamedTuple):
 
 def stored_path(url: str, folder: Path = FOLDER) -> Path:
     """Named by a hash, so that no id or URL can choose where a file is written."""
+    if url.startswith(WITHOUT_SECRET):
+        return folder / Path(url.removeprefix(WITHOUT_SECRET)).name
     return folder / hashlib.sha256(url.encode()).hexdigest()[:32]
+
+
+def without_secret(url: str) -> str:
+    """What may be versioned of a URL. One with a query or a password is reduced to its hash."""
+    return WITHOUT_SECRET + stored_path(url).name if HOLDS_SECRET.match(url) else url
 
 
 class Store:
@@ -56,10 +65,8 @@ class Store:
     def keep(self, url: str, answer: Answer) -> Outcome:
         sha256 = hashlib.sha256(answer.body).hexdigest() if answer.body else ""
         outcome = Outcome(answer.status, answer.detail, sha256)
-        if answer.status in (Status.OK, Status.GONE, Status.FORBIDDEN, Status.NOT_A_PHOTO):
-            # The ledger first: a photo that is on disk is then always known.
-            with self._lock:
-                self._ledger.execute("REPLACE INTO answers VALUES (?, ?, ?, ?)", [url, *outcome])
+        with self._lock:  # the ledger first: a photo that is on disk is then always known
+            self._ledger.execute("REPLACE INTO answers VALUES (?, ?, ?, ?)", [url, *outcome])
         if answer.body:
             with atomic(self.path(url)) as scratch:
                 scratch.write_bytes(answer.body)
