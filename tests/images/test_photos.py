@@ -8,12 +8,20 @@ import numpy as np
 import pillow_heif
 import pytest
 from loopback import encoded
-from PIL import ExifTags, Image, ImageCms
+from PIL import ExifTags, Image
 from PIL.TiffImagePlugin import IFDRational
+from profiles import cmyk_profile, wide_gamut_profile
 
-from privlens.images.finding import find_photos
+from privlens.images import photos
+from privlens.images.listing import find_photos
+from privlens.images.metadata import has_position
 from privlens.images.photos import UnreadablePhoto, read_photo
 from privlens.images.thumbnails import thumbnail
+
+XMP = (
+    b'<x:xmpmeta xmlns:x="x" xmlns:rdf="r" xmlns:exif="e" xmlns:drone-dji="d">'
+    b"<rdf:RDF>%s</rdf:RDF></x:xmpmeta>"
+)
 
 
 def quadrants():
@@ -67,7 +75,7 @@ UNDONE_BY = {2: "FLIP_LEFT_RIGHT", 3: "ROTATE_180", 5: "TRANSPOSE", 6: "ROTATE_9
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF", "HEIC"])
 @pytest.mark.parametrize("orientation", UNDONE_BY)
-def test_complaint_10_a_tagged_photo_matches_its_upright_copy(kind, orientation):
+def test_a_tagged_photo_matches_its_upright_copy(kind, orientation):
     stored, exif = quadrants().transpose(Image.Transpose[UNDONE_BY[orientation]]), Image.Exif()
     exif[ExifTags.Base.Orientation] = orientation
     data = heic(stored, exif=exif.tobytes()) if kind == "HEIC" else encoded(stored, kind, exif=exif)
@@ -93,14 +101,14 @@ def test_grey_and_transparent(mode, colour, expected):
 def test_gps_is_noticed():
     exif = Image.Exif()
     exif[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSLatitude: (51.0, 30.0, 0.0)}
-    assert read(encoded(quadrants(), exif=exif)).has_gps
-    assert read(encoded(quadrants(), "TIFF", exif=exif.tobytes())).has_gps
-    assert read(heic(quadrants(), exif=exif.tobytes())).has_gps
-    assert not read(encoded(quadrants())).has_gps
+    assert has_position(Image.open(io.BytesIO(encoded(quadrants(), exif=exif))))
+    assert has_position(Image.open(io.BytesIO(encoded(quadrants(), "TIFF", exif=exif.tobytes()))))
+    assert has_position(Image.open(io.BytesIO(heic(quadrants(), exif=exif.tobytes()))))
+    assert not has_position(Image.open(io.BytesIO(encoded(quadrants()))))
 
 
 @pytest.mark.parametrize("size", [(16320, 12240), (20992, 10496)])
-def test_complaint_16_a_200_megapixel_photo_and_a_panorama_work(size):
+def test_a_200_megapixel_photo_and_a_panorama_work(size):
     photo = read(encoded(Image.new("L", size, 90)))
     assert photo.size == size
     assert 1600 <= photo.image.width < 3200
@@ -124,15 +132,15 @@ def damaged_files():
         "page": b"<html>Not found</html>",
         "jpeg": encoded(noise)[:3000],
         "png": encoded(noise, "PNG")[:3000],
-        "complaint 14, MPO": mpo[:3000],
-        "complaint 15, HEIC": heic(noise)[:900],
+        "mpo": mpo[:3000],
+        "heic": heic(noise)[:900],
         "postscript": encoded(noise, "EPS"),
     }
 
 
 @pytest.mark.parametrize("name", damaged_files())
 def test_damaged_files_are_unreadable(name):
-    import privlens.vision.yolo_detector  # noqa: F401  (Ultralytics patches Pillow's `open`)
+    import privlens.vision.detectors.yolo  # noqa: F401  (Ultralytics patches Pillow's `open`)
 
     with pytest.raises(UnreadablePhoto):
         read(damaged_files()[name])
@@ -140,14 +148,14 @@ def test_damaged_files_are_unreadable(name):
 
 def test_photos_are_found_by_name_or_by_content(tmp_path):
     (tmp_path / "été").mkdir()
-    photos = ["A.JPG", "no-extension", "png-inside.jpg", "raw.DNG", "wrong.txt", "été/写真.jpeg"]
-    for name in [*photos, "._A.JPG"]:
+    names = ["A.JPG", "no-extension", "png-inside.jpg", "raw.DNG", "wrong.txt", "été/写真.jpeg"]
+    for name in [*names, "._A.JPG"]:
         (tmp_path / name).write_bytes(encoded(quadrants(), "PNG"))
     (tmp_path / "notes.txt").write_text("not a photo")
     (tmp_path / "été" / "loop").symlink_to(tmp_path)
     os.mkfifo(tmp_path / "pipe")
     found = list(find_photos(tmp_path))
-    assert found == [tmp_path / name for name in photos]
+    assert found == [tmp_path / name for name in names]
     for path in found:
         assert_quadrants(read_photo(path))
 
@@ -156,21 +164,25 @@ def test_photos_are_found_by_name_or_by_content(tmp_path):
 @pytest.mark.parametrize(
     ("xmp", "expected"),
     [
-        (b'<d exif:GPSLatitude="12,30.0N"/>', True),
-        (b"<exif:GPSLongitude>0,7.6W</exif:GPSLongitude>", True),
-        (b'<d drone-dji:GpsLatitude="-33.8"/>', True),
-        (b'<d exif:GPSLatitude="0,0.0N" exif:GPSLongitude="" exif:GPSVersionID="2.2"/>', False),
+        (b'<rdf:Description exif:GPSLatitude="12,30.0N"/>', True),
+        (b"<rdf:Description><exif:GPSLongitude>0,7.6W</exif:GPSLongitude></rdf:Description>", True),
+        (b'<rdf:Description drone-dji:GpsLatitude="-33.8"/>', True),
+        (
+            b'<rdf:Description exif:GPSLatitude="0,0.0N" exif:GPSVersionID="2.2"/>',
+            False,
+        ),
     ],
 )
 def test_a_position_in_xmp(kind, xmp, expected):
-    assert read(encoded(quadrants(), kind, xmp=xmp)).has_gps == expected
+    packet = XMP % xmp
+    assert has_position(Image.open(io.BytesIO(encoded(quadrants(), kind, xmp=packet)))) == expected
 
 
 @pytest.mark.parametrize("nothing", [IFDRational(0, 0), 0.0])
 def test_a_camera_without_a_fix_gives_no_position(nothing):
     exif = Image.Exif()
     exif[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSLatitude: (nothing,) * 3}
-    assert not read(encoded(quadrants(), exif=exif)).has_gps
+    assert not has_position(Image.open(io.BytesIO(encoded(quadrants(), exif=exif))))
 
 
 def test_an_odd_tag_does_not_keep_a_photo_from_being_turned():
@@ -190,32 +202,6 @@ def test_a_jpeg_may_lack_its_end_marker_but_no_pixel(options):
     for length in range(len(data) - 2):
         with suppress(UnreadablePhoto):
             assert read(data[:length]).image.tobytes() == whole
-
-
-def wide_gamut_profile():
-    """sRGB's curves with Display P3's primaries, as the ICC's D50 values."""
-    profile = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
-    primaries = {
-        b"rXYZ": (0.5151, 0.2412, -0.0011),
-        b"gXYZ": (0.2920, 0.6922, 0.0419),
-        b"bXYZ": (0.1571, 0.0666, 0.7841),
-    }
-    for tag, values in primaries.items():
-        (offset,) = struct.unpack_from(">I", profile, profile.index(tag) + 4)
-        struct.pack_into(">3i", profile, offset + 8, *(round(65536 * v) for v in values))
-    return bytes(profile).replace("sRGB".encode("utf-16-be"), "Wide".encode("utf-16-be"))
-
-
-def cmyk_profile():
-    """A made-up press on which only the black ink shows: it takes L* from 100 to 0."""
-    grid = bytes(v for corner in range(16) for v in (255 - 255 * (corner & 1), 128, 128))
-    identity = struct.pack(">9i", *(65536 * (n % 4 == 0) for n in range(9)))
-    ramp = bytes(range(256))
-    table = b"mft1" + bytes(4) + bytes([4, 3, 2, 0]) + identity + 4 * ramp + grid + 3 * ramp
-    header = struct.pack(
-        ">I4xI4s4s4s12x4s", 144 + len(table), 0x2100000, b"prtr", b"CMYK", b"Lab ", b"acsp"
-    )
-    return header.ljust(128, b"\0") + struct.pack(">I4sII", 1, b"A2B0", 144, len(table)) + table
 
 
 @pytest.mark.parametrize(
@@ -246,3 +232,27 @@ def test_a_box_that_cannot_be_this_photos_obscures_all_of_it(box):
     photo = read(encoded(Image.effect_noise((70, 70), 80), "PNG"))
     blocks = np.asarray(thumbnail(photo, 70, [box]))
     assert (blocks == blocks[::10, ::10].repeat(10, 0).repeat(10, 1)).all()
+
+
+@pytest.mark.parametrize("tags", [{254: 1}, {50706: b"\1\4\0\0"}], ids=["NEF", "DNG"])
+def test_a_cameras_raw_file_is_not_judged_by_its_thumbnail(tags):
+    with pytest.raises(UnreadablePhoto, match="RAW"):
+        read(encoded(quadrants(), "TIFF", tiffinfo=tags))
+
+
+def test_transparency_is_removed_without_a_second_whole_copy(monkeypatch):
+    image, sizes, convert = Image.new("RGBA", (3300, 3300), (0, 0, 0, 128)), [], Image.Image.convert
+    monkeypatch.setattr(photos, "PIXELS_AT_ONCE", 2**18)
+    monkeypatch.setattr(
+        Image.Image,
+        "convert",
+        lambda own, *given: (sizes.append(own.height), convert(own, *given))[1],
+    )
+    assert photos.as_photo(image).image.getcolors() == [(1650**2, (127, 127, 127))]
+    assert max(sizes) < 100
+
+
+def test_a_lack_of_memory_is_not_called_damage(monkeypatch):
+    monkeypatch.setattr(photos, "as_photo", lambda *_: bytes(2**60))
+    with pytest.raises(UnreadablePhoto, match="not enough memory"):
+        read(encoded(quadrants()))

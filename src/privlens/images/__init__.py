@@ -1,1 +1,1 @@
-"""From files to pixels: the one decoder, finding photos, their metadata, and thumbnails."""
+"""From files to pixels and back: the one decoder, what else a file carries, and copies."""

@@ -1,14 +1,15 @@
 """The pictures in a file that its first frame does not show."""
 
-import mmap
-import re
+import io
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
-from pathlib import Path
+from contextlib import ExitStack
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
+from privlens.images.embedded import Embedded, frames_of
+from privlens.images.formats.others import with_every_picture_as_a_frame
+from privlens.images.orientation import orientation_of, turned
 from privlens.images.photos import (
     FORMATS,
     MAX_PIXELS,
@@ -20,33 +21,84 @@ from privlens.images.photos import (
 )
 
 MOST_FRAMES = 200  # decoded
-MOST_PICTURES = 8  # that differ
+MOST_DIFFERENT_FRAMES = 8
 # Two pictures are the same if no cell of a grid this fine differs by more, in 255.
 GRID, SAME_WITHIN = 64, 12
-VIDEO_START = re.compile(rb"ftyp(mp4[12]|isom|qt  )")
+# A thumbnail is too small and too coarsely coded for that.
+THUMBNAIL_SIDE, THUMBNAIL_GRID, THUMBNAIL_WITHIN = 320, 24, 24
 
 
-def hidden_pictures(source: Path | Image.Image, shown: Photo) -> Iterator[tuple[str, Photo]]:
-    """Each further frame, and what lies under transparency, with a name for its place.
+def hidden_pictures(
+    image: Image.Image, shown: Photo, embedded: Embedded
+) -> Iterator[tuple[str, Photo]]:
+    """Each with a name for its place. Repeats, such as a camera's preview, are left out.
 
-    Repeats, such as a camera's preview, are left out. Raises `UnreadablePhoto` if any remain.
+    Raises `UnreadablePhoto` after the last, if the file holds more than can be looked at.
     """
-    seen = [_outline(shown)]
-    for place, photo in _pictures(source):
-        outline = _outline(photo)
-        if all(np.abs(outline - other).max() > SAME_WITHIN for other in seen):
-            if len(seen) > MOST_PICTURES:
-                raise UnreadablePhoto(f"it holds more than {MOST_PICTURES} further pictures")
-            seen.append(outline)
-            yield place, photo
+    seen = [_shrunk(shown)]
+    with decoding():
+        for place, photo in _embedded(embedded, orientation_of(image)):
+            if not any(looks_the_same(photo, other) for other in seen):
+                seen.append(_shrunk(photo))
+                yield place, photo
+        most = len(seen) + MOST_DIFFERENT_FRAMES
+        for place, photo in _frames(image):
+            if not any(looks_the_same(photo, other) for other in seen):
+                if len(seen) == most:
+                    raise UnreadablePhoto(
+                        f"it holds more than {MOST_DIFFERENT_FRAMES} further pictures"
+                    )
+                seen.append(_shrunk(photo))
+                yield place, photo
+    if embedded.has_unknown_data:
+        raise UnreadablePhoto("it holds data that no viewer shows. `privlens clean` removes it")
 
 
-def _pictures(source: Path | Image.Image) -> Iterator[tuple[str, Photo]]:
-    with decoding(), ExitStack() as stack:
-        image = source
-        if isinstance(image, Path):
-            image = stack.enter_context(Image.open(image, formats=FORMATS))
-        frames, first = getattr(image, "n_frames", 1), image.tell()
+def with_hidden_frames(data: bytes) -> Image.Image:
+    """The file opened so that Pillow gives all of its frames."""
+    image = Image.open(io.BytesIO(data), formats=FORMATS)
+    if image.format != "HEIF":
+        return image
+    return Image.open(io.BytesIO(with_every_picture_as_a_frame(data)), formats=FORMATS)
+
+
+def looks_the_same(photo: Photo, other: Photo) -> bool:
+    image, grid, within = photo.image, GRID, SAME_WITHIN
+    if max(image.size) <= THUMBNAIL_SIDE < max(other.size):
+        grid, within = THUMBNAIL_GRID, THUMBNAIL_WITHIN
+        scale = min(image.width / other.size[0], image.height / other.size[1])
+        fitted = max(1, round(scale * other.size[0])), max(1, round(scale * other.size[1]))
+        bars = np.asarray(image, int).sum() - np.asarray(ImageOps.fit(image, fitted), int).sum()
+        if bars < 3 * within * (image.width * image.height - fitted[0] * fitted[1]):
+            image = ImageOps.fit(image, fitted)  # without the black bars that cameras add
+    first, second = (
+        np.asarray(each.resize((grid, grid), Image.Resampling.BOX), dtype=int)
+        for each in (image, other.image)
+    )
+    return bool(np.abs(first - second).max() <= within)
+
+
+def _shrunk(photo: Photo) -> Photo:
+    return Photo(photo.image.resize((3 * GRID, 3 * GRID), Image.Resampling.BOX), photo.size)
+
+
+def _embedded(embedded: Embedded, orientation: int) -> Iterator[tuple[str, Photo]]:
+    for place, files in (
+        ("in its thumbnail", embedded.thumbnails),
+        ("in a further picture", embedded.pictures),
+    ):
+        for data in dict.fromkeys(files):
+            image: Image.Image = Image.open(io.BytesIO(data), formats=FORMATS)
+            if "exif" not in image.info:  # it lies the way that the photo does
+                image = turned(image, orientation)
+            yield place, as_photo(image)
+    for video in embedded.videos:
+        yield from (("in its video", as_photo(frame)) for frame in frames_of(video))
+
+
+def _frames(image: Image.Image) -> Iterator[tuple[str, Photo]]:
+    frames, first = getattr(image, "n_frames", 1), image.tell()
+    with ExitStack() as stack:
         stack.callback(image.seek, first)
         for frame in (first, *(n for n in range(min(frames, MOST_FRAMES)) if n != first)):
             image.seek(frame)
@@ -55,21 +107,6 @@ def _pictures(source: Path | Image.Image) -> Iterator[tuple[str, Photo]]:
             if frame != first:
                 yield f"in frame {frame + 1}", as_photo(image.copy())
             if image.has_transparency_data:
-                opaque = image.convert("RGBA")
-                opaque.putalpha(255)
-                yield "under transparency", as_photo(opaque)
-        if frames > MOST_FRAMES:
-            raise UnreadablePhoto(f"it holds more than {MOST_FRAMES} frames")
-
-
-def _outline(photo: Photo) -> np.ndarray:
-    return np.asarray(photo.image.resize((GRID, GRID), Image.Resampling.BOX), dtype=int)
-
-
-def holds_a_video(path: Path) -> bool:
-    """As a phone's motion photo does, after the picture."""
-    with suppress(OSError, ValueError), path.open("rb") as file:
-        return (
-            VIDEO_START.search(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), 8) is not None
-        )
-    return False
+                yield "under transparency", as_photo(image, opaque=True)
+    if frames > MOST_FRAMES:
+        raise UnreadablePhoto(f"it holds more than {MOST_FRAMES} frames")

@@ -1,42 +1,90 @@
-"""What a photo's metadata says. Damaged metadata says nothing, and never costs the photo."""
+"""What a photo's metadata gives away. Only the kind of each thing is named, never its value."""
 
 import math
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, IptcImagePlugin
 
-TURNS = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
+from privlens.images.colours import describes_a_device
+
+Tag = ExifTags.Base
+POSITION = "GPS position"
+# By kind: EXIF's tags, IPTC's records, and the names of PNG's texts and XMP's properties.
+NAMES: dict[str, tuple[object, ...]] = {
+    "place": (
+        *((2, 90), (2, 92), (2, 95), (2, 101)),
+        *("City", "Location", "Sublocation", "State", "Country", "CountryName"),
+    ),
+    "owner's name": (
+        *(Tag.Artist, Tag.Copyright, Tag.CameraOwnerName, Tag.XPAuthor, (2, 80), (2, 116)),
+        *("Author", "creator", "rights", "Artist", "OwnerName", "CameraOwnerName"),
+    ),
+    "contact details": ((2, 118), "CiAdrExtadr", "CiAdrCity", "CiEmailWork", "CiTelWork"),
+    "caption": (Tag.XPComment, (2, 120), "description"),
+    "serial number": (
+        *(Tag.BodySerialNumber, Tag.LensSerialNumber, Tag.CameraSerialNumber),
+        *("SerialNumber", "BodySerialNumber", "LensSerialNumber"),
+    ),
+    "named faces": ("RegionList Name", "PersonDisplayName", "PersonInImage"),
 }
-# As an attribute or as an element, with any digit but zero. Drones write "GpsLatitude".
-XMP_POSITION = re.compile(rb"GPSL(at|ong)itude\s*(=\s*[\"']|>)[-+\s0,.]*[1-9]", re.IGNORECASE)
 
 
-def turn_to_upright(image: Image.Image) -> Image.Transpose | None:
-    """Pillow's `exif_transpose` also rewrites the other tags, and fails on an odd one."""
-    with suppress(Exception):
-        return TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-    return None
+def metadata_kinds(image: Image.Image) -> list[str]:
+    """Damaged metadata says nothing, and never costs the photo."""
+    stated = {name for name, value in _entries(image) if _text(value).strip(" \0\n")}
+    kinds = [POSITION] if has_position(image) else []
+    kinds += [kind for kind, names in NAMES.items() if stated.intersection(names)]
+    if describes_a_device(image.info.get("icc_profile") or b""):
+        kinds.append("names in the colour profile")
+    return kinds
 
 
 def has_position(image: Image.Image) -> bool:
-    """Whether EXIF or XMP holds a place. Cameras without a fix write zeros or NaN."""
-    with suppress(Exception):
+    """Whether EXIF or XMP holds one. Cameras without a fix write zeros or NaN."""
+    with suppress(Exception):  # decoders raise many kinds of error
         gps = image.getexif().get_ifd(ExifTags.IFD.GPSInfo)
         for tag in (ExifTags.GPS.GPSLatitude, ExifTags.GPS.GPSLongitude):
             parts = gps.get(tag, ())
-            if any(part and math.isfinite(part) for part in _as_tuple(parts)):
+            if any(
+                n and math.isfinite(n) for n in (parts if isinstance(parts, tuple) else [parts])
+            ):
                 return True
-    xmp = image.info.get("xmp") or b""
-    return XMP_POSITION.search(xmp.encode() if isinstance(xmp, str) else xmp) is not None
+    return any(  # drones write "GpsLatitude"
+        name.lower() in ("gpslatitude", "gpslongitude") and re.search("[1-9]", value)
+        for name, value in _xmp(image)
+    )
 
 
-def _as_tuple(value: float | tuple[float, ...]) -> tuple[float, ...]:
-    return value if isinstance(value, tuple) else (value,)
+def _entries(image: Image.Image) -> Iterator[tuple[object, object]]:
+    with suppress(Exception):
+        yield from image.getexif().items()  # first, as it reads a PNG to its end
+        yield from image.getexif().get_ifd(ExifTags.IFD.Exif).items()
+    with suppress(Exception):
+        yield from (IptcImagePlugin.getiptcinfo(image) or {}).items()  # type: ignore[arg-type]
+    yield from image.info.items()
+    yield from _xmp(image)
+
+
+def _xmp(image: Image.Image) -> Iterator[tuple[str, str]]:
+    with suppress(Exception):
+        yield from _properties(image.getxmp(), [])
+
+
+def _properties(value: object, path: list[str]) -> Iterator[tuple[str, str]]:
+    """Each value under its property's name. That of a face's region is "RegionList Name"."""
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            is_structure = name in ("Description", "Bag", "Seq", "Alt", "li", "text")
+            if name not in ("lang", "parseType"):
+                yield from _properties(inner, path if is_structure else [*path, name])
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _properties(inner, path)
+    elif value and path:
+        yield " ".join(path[-2:]) if path[-1] == "Name" else path[-1], str(value)
+
+
+def _text(value: object) -> str:
+    return value.decode("latin-1") if isinstance(value, bytes) else str(value)

@@ -5,15 +5,17 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from math import ceil
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 from pi_heif import register_heif_opener
-from PIL import Image, ImageCms
+from PIL import ExifTags, Image, ImageCms
+from PIL.TiffImagePlugin import TiffImageFile
 
 from privlens.core.errors import PrivlensError
-from privlens.images.metadata import has_position, turn_to_upright
+from privlens.images.orientation import orientation_of, turned
 from privlens.images.unfinished_jpeg import completed
 
 MAX_PIXELS = 256_000_000
@@ -21,6 +23,9 @@ MAX_PIXELS = 256_000_000
 MAX_ASPECT_RATIO = 60
 # Photos shrink by whole factors while their longer side stays above this. No model looks closer.
 WORKING_SIDE = 1600
+# To read text, a photo is decoded with this side instead: 12 megapixels stay whole.
+DETAIL_SIDE = 2400
+PIXELS_AT_ONCE = 2**24  # when transparency is removed
 # Pillow reads MPO as JPEG. Other formats stay out: some of them start external programs.
 FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "GIF", "BMP")
 
@@ -43,8 +48,7 @@ class OversizedPhoto(UnreadablePhoto):
 class Photo:
     image: Image.Image
     size: tuple[int, int]  # upright and before shrinking: what boxes refer to
-    has_gps: bool
-    hides_more: bool = False  # in further frames, or under transparency
+    in_detail: "Photo | None" = None  # the same with more pixels, if text is to be read in it
 
 
 def read_photo(source: Path | BinaryIO | Image.Image, side: int = WORKING_SIDE) -> Photo:
@@ -63,6 +67,21 @@ def read_photo(source: Path | BinaryIO | Image.Image, side: int = WORKING_SIDE) 
             if image.format == "JPEG" and (whole := completed(stream.read())):
                 return as_photo(Image.open(io.BytesIO(whole), formats=FORMATS), side)
             raise
+
+
+def read_for_text(source: Path | BinaryIO | Image.Image) -> Photo:
+    """`read_photo`, with `in_detail` if the photo had to be shrunk."""
+    photo = read_photo(source)
+    if photo.image.size == photo.size:
+        return photo
+    return replace(photo, in_detail=read_photo(source, DETAIL_SIDE))
+
+
+def photo_bytes(path: Path) -> bytes:
+    """Refuses a damaged file, and a video before it is read into memory."""
+    read_photo(path, side=64)
+    with opened(path) as stream:
+        return stream.read()
 
 
 def size_of(path: str) -> tuple[int, int] | None:
@@ -94,14 +113,18 @@ def decoding() -> Iterator[None]:
         raise
     except Image.DecompressionBombError as error:
         raise OversizedPhoto from error
+    except MemoryError as error:
+        raise UnreadablePhoto("there is not enough memory to decode it") from error
     except Image.UnidentifiedImageError as error:
         raise UnreadablePhoto("not a photo in a known format") from error
     except Exception as error:  # decoders raise many kinds of error on damaged files
         raise UnreadablePhoto(getattr(error, "strerror", None) or f"damaged: {error}") from error
 
 
-def as_photo(image: Image.Image, side: int = WORKING_SIDE) -> Photo:
-    """The current frame of an opened image. A JPEG that is not loaded yet is shrunk in place."""
+def as_photo(image: Image.Image, side: int = WORKING_SIDE, opaque: bool = False) -> Photo:
+    """The current frame of an opened image. A JPEG that is not loaded yet is shrunk in place.
+    `opaque` shows what lies under transparency."""
+    refuse_camera_raw(image)
     longer, shorter = max(image.size), min(image.size)
     if longer * shorter > MAX_PIXELS:
         raise OversizedPhoto
@@ -113,30 +136,46 @@ def as_photo(image: Image.Image, side: int = WORKING_SIDE) -> Photo:
     if factor > 1 and image.format in ("JPEG", "MPO"):
         image.draft(None, (image.width // factor, image.height // factor))
     image.load()
-    has_gps, profile = has_position(image), image.info.get("icc_profile")
-    hides_more = image.has_transparency_data or getattr(image, "is_animated", False)
-    if (turn := turn_to_upright(image)) is not None:
-        image = image.transpose(turn)
+    profile = image.info.get("icc_profile")
+    image = turned(image, orientation_of(image))
     size = (longer, shorter) if image.width >= image.height else (shorter, longer)
-    image = _flattened(image)
-    if (remaining := max(image.size) // target) > 1:
-        image = image.reduce(remaining)
-    return Photo(_to_srgb(image, profile), size, has_gps, hides_more)
-
-
-def _flattened(image: Image.Image) -> Image.Image:
-    """With 8 bits of grey, RGB or CMYK, and no transparency."""
-    if image.mode.startswith("I") or image.mode == "F":
-        # Pillow would clip deep grey at 255, which turns the photo white.
-        values = np.asarray(image, dtype=np.float32)
-        white = 65535 if image.mode.startswith("I;16") else max(float(values.max()), 1)
-        image = Image.fromarray((values * (255 / white)).round().clip(0, 255).astype(np.uint8))
+    remaining = max(1, max(image.size) // target)
+    image = _in_8_bits(image)
     if image.has_transparency_data:
-        page = Image.new("RGB", image.size, "white")
-        image = image.convert("RGBA")
-        page.paste(image, mask=image)
-        return page
-    return image if image.mode in ("RGB", "L", "CMYK") else image.convert("RGB")
+        image = _without_transparency(image, remaining, opaque)
+    else:
+        image = image if image.mode in ("RGB", "L", "CMYK") else image.convert("RGB")
+        image = image.reduce(remaining) if remaining > 1 else image
+    return Photo(_to_srgb(image, profile), size)
+
+
+def refuse_camera_raw(image: Image.Image) -> None:
+    """Most are TIFF files whose first picture is only a preview."""
+    if isinstance(image, TiffImageFile) and image.tell() == 0:
+        is_preview = image.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & 1
+        if is_preview or ExifTags.Base.DNGVersion in image.tag_v2:
+            raise UnreadablePhoto("a camera's RAW file. Export it as a JPEG or TIFF first")
+
+
+def _in_8_bits(image: Image.Image) -> Image.Image:
+    """Pillow would clip deep grey at 255, which turns the photo white."""
+    if not (image.mode.startswith("I") or image.mode == "F"):
+        return image
+    values = np.asarray(image, dtype=np.float32)
+    white = 65535 if image.mode.startswith("I;16") else max(float(values.max()), 1)
+    return Image.fromarray((values * (255 / white)).round().clip(0, 255).astype(np.uint8))
+
+
+def _without_transparency(image: Image.Image, factor: int, opaque: bool) -> Image.Image:
+    """On white, and shrunk by `factor`. Strip by strip, so that no second whole copy is made."""
+    result = Image.new("RGB", (ceil(image.width / factor), ceil(image.height / factor)))
+    rows = factor * max(1, PIXELS_AT_ONCE // image.width // factor)
+    for top in range(0, image.height, rows):
+        strip = image.crop((0, top, image.width, min(top + rows, image.height))).convert("RGBA")
+        page = Image.new("RGB", strip.size, "white")
+        page.paste(strip, mask=None if opaque else strip)
+        result.paste(page.reduce(factor), (0, top // factor))
+    return result
 
 
 def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:

@@ -1,4 +1,4 @@
-"""Small pictures for reports, with the people in them made unrecognisable."""
+"""Small pictures for reports, with what is sensitive in them made unrecognisable."""
 
 import base64
 import io
@@ -7,9 +7,11 @@ from collections.abc import Iterable, Sequence
 
 from PIL import Image
 
+from privlens.core.geometry import pixel_corners
+from privlens.core.regions import Box
 from privlens.images.photos import Photo
 
-BLOCKS_ACROSS_A_PERSON = 7
+BLOCKS_ACROSS = 7
 OVERHANG = 0.05  # of the photo's size, by which a detector that does not clip may pass its edge
 
 
@@ -22,22 +24,19 @@ def fits(box: Sequence[float], size: tuple[int, int]) -> bool:
     )
 
 
-def thumbnail(photo: Photo, side: int, people: Iterable[Sequence[float]] = ()) -> Image.Image:
-    """`people` holds boxes. One that does not fit the photo obscures the whole picture."""
+def thumbnail(photo: Photo, side: int, obscured: Iterable[Box] = ()) -> Image.Image:
+    """A box that does not fit the photo, such as `NO_BOX`, obscures the whole picture."""
     image = photo.image.copy()
     image.thumbnail((side, side))
     scale = image.width / photo.size[0]
-    for box in people:
+    for box in obscured:
         left, top, width, height = box if fits(box, photo.size) else (0, 0, *photo.size)
-        corners = (
-            max(0, math.floor(scale * left)),
-            max(0, math.floor(scale * top)),
-            min(image.width, math.ceil(scale * (left + width))),
-            min(image.height, math.ceil(scale * (top + height))),
+        corners = pixel_corners(
+            (scale * left, scale * top, scale * width, scale * height), image.size
         )
         if corners[0] < corners[2] and corners[1] < corners[3]:
             part = image.crop(corners)
-            coarse = part.reduce(math.ceil(max(part.size) / BLOCKS_ACROSS_A_PERSON))
+            coarse = part.reduce(math.ceil(max(part.size) / BLOCKS_ACROSS))
             image.paste(coarse.resize(part.size, Image.Resampling.NEAREST), corners[:2])
     image.info.clear()  # no metadata, such as a GPS position, goes along
     return image

@@ -1,17 +1,22 @@
 """Which files in a folder are photos, and which others might hold a picture."""
 
 import mimetypes
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from os import PathLike
 from pathlib import Path
 
+import chardet
 from PIL import Image
 
-from privlens.core.files import PHOTO_SUFFIXES, walk
+from privlens.core.files import PHOTO_SUFFIXES, AnyPath, walk
+from privlens.core.table_files import ENCODINGS
 from privlens.images.photos import FORMATS
 
 # AppleDouble's `._name` and `.DS_Store`, in which macOS keeps metadata.
 MACOS_METADATA = (b"\x00\x05\x16\x07", b"\x00\x00\x00\x01Bud1")
-UTF_16 = (b"\xff\xfe", b"\xfe\xff")
+# These may hold a picture though they are text.
+DOCUMENTS = (b"%PDF", b"%!PS", b"{\\rtf")
+Photos = AnyPath | Image.Image | Iterable[AnyPath | Image.Image]
 
 
 def find_photos(folder: Path) -> Iterator[Path]:
@@ -22,6 +27,26 @@ def find_photos(folder: Path) -> Iterator[Path]:
     for path in walk(folder, housekeeping=False):
         if path.suffix.lower() in PHOTO_SUFFIXES or path.is_dir() or _starts_like_a_photo(path):
             yield path
+
+
+def to_look_at(photos: Photos, without_pictures: list[Path]) -> Iterator[Path | Image.Image]:
+    """Folders give every file that may hold a picture. The others go to `without_pictures`."""
+    for given in [photos] if isinstance(photos, str | PathLike | Image.Image) else photos:
+        if isinstance(given, Image.Image):
+            yield given
+        else:
+            yield from files_to_look_at(Path(given), without_pictures)
+
+
+def files_to_look_at(given: Path, without_pictures: list[Path]) -> Iterator[Path]:
+    if not given.is_dir():
+        yield given
+        return
+    for path in walk(given):
+        if may_hold_a_picture(path):
+            yield path
+        else:
+            without_pictures.append(path)
 
 
 def may_hold_a_picture(path: Path) -> bool:
@@ -39,10 +64,8 @@ def may_hold_a_picture(path: Path) -> bool:
     return (
         path.suffix.lower() in PHOTO_SUFFIXES
         or kind.startswith(("image/", "video/", "text/html", "message/"))
-        or start.startswith((b"%PDF", b"%!PS", b"{\\rtf"))
-        or (
-            min(start.translate(None, b"\t\n\r\f\x1b"), default=32) < 32 and start[:2] not in UTF_16
-        )
+        or start.startswith(DOCUMENTS)
+        or chardet.detect(start, include_encodings=ENCODINGS)["encoding"] is None
     )
 
 
