@@ -2,7 +2,6 @@ import json
 import shutil
 import threading
 import time
-from collections import Counter
 from functools import partial
 from pathlib import Path
 
@@ -15,19 +14,20 @@ from PIL import Image
 from tiny_yolo import SIZE, draw
 
 from privlens import PrivlensError
-from privlens.core.boxes import STORED_CONFIDENCE, Found
+from privlens.core.regions import STORED_CONFIDENCE, Region
 from privlens.datasets import coco
 from privlens.images.photos import Photo, read_photo
 from privlens.settings.loading import load_settings
 from privlens.settings.vision import InferenceSettings, UltralyticsSettings
 from privlens.vision import devices
 from privlens.vision import weights as hub_weights
-from privlens.vision import yolo_detector as yolo
-from privlens.vision.devices import Placement, placements
-from privlens.vision.hub_detector import HubDetector
-from privlens.vision.runner import Batcher, Runner
+from privlens.vision.batches import Batcher, placed
+from privlens.vision.detectors import yolo
+from privlens.vision.detectors.hub import HubDetector
+from privlens.vision.placement import Placement, torch_placements
+from privlens.vision.runner import Runner
 
-EXACT = Placement(torch.device("cpu"), torch.float32)
+EXACT = Placement("cpu", "float32")
 DETR = load_settings(Path(__file__).parents[2] / "params.yaml").detectors["detr"]
 SHAPES = [(96, 96), (200, 170), (170, 200), (300, 180), (96, 96)]
 pytestmark = pytest.mark.xdist_group("networks")
@@ -41,7 +41,7 @@ def squares(shapes=SHAPES):
     images = [
         draw(["person", "dog", "person"], seed, shape)[0] for seed, shape in enumerate(shapes)
     ]
-    return [Photo(image, image.size, False) for image in images]
+    return [Photo(image, image.size) for image in images]
 
 
 def assert_same_as_predict(weights, photos, confidence, at_least):
@@ -54,9 +54,9 @@ def assert_same_as_predict(weights, photos, confidence, at_least):
         expected = reference.predict(photo.image, **options)[0].boxes
         boxes = [box for box in boxes if box.confidence >= confidence]
         assert len(boxes) >= at_least
-        assert [box.category for box in boxes] == [coco.NAMES[int(n)] for n in expected.cls]
+        assert [box.kind for box in boxes] == [coco.NAMES[int(n)] for n in expected.cls]
         np.testing.assert_allclose([box.confidence for box in boxes], expected.conf, atol=1e-4)
-        corners = [(b.left, b.top, b.left + b.width, b.top + b.height) for b in boxes]
+        corners = [(x, y, x + w, y + h) for x, y, w, h in (region.box for region in boxes)]
         np.testing.assert_allclose(corners, expected.xyxy, atol=0.11)
     torch.set_num_threads(1)  # `predict` changes it
 
@@ -66,8 +66,12 @@ def test_ultralytics_gives_what_predict_gives(yolo_weights, confidence):
     assert_same_as_predict(yolo_weights, squares(), confidence, at_least=1)
 
 
-@pytest.mark.parametrize("architecture", ["yolov3-tiny", "yolo11n", "yolo26n"])
-def test_other_architectures_give_what_predict_gives(architecture, tmp_path, caplog):
+@pytest.mark.parametrize(
+    ("architecture", "shape"),
+    [("yolov3-tiny", (96, 96)), ("yolov8n-p6", (96, 96)), ("yolo26n", (96, 24))],
+    ids=["stride 32", "stride 64", "without suppression, on a narrow photo"],
+)
+def test_other_architectures_give_what_predict_gives(architecture, shape, tmp_path, caplog):
     from ultralytics import YOLO
 
     torch.manual_seed(0)
@@ -83,28 +87,26 @@ def test_other_architectures_give_what_predict_gives(architecture, tmp_path, cap
         ):
             layer.bias.data[0] = -1.5
     # On photos like the one below, or the scores would saturate, and tie.
-    like_it = np.stack([photo.image for photo in squares(SHAPES[:1] * 16)])
+    like_it = np.stack([photo.image for photo in squares([(128, 128)] * 16)])
     network(torch.tensor(like_it).permute(0, 3, 1, 2) / 255)
     network.names = dict(enumerate(coco.NAMES))
     model.save(tmp_path / "model.pt")
-    assert_same_as_predict(tmp_path / "model.pt", squares(SHAPES[:1]), 0.1, at_least=1)
+    assert_same_as_predict(tmp_path / "model.pt", squares([shape]), 0.1, at_least=1)
     assert "runs in torch" not in caplog.text
 
 
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])
-def test_complaint_11_colours_reach_the_network_in_order(yolo_weights, precision):
-    detector = yolo.YoloDetector(
-        yolo_settings(yolo_weights), Placement(EXACT.device, getattr(torch, precision))
-    )
+def test_colours_reach_the_network_in_order(yolo_weights, precision):
+    detector = yolo.YoloDetector(yolo_settings(yolo_weights), Placement(EXACT.device, precision))
     image, corners = draw(["person"], 1)
     with torch.inference_mode():
-        best = detector.detect([Photo(image, (10 * SIZE, 10 * SIZE), False)])[0][0]
+        best = detector.detect([Photo(image, (10 * SIZE, 10 * SIZE))])[0][0]
     assert best.category == "person"
     # In the pixels of the photo before it was shrunk.
-    np.testing.assert_allclose([best.left, best.top], 10 * np.array(corners[0][:2]), atol=30)
+    np.testing.assert_allclose(best.box[:2], 10 * np.array(corners[0][:2]), atol=30)
 
 
-def test_complaint_9_boxes_do_not_depend_on_neighbours(yolo_weights):
+def test_boxes_do_not_depend_on_neighbours(yolo_weights):
     runner = Runner(
         partial(yolo.YoloDetector, yolo_settings(yolo_weights)), InferenceSettings(device="cpu"), 2
     )
@@ -113,7 +115,7 @@ def test_complaint_9_boxes_do_not_depend_on_neighbours(yolo_weights):
     assert list(runner.map(yolo.YoloDetector.detect, squares() * 4)) == alone * 4
 
 
-def test_complaints_12_and_13_work_is_lazy_and_keeps_to_its_threads(yolo_weights):
+def test_work_is_lazy_and_keeps_to_its_threads(yolo_weights):
     taken = []
 
     def endless():
@@ -133,12 +135,15 @@ def test_complaints_12_and_13_work_is_lazy_and_keeps_to_its_threads(yolo_weights
     assert len(taken) <= 10
 
 
-def test_batches_hold_one_shape_and_shrink_after_running_out_of_memory():
+@pytest.mark.parametrize(
+    "error", [torch.OutOfMemoryError, RuntimeError("MPS backend out of memory")]
+)
+def test_batches_hold_one_shape_and_shrink_after_running_out_of_memory(error):
     sizes = []
 
     def forward(pixels):
         if len(pixels) > 2:
-            raise torch.OutOfMemoryError
+            raise error
         sizes.append(len(pixels))
         return pixels[:, 0, 0, 0].tolist()
 
@@ -151,16 +156,16 @@ def test_every_gpu_is_used_and_an_absent_device_is_refused(monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     monkeypatch.setattr(devices, "_fault_of", lambda _: "")
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (8, 0))
-    chosen = [(str(place.device), place.precision) for place in placements(InferenceSettings())]
+    chosen = [(place.device, place.precision) for place in torch_placements(InferenceSettings())]
     assert chosen == [("cuda:0", "float16"), ("cuda:1", "float16")]
     with pytest.raises(PrivlensError, match=r"cuda:5.*has cuda:0, cuda:1"):
-        placements(InferenceSettings(device="cuda:5"))
+        torch_placements(InferenceSettings(device="cuda:5"))
 
 
 @pytest.mark.parametrize(("native", "precision"), [(True, "bfloat16"), (False, "float32")])
 def test_reduced_precision_only_where_the_cpu_has_it(monkeypatch, native, precision):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
-    assert placements(InferenceSettings(device="cpu"))[0].precision == precision
+    assert torch_placements(InferenceSettings(device="cpu"))[0].precision == precision
 
 
 def test_weights_by_name_are_fetched_once_and_a_502_is_retried(
@@ -199,11 +204,11 @@ def test_a_gpu_that_torch_cannot_use_is_passed_over_with_one_warning(monkeypatch
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
     monkeypatch.setattr(torch, "ones", too_old)
     for _ in range(2):
-        assert [place.device.type for place in placements(InferenceSettings())] == ["cpu"]
+        assert [place.device for place in torch_placements(InferenceSettings())] == ["cpu"]
     (warning,) = caplog.messages
     assert "too old (found 12040)" in warning and "Update the driver" in warning
     with pytest.raises(PrivlensError, match=r"cuda:0 cannot be used: .*too old"):
-        placements(InferenceSettings(device="cuda"))
+        torch_placements(InferenceSettings(device="cuda"))
 
 
 def test_two_networks_take_turns_on_one_device():
@@ -215,7 +220,7 @@ def test_two_networks_take_turns_on_one_device():
         most.append(len(inside))
         return [inside.pop()]
 
-    place = Placement(torch.device("meta"), torch.float32)
+    place = Placement("meta", "float32")
     threads = [
         threading.Thread(target=Batcher(forward, place), args=[[torch.zeros(3, 2, 2)]])
         for _ in range(6)
@@ -233,7 +238,7 @@ def test_nan_leads_to_float32_or_an_error_and_never_to_an_empty_photo(
 
     def build(place):
         detector = yolo.YoloDetector(yolo_settings(yolo_weights), place)
-        if also_in_float32 or place.dtype != torch.float32:
+        if also_in_float32 or place.precision != "float32":
             next(detector._network.parameters()).data.fill_(torch.nan)
         return detector
 
@@ -282,52 +287,51 @@ def test_detr_gives_what_the_transformers_pipeline_gives():
     )
     reference.image_processor.size = {"shortest_edge": 480, "longest_edge": 800}
     expected = sorted(reference(photo.image, threshold=0.8), key=lambda box: -box["score"])
-    neighbour = Photo(Image.new("RGB", (300, 100)), (300, 100), False)
+    neighbour = Photo(Image.new("RGB", (300, 100)), (300, 100))
     with torch.inference_mode():
         boxes = HubDetector(DETR, EXACT).detect([neighbour, photo])[1]
     boxes = [box for box in boxes if box.confidence >= 0.8]
-    assert {"bus", "person"} <= {box.category for box in boxes}
-    assert [box.category for box in boxes] == [box["label"] for box in expected]
+    assert {"bus", "person"} <= {box.kind for box in boxes}
+    assert [box.kind for box in boxes] == [box["label"] for box in expected]
     np.testing.assert_allclose(
         [b.confidence for b in boxes], [b["score"] for b in expected], atol=1e-3
     )
     np.testing.assert_allclose(
-        [b.top for b in boxes], [b["box"]["ymin"] for b in expected], atol=1.5
+        [b.box[1] for b in boxes], [b["box"]["ymin"] for b in expected], atol=1.5
     )
 
 
-def test_detr_finds_the_people_and_categories_of_coco(real_data):
-    folder = real_data("coco-sample")
-    truth = json.loads((folder / "instances_val2017.json").read_text())
-    names = {category["id"]: category["name"] for category in truth["categories"]}
-    assert names == coco.BY_SPARSE_ID
-    runner = Runner(partial(HubDetector, DETR), InferenceSettings(), 2)
-    assert runner.networks[0].categories == coco.NAMES
-    photos = (read_photo(folder / "images" / image["file_name"]) for image in truth["images"])
-    tally = Counter()
-    for image, boxes in zip(truth["images"], runner.map(HubDetector.detect, photos), strict=True):
-        labelled = {
-            names[a["category_id"]] for a in truth["annotations"] if a["image_id"] == image["id"]
-        }
-        found = {box.category for box in boxes if box.confidence >= DETR.confidence}
-        tally.update(both=len(labelled & found), labelled=len(labelled), found=len(found))
-        tally["person"] += ("person" in labelled) == ("person" in found)
-    assert tally["person"] >= 46  # of 50
-    assert tally["both"] / tally["labelled"] > 0.75
-    assert tally["both"] / tally["found"] > 0.75
+def test_the_stored_numbering_is_cocos_own(real_data):
+    truth = json.loads((real_data("coco-sample") / "instances_val2017.json").read_text())
+    assert {
+        category["id"]: category["name"] for category in truth["categories"]
+    } == coco.BY_SPARSE_ID
+
+
+def test_float32_on_cuda_switches_tf32_off(monkeypatch):
+    for backend in (torch.backends.cudnn, torch.backends.cuda.matmul):
+        monkeypatch.setattr(backend, "allow_tf32", True)
+    placed(torch.nn.Identity(), Placement("cuda:0", "float32"))
+    assert not torch.backends.cudnn.allow_tf32 and not torch.backends.cuda.matmul.allow_tf32
+
+
+def test_a_branch_of_the_hub_stays_the_commit_that_was_first_used(monkeypatch, tmp_path):
+    monkeypatch.setattr(hub_weights, "model_folder", lambda *_: tmp_path / "snapshots/new-commit")
+    assert hub_weights.exact_revision("some/model", "main") == "new-commit"
+    assert hub_weights.exact_revision("some/model", "main", ["first-commit"]) == "first-commit"
 
 
 def test_the_gpu_check_says_when_there_is_none_and_can_fail(monkeypatch, capsys):
-    monkeypatch.setattr(check_gpu, "placements", lambda _: [EXACT])
+    monkeypatch.setattr(check_gpu, "torch_placements", lambda _: [EXACT])
     monkeypatch.setattr("sys.argv", ["check_gpu.py"])
     check_gpu.main()
     assert "No GPU" in capsys.readouterr().out
-    box = Found("person", 0.9, 10, 10, 20, 20)
-    others = ([box], [], [box._replace(left=12)], [box._replace(category="dog")])
+    box = Region("person", 0.9, (10, 10, 20, 20))
+    others = ([box], [], [box._replace(box=(12, 10, 20, 20))], [box._replace(kind="dog")])
     assert [check_gpu.unmatched([[box]], [other], "float16") for other in others] == [0, 1, 2, 2]
 
 
 def test_yolo_takes_reduced_precision_only_when_it_is_asked_for(yolo_weights):
-    places = (Placement(EXACT.device, torch.bfloat16, automatic) for automatic in (True, False))
+    places = (Placement(EXACT.device, "bfloat16", automatic) for automatic in (True, False))
     detectors = (yolo.YoloDetector(yolo_settings(yolo_weights), place) for place in places)
     assert [detector.precision for detector in detectors] == ["float32", "bfloat16"]

@@ -10,25 +10,26 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from privlens.images.photos import read_photo
-from privlens.scan.eyes import DETR, SIGLIP
+from privlens.scanning.finders import DETR, SIGLIP
 from privlens.settings.vision import InferenceSettings
-from privlens.vision import onnx_runtime
+from privlens.vision import onnx_runtime, placement
 from privlens.vision.concepts.image_encoder import ImageEncoder
-from privlens.vision.devices import Placement
-from privlens.vision.exported import cache, choice
-from privlens.vision.exported.networks import ExportedDetr, ExportedEncoder
+from privlens.vision.detectors.exported_detr import ExportedDetr
+from privlens.vision.detectors.hub import HubDetector
+from privlens.vision.exported import cache
+from privlens.vision.exported.networks import ExportedEncoder
 from privlens.vision.exported.pixels import input_size
 from privlens.vision.exported.softmax import spell_out_softmax
 from privlens.vision.exported.tracing import trace
-from privlens.vision.hub_detector import HubDetector
+from privlens.vision.placement import Placement
 
-EXACT = Placement(torch.device("cpu"), torch.float32)
+EXACT, INT8 = Placement("cpu", "float32"), Placement("cpu", "int8")
 pytestmark = pytest.mark.xdist_group("networks")
 
 
 @pytest.fixture(scope="module")
 def street():
-    import privlens.vision.yolo_detector  # noqa: F401  (switches Ultralytics' analytics off)
+    import privlens.vision.detectors.yolo  # noqa: F401  (switches Ultralytics' analytics off)
 
     # isort: split
     from ultralytics.utils import ASSETS
@@ -41,19 +42,20 @@ def test_detr_in_8_bits_finds_what_torch_finds(street):
     with torch.inference_mode():
         expected, found = (
             sorted(
-                (box for box in detector.detect([street])[0] if box[1] > 0.97), key=lambda b: b[2]
+                (box for box in detector.detect([street])[0] if box.confidence > 0.97),
+                key=lambda b: b.box,
             )
-            for detector in (HubDetector(DETR, EXACT), ExportedDetr(DETR, "int8"))
+            for detector in (HubDetector(DETR, EXACT), ExportedDetr(DETR, INT8))
         )
-    people, same = ([b[2:] for b in boxes if b.category == "person"] for boxes in (expected, found))
-    assert len(people) >= 3 and "bus" in {box.category for box in found}
+    people, same = ([b.box for b in boxes if b.kind == "person"] for boxes in (expected, found))
+    assert len(people) >= 3 and "bus" in {box.kind for box in found}
     np.testing.assert_allclose(same, people, atol=0.02 * max(street.size))
 
 
 def test_siglip_in_8_bits_embeds_as_torch_does(street):
     with torch.inference_mode():
         (expected,) = ImageEncoder(SIGLIP, EXACT).embed([street.image])
-    (found,) = ExportedEncoder(SIGLIP, "int8").embed([street.image])
+    (found,) = ExportedEncoder(SIGLIP, INT8).embed([street.image])
     assert expected.astype(float) @ found > 0.995
 
 
@@ -111,15 +113,15 @@ def test_a_softmax_that_is_spelled_out_gives_torchs_and_does_not_overflow(tmp_pa
 
 
 def test_a_gpu_and_16_bits_keep_torch(monkeypatch):
-    precisions = [
-        choice.export_precision(InferenceSettings(device="cpu", precision=asked))
+    places = [
+        placement.exported_placement(InferenceSettings(device="cpu", precision=asked))
         for asked in ("auto", "float32", "bfloat16")
     ]
-    assert precisions == ["int8", "float32", None]
-    gpu = Placement(torch.device("cuda:0"), torch.float32)
-    monkeypatch.setattr(choice, "GPU_DRIVERS", ["/"])
-    monkeypatch.setattr("privlens.vision.devices.placements", lambda _: [gpu])
-    assert choice.export_precision(InferenceSettings(precision="float32")) is None
+    assert [place and place.precision for place in places] == ["int8", "float32", None]
+    gpu = Placement("cuda:0", "float32")
+    monkeypatch.setattr(placement, "GPU_DRIVERS", ["/"])
+    monkeypatch.setattr(placement, "torch_placements", lambda _: [gpu])
+    assert placement.exported_placement(InferenceSettings(precision="float32")) is None
 
 
 @pytest.mark.parametrize(
@@ -133,6 +135,6 @@ def test_a_gpu_and_16_bits_keep_torch(monkeypatch):
 )
 def test_a_transformer_is_reduced_only_where_that_pays(tmp_path, monkeypatch, cpu_info, precision):
     (tmp_path / "cpuinfo").write_text(cpu_info)
-    monkeypatch.setattr(choice, "CPU_INFO", tmp_path / "cpuinfo")
-    assert choice.transformer_precision("int8") == precision
-    assert choice.transformer_precision("float32") == "float32"
+    monkeypatch.setattr(placement, "CPU_INFO", tmp_path / "cpuinfo")
+    assert placement.transformer_precision("int8") == precision
+    assert placement.transformer_precision("float32") == "float32"

@@ -8,16 +8,18 @@ import zxingcpp
 from everyday import packaged, specimen_passport, written
 from PIL import Image
 
-from privlens.core.boxes import Found
 from privlens.core.geometry import share_inside
+from privlens.core.regions import Region
 from privlens.images.photos import read_photo
 from privlens.vision import onnx_runtime
 from privlens.vision.exported import cache
+from privlens.vision.finder import Observation
 from privlens.vision.text import lines
+from privlens.vision.text.finder import TextFinder
 from privlens.vision.text.kinds import SURE
 from privlens.vision.text.networks import FINDER, without_vanishing_weights
-from privlens.vision.text.patterns import kinds_in, plate_characters
-from privlens.vision.text.reader import Reader
+from privlens.vision.text.plates import plate_characters
+from privlens.vision.text.recognisers import spans_in
 
 pytestmark = pytest.mark.xdist_group("text")
 EXAMPLES = {
@@ -58,7 +60,13 @@ HARMLESS = [
     + [(text, set()) for text in HARMLESS],
 )
 def test_kinds_in_a_line(text, kinds):
-    assert kinds_in(text) == kinds
+    assert {span.kind for span in spans_in(text)} == kinds
+
+
+def test_one_recogniser_never_hides_anothers_span():
+    text = "GB82 WEST 1234 5698 7654 32 Tel. 020 7946 0123 a.sample@example.org"
+    found = {span.kind: text[span.start : span.end] for span in spans_in(text)}
+    assert found == {"iban": text[:27], "phone number": "020 7946 0123", "email": text[-20:]}
 
 
 def test_what_is_shaped_like_a_plate():
@@ -68,11 +76,12 @@ def test_what_is_shaped_like_a_plate():
 
 @pytest.fixture(scope="module")
 def read():
-    reader = Reader()
+    finder = TextFinder()
 
     def details(image, objects=()):
-        found = reader.read(read_photo(image, 4000), list(objects))
-        return [box for box in found if box.category != "text" and box.confidence >= SURE]
+        photo = read_photo(image, 4000)
+        found = finder.find([photo], [Observation(photo.size, list(objects))])[0].text
+        return [box for box in found if box.kind != "text" and box.confidence >= SURE]
 
     return details
 
@@ -82,13 +91,13 @@ def test_a_detail_in_a_photo_is_found_where_it_is(read, kind, angle):
     case = planted.in_photo(packaged("skimage", "data/coffee.png"), kind, 22, angle, seed=1)
     (box,) = read(case.image)
     left, top, right, bottom = case.box
-    assert box.category == kind
-    assert share_inside((left, top, right - left, bottom - top), box[2:]) > 0.8
+    assert box.kind == kind
+    assert share_inside((left, top, right - left, bottom - top), box.box) > 0.8
 
 
 def test_small_print_in_a_tall_screenshot(read):
     case = planted.in_screenshot((700, 2400), "email", 16, seed=2)
-    assert [box.category for box in read(case.image)] == ["email"]
+    assert [box.kind for box in read(case.image)] == ["email"]
 
 
 def test_a_line_is_read_whole_however_loose_its_outline():
@@ -103,7 +112,7 @@ def test_a_slanted_line_that_two_bands_share_is_found(read):
     case = planted.in_photo(Image.new("RGB", (60, 60), "gray"), "iban", 26, 45, seed=4)
     image = Image.new("RGB", (4032, 1700), "gray")
     image.paste(case.image, (1000, 920 - case.image.height // 2))
-    assert [box.category for box in read(image)] == ["iban"]
+    assert [box.kind for box in read(image)] == ["iban"]
 
 
 def test_bands_cover_a_picture_and_overlap():
@@ -116,13 +125,13 @@ def test_bands_cover_a_picture_and_overlap():
 def test_the_same_characters_are_a_plate_on_a_car_and_not_over_a_door(read):
     image = written("AB12 CDE", (400, 300), (140, 200))
     assert read(image) == []
-    assert [b.category for b in read(image, [Found("car", 0.9, 20, 40, 360, 240)])] == [
+    assert [b.kind for b in read(image, [Region("car", 0.9, (20, 40, 360, 240))])] == [
         "number plate"
     ]
 
 
 def test_a_passports_lines(read):
-    assert [box.category for box in read(specimen_passport())] == ["identity document"] * 2
+    assert [box.kind for box in read(specimen_passport())] == ["identity document"] * 2
 
 
 @pytest.mark.parametrize(("form", "text"), [("QRCode", "made up"), ("EAN13", "4006381333931")])
@@ -131,7 +140,7 @@ def test_codes(read, form, text):
     image = Image.new("RGB", (500, 400), "white")
     image.paste(Image.fromarray(np.asarray(code.to_image(scale=3))), (100, 80))
     (box,) = read(image)
-    assert box.category == "code" and box.left > 100 and box.top >= 80
+    assert box.kind == "code" and box.box[0] > 100 and box.box[1] >= 80
 
 
 def test_the_finder_loses_its_subnormal_weights_and_finds_the_same(tmp_path, monkeypatch):

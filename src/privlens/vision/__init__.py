@@ -1,1 +1,1 @@
-"""The networks that look at photos: devices, object detectors and concepts."""
+"""The finders that look at photos, for objects, concepts and text, and the runner of them all."""

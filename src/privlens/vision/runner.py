@@ -1,115 +1,109 @@
-"""Spreads photos over cores or GPUs, so that no photo's result depends on its neighbours."""
+"""Spreads photos over cores or GPUs, whether torch or an export runs beneath the finder."""
 
 import logging
+import sys
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Generic, TypeVar
-
-import torch
 
 from privlens.core.machine import reuse_freed_memory
 from privlens.core.workers import batched, bounded_map
 from privlens.settings.vision import InferenceSettings
-from privlens.vision.devices import NotFinite, Placement, placements
+from privlens.vision.exported.cache import NotExported
+from privlens.vision.finder import Finder
+from privlens.vision.placement import NotFinite, Placement, exported_placement, torch_placements
 
-Network = TypeVar("Network")
+AnyFinder = TypeVar("AnyFinder", bound=Finder)
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 # One batch at a time on each GPU, whichever network it is for: MPS aborts on two at once.
-_turns: dict[torch.device, threading.Lock] = {}
+_turns: dict[str, threading.Lock] = {}
 log = logging.getLogger(__name__)
 
 
-class Runner(Generic[Network]):
-    """Holds one copy of a network per device.
+class Runner(Generic[AnyFinder]):
+    """Holds one copy of a finder per device.
 
     On a CPU, each thread takes one photo through every step, which beats splitting each layer.
     On GPUs, threads decode the next batches while one batch per GPU is in the network.
     """
 
     def __init__(
-        self, build: Callable[[Placement], Network], settings: InferenceSettings, threads: int
+        self,
+        build: Callable[[Placement], AnyFinder],
+        settings: InferenceSettings,
+        threads: int,
+        prefer_exports: bool = False,
     ) -> None:
         reuse_freed_memory()
         self._build, self._rebuilding = build, threading.Lock()
-        self._places = places = placements(settings)
-        self.networks = [build(place) for place in places]
-        self._on_cpu = places[0].device.type == "cpu"
-        self._batch_size = 1 if self._on_cpu else settings.batch_size
-        self._threads = threads if self._on_cpu else max(threads, 2 * len(places))
+        self.finders: list[AnyFinder] = []
+        if prefer_exports and (exported := exported_placement(settings)):
+            try:
+                self._place([exported])
+            except NotExported as error:
+                log.warning("The networks run in torch, which is slower: %s", error)
+        if not self.finders:
+            self._place(torch_placements(settings))
+        on_cpu = self._places[0].device == "cpu"
+        self._batch_size = 1 if on_cpu else settings.batch_size
+        self._threads = threads if on_cpu else max(threads, 2 * len(self._places))
 
     @property
     def precision(self) -> str:
         return self._places[0].precision
 
     def map(
-        self, work: Callable[[Network, list[Item]], list[Result]], items: Iterable[Item]
+        self, work: Callable[[AnyFinder, list[Item]], list[Result]], items: Iterable[Item]
     ) -> Iterator[Result]:
+        """`work` is handed one device's finder and a batch of the items. Results keep the order."""
+
         def run(numbered: tuple[int, list[Item]]) -> list[Result]:
             number, batch = numbered
-            torch.set_num_threads(1)
             while True:
-                networks = self.networks
+                finders = self.finders
                 try:
-                    with torch.inference_mode():
-                        return work(networks[number % len(networks)], batch)
+                    return work(finders[number % len(finders)], batch)
                 except NotFinite:
-                    if not self._replace_with_float32(networks):
+                    if not self._replace_with_float32(finders):
                         raise
 
-        before = torch.get_num_threads()
-        try:
-            with ThreadPoolExecutor(self._threads) as pool:
-                batches = enumerate(batched(items, self._batch_size))
-                for results in bounded_map(pool, run, batches, ahead=2 * self._threads):
-                    yield from results
-        finally:
-            torch.set_num_threads(before)
+        with _single_threaded_pool(self._threads) as pool:
+            batches = enumerate(batched(items, self._batch_size))
+            for results in bounded_map(pool, run, batches, ahead=2 * self._threads):
+                yield from results
 
-    def _replace_with_float32(self, failed: list[Network]) -> bool:
-        """Whether there are other networks to try now. float16 overflows on some cards."""
+    def _place(self, places: list[Placement]) -> None:
+        self._places, self.finders = places, [self._build(place) for place in places]
+
+    def _replace_with_float32(self, failed: list[AnyFinder]) -> bool:
+        """Whether there are other finders to try now. float16 overflows on some cards."""
         with self._rebuilding:
-            if self.networks is failed and any(p.dtype != torch.float32 for p in self._places):
+            if self.finders is failed and any(p.precision != "float32" for p in self._places):
                 log.warning("A network returned NaN in %s. Going on in float32", self.precision)
-                self._places = [Placement(place.device, torch.float32) for place in self._places]
                 with turn_on(self._places[0].device):
-                    self.networks = [self._build(place) for place in self._places]
-            return self.networks is not failed
+                    self._place([place.in_float32() for place in self._places])
+            return self.finders is not failed
 
 
-def turn_on(device: torch.device) -> AbstractContextManager[object]:
+def turn_on(device: str) -> AbstractContextManager[object]:
     """A CPU serves all threads at once."""
-    return nullcontext() if device.type == "cpu" else _turns.setdefault(device, threading.Lock())
+    return nullcontext() if device == "cpu" else _turns.setdefault(device, threading.Lock())
 
 
-class Batcher(Generic[Result]):
-    """Sends only inputs of one shape through a network together: padding would change boxes."""
-
-    def __init__(self, forward: Callable[[torch.Tensor], list[Result]], place: Placement) -> None:
-        self._forward, self._place = forward, place
-        self._most = 2**16
-
-    def __call__(self, inputs: list[torch.Tensor]) -> list[Result]:
-        by_shape = defaultdict(list)
-        for position, pixels in enumerate(inputs):
-            by_shape[pixels.shape].append(position)
-        results: dict[int, Result] = {}
-        for waiting in by_shape.values():
-            while waiting:
-                batch = waiting[: self._most]
-                pixels = torch.stack([inputs[position] for position in batch])
-                try:
-                    with turn_on(self._place.device):
-                        results.update(
-                            zip(batch, self._forward(self._place.send(pixels)), strict=True)
-                        )
-                except torch.OutOfMemoryError:
-                    if len(batch) == 1:
-                        raise
-                    self._most = len(batch) // 2
-                else:
-                    waiting = waiting[len(batch) :]
-        return [results[position] for position in range(len(inputs))]
+@contextmanager
+def _single_threaded_pool(threads: int) -> Iterator[ThreadPoolExecutor]:
+    """If torch is in use, it starts no threads of its own beneath the pool's."""
+    torch = sys.modules.get("torch")
+    if torch is None:
+        with ThreadPoolExecutor(threads) as pool:
+            yield pool
+        return
+    before = torch.get_num_threads()
+    try:
+        with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+            yield pool
+    finally:
+        torch.set_num_threads(before)

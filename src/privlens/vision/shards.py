@@ -1,18 +1,21 @@
 """Costly results kept per photo, by the hash of its bytes, in small files that check themselves."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from privlens.core.errors import PrivlensError
 from privlens.core.files import file_digest
 from privlens.core.progress import progress
-from privlens.core.storage import read_arrow, write_parts
+from privlens.core.storage import About, read_about, read_arrow, write_parts
+from privlens.core.version import loaded_versions
 from privlens.core.workers import batched
+from privlens.download.losses import VANISHED
 
 # A crash loses at most one shard's work.
 PHOTOS_PER_SHARD = 32
@@ -35,24 +38,49 @@ class Shards:
     def tables(self) -> Iterator[pa.Table]:
         return map(read_arrow, self.paths)
 
-    def pending(self, photos: pd.DataFrame) -> list[tuple[str, Path]]:
-        """The hash and the path of each distinct photo that no shard holds."""
-        done = {sha256 for table in self.tables() for sha256 in table["sha256"].to_pylist()}
-        left = photos[(photos.lost == "") & ~photos.sha256.isin(done)].drop_duplicates("sha256")
-        for path in map(Path, left.path):
+    def held(self) -> set[str]:
+        """The hashes of the photos that have a result."""
+        return {sha256 for table in self.tables() for sha256 in table["sha256"].to_pylist()}
+
+    def noted(self, fact: str) -> list[Any]:
+        """The different values that the shards give for a fact about what made them."""
+        values = [read_about(path).get(fact) for path in self.paths]
+        return [value for n, value in enumerate(values) if value and value not in values[:n]]
+
+    def pending(self, photos: pd.DataFrame, outdated: Sequence[Path] = ()) -> dict[str, Path]:
+        """By its hash, the path of each distinct photo that has no result and can be looked at.
+        One that has vanished keeps the result that it has in the `outdated` shards."""
+        left = photos[(photos.lost == "") & ~photos.sha256.isin(self.held())]
+        has_vanished = left.detail.str.startswith(VANISHED)
+        self._take_over(left.sha256[has_vanished].tolist(), outdated)
+        paths = dict(zip(left.sha256[~has_vanished], left.path[~has_vanished], strict=True))
+        for path in map(Path, paths.values()):
             if not path.is_file():
                 raise PrivlensError(f"{path} is no longer on disk. Run the same command again")
-        return list(zip(left.sha256, map(Path, left.path), strict=True))
+        return {sha256: Path(path) for sha256, path in paths.items()}
 
     def fill(
-        self, rows: Iterable[dict[str, Any]], total: int, schema: pa.Schema, **about: Any
+        self,
+        rows: Iterable[dict[str, Any]],
+        total: int,
+        schema: pa.Schema,
+        about: Callable[[], About] = dict,
     ) -> None:
-        for part in batched(
-            progress(self._folder.parent.name, rows, total=total), PHOTOS_PER_SHARD
-        ):
-            scratch = self._folder / f"{self._prefix}.new.parquet"
-            write_parts(scratch, schema, [pa.Table.from_pylist(part, schema)], **about)
-            self.paths.append(scratch.replace(self._name(scratch)))
+        shown = progress(self._folder.parent.name, rows, total=total)
+        for part in batched(shown, PHOTOS_PER_SHARD):
+            self._add(pa.Table.from_pylist(part, schema), about() | {"versions": loaded_versions()})
+
+    def _take_over(self, digests: list[str], outdated: Sequence[Path]) -> None:
+        for path in outdated if digests else ():
+            table = read_arrow(path)
+            if len(kept := table.filter(pc.field("sha256").isin(digests))):
+                log.info("%d photos have vanished, and keep their earlier results", len(kept))
+                self._add(kept, read_about(path))
+
+    def _add(self, table: pa.Table, about: About) -> None:
+        scratch = self._folder / f"{self._prefix}.new.parquet"
+        write_parts(scratch, table.schema, [table], **about)
+        self.paths.append(scratch.replace(self._name(scratch)))
 
     def _name(self, path: Path) -> Path:
         return self._folder / f"{self._prefix}.{file_digest(path)[:16]}.parquet"

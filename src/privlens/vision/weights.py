@@ -35,6 +35,13 @@ def hub_folder(name: str, revision: str, needs: Sequence[str] = FOR_PHOTOS) -> P
     return folder
 
 
+def exact_revision(name: str, revision: str, used_before: Sequence[str] = ()) -> str:
+    """The commit that a branch of the hub, such as `main`, stood for when it was first used."""
+    if used_before:
+        return used_before[0]
+    return revision if Path(name).expanduser().is_dir() else model_folder(name, revision).name
+
+
 def _snapshot(name: str, revision: str, needs: Sequence[str]) -> Path:
     from huggingface_hub import snapshot_download
 

@@ -5,8 +5,8 @@ import torch
 from PIL import Image
 
 from privlens.settings.vision import ConceptSettings
-from privlens.vision.devices import Placement, finite
-from privlens.vision.runner import Batcher
+from privlens.vision.batches import Batcher, finite, placed
+from privlens.vision.placement import Placement
 from privlens.vision.weights import hub_folder
 
 
@@ -16,7 +16,8 @@ class ImageEncoder:
         from transformers import AutoImageProcessor, SiglipVisionModel
 
         self._processor = AutoImageProcessor.from_pretrained(folder)
-        self._network = place.host(SiglipVisionModel.from_pretrained(folder, use_safetensors=True))
+        network = SiglipVisionModel.from_pretrained(folder, use_safetensors=True)
+        self._network = placed(network, place)
         self._batcher = Batcher(self._forward, place)
 
     def embed(self, images: list[Image.Image]) -> np.ndarray:

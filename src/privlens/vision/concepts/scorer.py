@@ -5,11 +5,12 @@ from platformdirs import user_cache_path
 from safetensors.numpy import load_file, save
 
 from privlens.core.files import atomic, value_digest
-from privlens.core.fingerprints import results_digest
 from privlens.settings.vision import ConceptSettings
 from privlens.vision.concepts.prompts import PromptSet
 from privlens.vision.weights import FOR_TEXT, hub_folder
 
+# Names the cached embeddings of prompts. Change it when `_encode` gives others.
+RESULTS = "ad26257090d970e0c4a0da777e3cd88195e68684a975b0abfb0303b980661dc2"
 TOKENS = 64  # SigLIP was trained on captions padded to this length
 
 
@@ -41,9 +42,10 @@ class Scorer:
 
 def _scaled_text_embeddings(settings: ConceptSettings, prompts: list[str]) -> np.ndarray:
     """(prompts, dimensions). Kept per prompt: the text tower takes a gigabyte and seconds."""
-    code = results_digest(__name__)
     folder = user_cache_path("privlens") / "prompts"
-    keys = [value_digest([settings.weights, settings.revision, code, prompt]) for prompt in prompts]
+    keys = [
+        value_digest([settings.weights, settings.revision, RESULTS, prompt]) for prompt in prompts
+    ]
     paths = {prompt: folder / key[:32] for prompt, key in zip(prompts, keys, strict=True)}
     if new := [prompt for prompt, path in paths.items() if not path.is_file()]:
         for prompt, embedding in zip(new, _encode(settings, new), strict=True):

@@ -4,7 +4,7 @@ from math import ceil
 
 from PIL import Image
 
-from privlens.core.boxes import Found
+from privlens.core.regions import Region
 from privlens.images.photos import Photo
 
 TILE_SHARE = 0.6  # four overlapping tiles
@@ -15,7 +15,7 @@ CROP_MARGIN = 1.15
 SMALLEST_CROP = 0.15  # of the longer side; less would be all blur
 
 
-def views(photo: Photo, boxes: list[Found]) -> list[Image.Image]:
+def views(photo: Photo, objects: list[Region]) -> list[Image.Image]:
     """The whole photo first, then tiles, then squares around the largest objects."""
     image = photo.image
     starts = (0, 1 - TILE_SHARE)
@@ -25,15 +25,14 @@ def views(photo: Photo, boxes: list[Found]) -> list[Image.Image]:
         for x in starts
     ]
     scale = image.width / photo.size[0]
-    objects = [b for b in boxes if b.confidence >= CROP_CONFIDENCE and b.category != "person"]
+    cropped = [r for r in objects if r.confidence >= CROP_CONFIDENCE and r.kind != "person"]
     squares = []
-    for box in sorted(objects, key=lambda box: -box.width * box.height):
-        side = max(
-            CROP_MARGIN * scale * max(box.width, box.height), SMALLEST_CROP * max(image.size)
-        )
+    for region in sorted(cropped, key=lambda region: -region.area):
+        x, y, width, height = region.box
+        side = max(CROP_MARGIN * scale * max(width, height), SMALLEST_CROP * max(image.size))
         if side < min(image.size):  # a larger one adds nothing to the whole photo
-            left = min(max(scale * (box.left + box.width / 2) - side / 2, 0), image.width - side)
-            top = min(max(scale * (box.top + box.height / 2) - side / 2, 0), image.height - side)
+            left = min(max(scale * (x + width / 2) - side / 2, 0), image.width - side)
+            top = min(max(scale * (y + height / 2) - side / 2, 0), image.height - side)
             squares.append((left, top, side, side))
     parts += squares[:MAX_CROPS]
     return [

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from privlens.core.errors import PrivlensError
 from privlens.settings.vision import ConceptSettings, HubSettings
+from privlens.vision.batch_norms import fold_batch_norms
 from privlens.vision.exported import int8
 from privlens.vision.exported.pixels import Pixels
 from privlens.vision.exported.tracing import trace
-from privlens.vision.hub_detector import fold_batch_norms
 from privlens.vision.weights import hub_folder
 
 CALIBRATION_SIZE = (288, 256)  # all activations are held at once

@@ -1,5 +1,5 @@
-"""DETR and SigLIP 2 without torch. `hub_detector` and `concepts.image_encoder` define what they
-must give, and the tests hold them to it."""
+"""The hub's networks without torch, each exported once. `concepts.image_encoder` defines what the
+encoder must give, and the tests hold it to that."""
 
 import re
 import subprocess
@@ -9,22 +9,19 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from privlens.core.boxes import STORED_CONFIDENCE, Found
 from privlens.core.files import file_digest
 from privlens.core.fingerprints import module_digest
-from privlens.datasets import coco
-from privlens.images.photos import Photo
 from privlens.settings.vision import ConceptSettings, HubSettings
-from privlens.vision.detector import found
 from privlens.vision.exported.cache import NotExported, exported
-from privlens.vision.exported.pixels import Pixels, input_size
+from privlens.vision.exported.pixels import Pixels
+from privlens.vision.placement import Placement
 from privlens.vision.weights import model_folder
 
 EXPORTER = "privlens.vision.exported.from_hub"
 EXPORTING = (EXPORTER, "privlens.vision.exported.int8", "privlens.vision.exported.pixels")
 
 
-class _HubNetwork:
+class ExportedNetwork:
     def __init__(self, which: str, settings: HubSettings | ConceptSettings, precision: str) -> None:
         folder = model_folder(settings.weights, settings.revision)
         self._pixels, self.precision = Pixels(folder), precision
@@ -50,33 +47,9 @@ class _HubNetwork:
         return [output[0] for output in outputs]
 
 
-class ExportedDetr(_HubNetwork):
-    categories = coco.NAMES
-
-    def __init__(self, settings: HubSettings, precision: str) -> None:
-        super().__init__("detr", settings, precision)
-        self._settings = settings
-
-    def detect(self, photos: list[Photo]) -> list[list[Found]]:
-        return [self._detect(photo) for photo in photos]
-
-    def _detect(self, photo: Photo) -> list[Found]:
-        logits, places = self._run(photo.image, input_size(photo.image.size, self._settings.size))
-        odds = np.exp(logits - logits.max(1, keepdims=True))
-        scores = (odds / odds.sum(1, keepdims=True))[:, :-1]  # the last stands for no object
-        centres, halves = places[:, :2], places[:, 2:] / 2
-        corners = np.hstack([centres - halves, centres + halves]) * (photo.image.size * 2)
-        rows = zip(scores.max(1).tolist(), scores.argmax(1).tolist(), corners.tolist(), strict=True)
-        return [
-            found(coco.BY_SPARSE_ID[number], confidence, box, photo)
-            for confidence, number, box in sorted(rows, reverse=True)
-            if confidence > STORED_CONFIDENCE and number in coco.BY_SPARSE_ID
-        ][: self._settings.max_boxes]
-
-
-class ExportedEncoder(_HubNetwork):
-    def __init__(self, settings: ConceptSettings, precision: str) -> None:
-        super().__init__("siglip", settings, precision)
+class ExportedEncoder(ExportedNetwork):
+    def __init__(self, settings: ConceptSettings, place: Placement) -> None:
+        super().__init__("siglip", settings, place.precision)
 
     def embed(self, images: list[Image.Image]) -> np.ndarray:
         """(images, dimensions), each of length 1, in the float16 in which they are stored."""

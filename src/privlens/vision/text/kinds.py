@@ -1,17 +1,24 @@
-"""What the reader finds."""
+"""The kinds of region that the finder of text gives, and their names as features."""
 
-PLATE, DOCUMENT, CARD, IBAN = "number plate", "identity document", "card number", "iban"
-EMAIL, PHONE, CODE = "email", "phone number", "code"
+PLATE, CODE = "number plate", "code"
 TEXT = "text"  # any line, whatever it says
-KINDS = (PLATE, DOCUMENT, CARD, IBAN, EMAIL, PHONE, CODE, TEXT)
+# Those that the pipeline stores. A new recogniser serves `scan` and `clean` without being here.
+STORED_KINDS = (
+    PLATE,
+    "identity document",
+    "card number",
+    "iban",
+    "email",
+    "phone number",
+    CODE,
+    TEXT,
+)
 VEHICLES = ("car", "truck", "bus", "motorcycle")
 # Below this, a plate is only text that is shaped like one. It counts where the photo looks as if
 # it showed a plate.
 SURE = 0.5
-# Photos to be read are decoded with `read_photo(path, DETAIL_SIDE)`: 12 megapixels stay whole.
-DETAIL_SIDE = 2400
 AS_FEATURE = " (read)"  # two concepts have the names of kinds
-FEATURES = [kind + AS_FEATURE for kind in KINDS]
+FEATURES = [kind + AS_FEATURE for kind in STORED_KINDS]
 
 
 def kind_of_feature(name: str) -> str:

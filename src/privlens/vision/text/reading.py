@@ -1,45 +1,36 @@
 """Reads each photo that has not been read yet. Only kinds and boxes are kept."""
 
-import logging
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
-import pandas as pd
 import pyarrow as pa
 
-from privlens.core.boxes import Found
-from privlens.core.machine import reuse_freed_memory
-from privlens.core.workers import bounded_map
-from privlens.images.photos import read_photo
-from privlens.vision.detection import BOX
+from privlens.core.regions import Region
+from privlens.images.photos import DETAIL_SIDE, read_photo
+from privlens.settings.vision import InferenceSettings
+from privlens.vision.finder import Observation
+from privlens.vision.region_tables import IN_A_SHARD, as_stored
+from privlens.vision.runner import Runner
 from privlens.vision.shards import Shards
-from privlens.vision.text.kinds import DETAIL_SIDE, VEHICLES
+from privlens.vision.text.finder import TextFinder
+from privlens.vision.text.kinds import STORED_KINDS
 
-SHARD = pa.schema({"sha256": pa.string(), "boxes": pa.list_(pa.struct(BOX))})
-log = logging.getLogger(__name__)
+SHARD = pa.schema({"sha256": pa.string(), "boxes": IN_A_SHARD})
+ON_THE_PROCESSOR = InferenceSettings(device="cpu", precision="float32")
 
 
-def read_pending(
-    photos: pd.DataFrame, detections: pd.DataFrame, shards: Shards, threads: int
+def read(
+    pending: dict[str, Path], objects: Mapping[str, list[Region]], shards: Shards, threads: int
 ) -> None:
-    pending = shards.pending(photos)
-    log.info("reading %d of %d photos", len(pending), len(photos))
-    if not pending:
-        return
-    from privlens.vision.text.reader import Reader  # only now are its networks needed
+    """`pending` and `objects` are by the photo's hash."""
 
-    ids = dict(zip(photos.sha256, photos.id, strict=True))
-    vehicles: dict[str, list[Found]] = {}
-    for photo, *box in detections[detections.category.isin(VEHICLES)].itertuples(index=False):
-        vehicles.setdefault(photo, []).append(Found(*box))
-    reader = Reader()
+    def row(finder: TextFinder, sha256: str) -> dict[str, object]:
+        photo = read_photo(pending[sha256], DETAIL_SIDE)
+        (found,) = finder.find([photo], [Observation(photo.size, objects[sha256])])
+        return {"sha256": sha256, "boxes": as_stored(found.text)}
 
-    def read(entry: tuple[str, Path]) -> dict[str, Any]:
-        sha256, path = entry
-        boxes = reader.read(read_photo(path, DETAIL_SIDE), vehicles.get(ids[sha256], []))
-        return {"sha256": sha256, "boxes": [box._asdict() for box in boxes]}
-
-    reuse_freed_memory()
-    with ThreadPoolExecutor(threads) as pool:
-        shards.fill(bounded_map(pool, read, pending, ahead=4 * threads), len(pending), SHARD)
+    runner = Runner(
+        lambda _: TextFinder(STORED_KINDS), ON_THE_PROCESSOR, threads, prefer_exports=True
+    )
+    rows = runner.map(lambda finder, batch: [row(finder, sha256) for sha256 in batch], pending)
+    shards.fill(rows, len(pending), SHARD)

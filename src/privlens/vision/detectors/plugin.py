@@ -6,14 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from privlens.core import plugins
-from privlens.core.boxes import STORED_CONFIDENCE, Found
 from privlens.core.errors import PrivlensError
 from privlens.core.files import source_digest, value_digest
+from privlens.core.regions import COLUMNS, STORED_CONFIDENCE, Region
 from privlens.images.photos import Photo
 from privlens.settings.plugins import keywords
 from privlens.settings.vision import PluginDetector
-from privlens.vision.detector import found
-from privlens.vision.devices import Placement
+from privlens.vision.detectors.base import region_from_corners
+from privlens.vision.placement import Placement
+
+# Names what this code gives for a photo. Change it when that changes (docs/development.md).
+RESULTS = "dcdd828c3bfb928eaa49fb1fc28850fb4d0c4696b7c93d15d64d712f96118758"
 
 
 class UsersDetector:
@@ -29,7 +32,7 @@ class UsersDetector:
         files = (value for value in arguments.values() if isinstance(value, Path))
         self.weights_sha256 = value_digest([source_digest(path) for path in files])
 
-    def detect(self, photos: list[Photo]) -> list[list[Found]]:
+    def detect(self, photos: list[Photo]) -> list[list[Region]]:
         results = []
         for photo in photos:
             with self._turn, plugins.blamed_on(self._settings.kind):
@@ -38,11 +41,13 @@ class UsersDetector:
             results.append(sorted(boxes, key=lambda b: -b.confidence)[: self._settings.max_boxes])
         return results
 
-    def _checked(self, row: Any, photo: Photo) -> Found:
-        if len(row) == len(Found._fields) and row[0] in self.categories:
+    def _checked(self, row: Any, photo: Photo) -> Region:
+        if len(row) == len(COLUMNS) and row[0] in self.categories:
             confidence, left, top, width, height = map(float, row[1:])
             if 0 <= confidence <= 1 and min(width, height) >= 0 and math.isfinite(sum(row[1:])):
-                return found(row[0], confidence, [left, top, left + width, top + height], photo)
+                return region_from_corners(
+                    row[0], confidence, [left, top, left + width, top + height], photo
+                )
         raise PrivlensError(
             f"{self._settings.kind}: detect gave {row!r}, but each box must be one of its "
             "categories, a confidence from 0 to 1, left, top, width and height"

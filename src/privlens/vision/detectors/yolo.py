@@ -3,6 +3,7 @@ resets the thread count and, past a time limit, leaves photos without boxes."""
 
 import copy
 import logging
+import math
 import os
 import shutil
 import tempfile
@@ -15,19 +16,20 @@ import requests
 import torch
 from platformdirs import user_cache_path
 
-from privlens.core.boxes import STORED_CONFIDENCE, Found
 from privlens.core.errors import PrivlensError
 from privlens.core.files import file_digest
 from privlens.core.fingerprints import module_digest
 from privlens.core.http import download_file
+from privlens.core.regions import STORED_CONFIDENCE, Region
 from privlens.images.photos import Photo
 from privlens.settings.vision import UltralyticsSettings
-from privlens.vision.detector import found
-from privlens.vision.devices import Placement, finite
+from privlens.vision.batches import Batcher, finite, placed
+from privlens.vision.detectors.base import region_from_corners
 from privlens.vision.exported import softmax
 from privlens.vision.exported.cache import NotExported, exported
 from privlens.vision.exported.tracing import trace
-from privlens.vision.runner import Batcher
+from privlens.vision.onnx_runtime import Session
+from privlens.vision.placement import Placement
 
 # Read on import. No analytics, no name lookups, no installing, no free unpickling.
 os.environ.update(
@@ -39,7 +41,11 @@ from ultralytics.data.augment import LetterBox
 from ultralytics.nn.tasks import load_checkpoint
 from ultralytics.utils import downloads, nms, ops
 
+# Names what this code gives for a photo. Change it when that changes (docs/development.md).
+RESULTS = "d3285c37353a9e5b80511d81ba9cf6da2308bb265a1df3f7d17e5e62682a3297"
 RELEASE = "https://github.com/ultralytics/assets/releases/download/v8.4.0"
+# The export of a head without suppression picks 300 places, which a narrower input may lack.
+FEWEST_PIXELS = 160 * 192
 log = logging.getLogger(__name__)
 
 
@@ -58,20 +64,23 @@ class YoloDetector:
         self.weights_sha256, self._settings = file_digest(path), settings
         self._end_to_end = getattr(network, "end2end", False)
         stride = max(int(network.stride.max()), 32)
-        self._letterbox = LetterBox(settings.size, auto=True, stride=stride)
+        self._letterbox = LetterBox(
+            math.ceil(settings.size / stride) * stride, auto=True, stride=stride
+        )
         # Reduced precision has never been compared on trained weights, so it must be asked for.
-        place = Placement(place.device, torch.float32) if place.is_automatic else place
+        place = place.in_float32() if place.is_automatic else place
         self.precision, self._network = place.precision, network.fuse(verbose=False).eval()
         self._network.model[-1].dynamic = True  # its anchors follow each photo's shape
-        self._session: Any = self._exported(stride) if place.is_float32_on_cpu else None
-        if self._session is None:
-            place.host(network.model[:-1])
+        can_export = (place.device, place.precision) == ("cpu", "float32")
+        self._session = self._exported(stride) if can_export else None
+        if self._session is None or self._end_to_end:
+            placed(network.model[:-1], place)
             network.model[-1] = _ExactHead(network.model[-1].to(place.device))
         else:
             self._network = None  # its memory is no longer needed
         self._batcher = Batcher(self._forward, place)
 
-    def _exported(self, stride: int) -> Any:
+    def _exported(self, stride: int) -> Session | None:
         """None if it has to run in torch."""
         # Heads without suppression pick their best 300 places, so there must be as many.
         shapes = (5 * stride, 6 * stride), (7 * stride, 5 * stride)
@@ -92,7 +101,7 @@ class YoloDetector:
             log.warning("%s runs in torch, which is slower: %s", self._settings.weights, error)
             return None
 
-    def detect(self, photos: list[Photo]) -> list[list[Found]]:
+    def detect(self, photos: list[Photo]) -> list[list[Region]]:
         inputs = [
             torch.from_numpy(self._letterbox(image=np.asarray(photo.image))).permute(2, 0, 1) / 255
             for photo in photos
@@ -102,13 +111,21 @@ class YoloDetector:
         for photo, pixels, rows in zip(photos, inputs, outputs, strict=True):
             corners = ops.scale_boxes(pixels.shape[1:], rows[:, :4], photo.image.size[::-1])
             boxes = zip(corners.tolist(), rows[:, 4:].tolist(), strict=True)
-            results.append([found(self.categories[int(n)], p, box, photo) for box, (p, n) in boxes])
+            results.append(
+                [
+                    region_from_corners(self.categories[int(n)], p, box, photo)
+                    for box, (p, n) in boxes
+                ]
+            )
         return results
 
     def _forward(self, pixels: torch.Tensor) -> list[torch.Tensor]:
         return [self._suppress(one) for one in self._network(pixels)[0].split(1)]
 
     def _run_export(self, pixels: torch.Tensor) -> torch.Tensor:
+        assert self._session
+        if self._end_to_end and pixels[0].numel() < FEWEST_PIXELS:
+            return self._batcher([pixels])[0]
         (candidates,) = self._session.run(None, {"pixels": pixels[None].contiguous().numpy()})
         return self._suppress(torch.from_numpy(candidates))
 

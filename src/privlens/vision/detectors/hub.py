@@ -1,20 +1,23 @@
 """Detectors from the Hugging Face hub, such as DETR, through Transformers."""
 
-from itertools import pairwise
 from typing import Any
 
 import torch
 from torch import nn
 
-from privlens.core.boxes import STORED_CONFIDENCE, Found
 from privlens.core.errors import PrivlensError
+from privlens.core.regions import STORED_CONFIDENCE, Region
 from privlens.datasets import coco
 from privlens.images.photos import Photo
 from privlens.settings.vision import HubSettings
-from privlens.vision.detector import found
-from privlens.vision.devices import Placement, finite
-from privlens.vision.runner import Batcher
+from privlens.vision.batch_norms import fold_batch_norms
+from privlens.vision.batches import Batcher, dtype_of, finite, placed
+from privlens.vision.detectors.base import region_from_corners
+from privlens.vision.placement import Placement
 from privlens.vision.weights import hub_folder, weights_digest
+
+# Names what this code gives for a photo. Change it when that changes (docs/development.md).
+RESULTS = "ce7a09d5b45d18aa346b7ae51c7f6b603f392dc894a2a462128df694b6c2e6eb"
 
 
 class HubDetector:
@@ -38,16 +41,16 @@ class HubDetector:
         if self._processor.size.get("shortest_edge"):  # DETR's own 800 by 1333, scaled
             self._size = {"shortest_edge": settings.size, "longest_edge": settings.size * 5 // 3}
         fold_batch_norms(network)
-        exact = Placement(place.device, torch.float32)
-        self._network = exact.host(network)
+        exact = place.in_float32()
+        self._network = placed(network, exact)
         self._batcher = Batcher(self._forward, exact)
         # Reduced precision has been compared with full precision only for DETR.
         is_detr = network.config.model_type == "detr"
         self.precision = (place if is_detr else exact).precision
         if self.precision != exact.precision:
-            _reduce_precision(network.model, place.dtype)
+            _reduce_precision(network.model, dtype_of(place))
 
-    def detect(self, photos: list[Photo]) -> list[list[Found]]:
+    def detect(self, photos: list[Photo]) -> list[list[Region]]:
         inputs = [
             self._processor(photo.image, size=self._size, return_tensors="pt").pixel_values[0]
             for photo in photos
@@ -59,7 +62,7 @@ class HubDetector:
                 result["scores"].tolist(), result["labels"].tolist(), corners.tolist(), strict=True
             )
             boxes = [
-                found(self._names[number], confidence, box, photo)
+                region_from_corners(self._names[number], confidence, box, photo)
                 for confidence, number, box in sorted(rows, reverse=True)
                 if number in self._names
             ]
@@ -74,19 +77,6 @@ class HubDetector:
             finite(output.pred_boxes.float().cpu()),
         )
         return self._processor.post_process_object_detection(output, STORED_CONFIDENCE)
-
-
-def fold_batch_norms(network: nn.Module) -> None:
-    """Merge each frozen batch norm of DETR's ResNet into the convolution before it."""
-    for parent in list(network.modules()):
-        for (_, conv), (name, norm) in pairwise(list(parent.named_children())):
-            if isinstance(conv, nn.Conv2d) and type(norm).__name__ == "DetrFrozenBatchNorm2d":
-                state = norm.state_dict()
-                conv.weight, conv.bias = nn.utils.fuse_conv_bn_weights(
-                    conv.weight, conv.bias, state["running_mean"], state["running_var"], 1e-5,
-                    state["weight"], state["bias"],
-                )  # fmt: skip
-                setattr(parent, name, nn.Identity())
 
 
 def _reduce_precision(detr: Any, dtype: torch.dtype) -> None:

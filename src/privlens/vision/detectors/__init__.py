@@ -1,0 +1,1 @@
+"""Object detectors: Ultralytics', the hub's and users' own, behind one interface."""

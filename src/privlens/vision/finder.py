@@ -1,0 +1,46 @@
+"""The one way of looking at a photo. The stages, `scan` and `Model.predict` all go through it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from privlens.core.regions import Region
+from privlens.images.photos import Photo
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What the finders have found in one photo so far."""
+
+    size: tuple[int, int]
+    objects: list[Region] = field(default_factory=list)  # down to `STORED_CONFIDENCE`
+    text: list[Region] = field(default_factory=list)  # lines, the details in them, and codes
+    concepts: dict[str, float] = field(default_factory=dict)
+    embeddings: np.ndarray | None = None  # (views, dimensions), the whole photo's first
+
+
+class Finder(Protocol):
+    """Several threads may call it at once."""
+
+    def find(self, photos: list[Photo], known: list[Observation]) -> list[Observation]:
+        """For each photo, what was `known` of it and what this finder adds."""
+        ...
+
+
+class Finders:
+    """Several finders as one. Each is told what those before it have found."""
+
+    def __init__(self, finders: Sequence[Finder]) -> None:
+        self._finders = finders
+
+    def find(self, photos: list[Photo], known: list[Observation]) -> list[Observation]:
+        for finder in self._finders:
+            known = finder.find(photos, known)
+        return known
+
+
+def observe(finder: Finder, photos: list[Photo]) -> list[Observation]:
+    """Photos of which nothing is known yet."""
+    return finder.find(photos, [Observation(photo.size) for photo in photos])
