@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import zipfile
 from pathlib import Path
 
 import pandas as pd
@@ -11,7 +12,7 @@ from loopback import encoded, jpeg
 from PIL import Image
 
 from privlens import PrivlensError
-from privlens.core import spreadsheets
+from privlens.core import spreadsheets, table_files
 from privlens.datasets import coco, dipa2, own, picalert_tags
 from privlens.datasets.base import Context, Detection, Listed
 from privlens.datasets.detection_files import read_detection_files
@@ -99,6 +100,8 @@ def test_any_id_survives_any_dialect(ids, separator, quoting):
         (CLEAN.replace("split", "Label"), "two columns are named 'label'"),
         (CLEAN.replace("label", "lable"), "no header row has a column 'label'"),
         (CLEAN.replace("path", "file"), "no row has a 'path' or a 'url'"),
+        ("Title\n" * 50 + CLEAN, "among the first 50 rows"),
+        ("id,label,path\nфайл1,1,a\nфайл2,0,b".encode("cp1251"), "encoding was not recognised"),
         (b"id,label\n\x81\x8d\x00\x01\xff" * 9, "not readable as text"),
         (b"PK\x03\x04 and no more", "not a readable .xlsx"),
         ("id,label\n", "no rows"),
@@ -152,7 +155,8 @@ def test_a_plain_folder():
 )
 def test_each_form_of_detections_gives_the_same_box(name, text):
     write("x/IMG_1.png", encoded(Image.new("RGB", (200, 100)), "PNG"))
-    ready = read_detection_files(Path(write(name, text).parts[0]), PHOTOS)
+    units = None if "0.1" in text else "pixels"
+    ready = read_detection_files(Path(write(name, text).parts[0]), PHOTOS, "coco", None, units)
     assert ready.detections == [pytest.approx(Detection("007", "cell phone", 0.75, 20, 10, 40, 30))]
     assert ready.categories == coco.NAMES
 
@@ -181,7 +185,9 @@ def test_each_form_of_detections_gives_the_same_box(name, text):
             '[{"image_id": 7, "category_id": 0, "bbox": [0, 0, 1, 1], "score": 1}]',
             "entry 1: category_id 0",
         ),
-        ("d/b.txt", "0 0.5 0.5 0.1 0.1", "row 1: .*save_conf=True"),
+        ("d/b.txt", "0 0.5 0.5 0.1", "row 1: expected class, x, y, width, height"),
+        ("d.csv", "id,category,certainty\n007,dog,0.5", "Is it 'certainty'"),
+        ("d.xml", "<annotation><object>", "not readable as XML"),
         ("d.csv", f'{BOXES}007,dog,1,"1,300",0,9,9\nb,dog,0.85,1,1,9,9', "row 2: .*thousands"),
         ("d.csv", f'{BOXES}007,dog,75%,"1,300",0,9,9', "row 2: .*thousands"),
         ("d.csv", f"{BOXES}007,person,0.9,200,10,-180,285", "row 2: the box's width is negative"),
@@ -198,7 +204,7 @@ def test_each_form_of_detections_gives_the_same_box(name, text):
 )
 def test_bad_detections_are_refused(name, text, message):
     with pytest.raises(PrivlensError, match=f"{name}.*{message}"):
-        read_detection_files(Path(write(name, text).parts[0]), PHOTOS)
+        read_detection_files(Path(write(name, text).parts[0]), PHOTOS, "coco")
 
 
 def test_dipa2s_rule():
@@ -314,7 +320,7 @@ def test_detections_without_boxes_are_never_taken_for_repeats():
 @pytest.mark.parametrize(
     ("numbering", "names", "words"),
     [
-        (None, ["cat", "potted plant"], "assumed to be COCO's own"),
+        ("coco", ["cat", "potted plant"], "is COCO's own"),
         ("from_1", ["dog", "laptop"], "is COCO's 80 categories from 1"),
         ("from_0", ["horse", "mouse"], "is COCO's 80 categories from 0"),
     ],
@@ -338,10 +344,10 @@ def test_the_numbering_can_be_stated_and_is_said(numbering, names, words):
 )
 def test_yolo_names_come_from_the_export_or_are_said_to_be_assumed(given, name, text):
     write("d/labels/b.txt", "1 0.5 0.5 0.2 0.6 0.9")
-    assert "assumed to be COCO's" in ready(given).note
+    assert "taken to be COCO's" in ready(given).note
     write(f"d/{name}", text)
     assert ready(given).detections[0].category == "person"
-    assert "assumed" not in ready(given).note
+    assert "taken to be" not in ready(given).note
 
 
 def test_two_yolo_runs_in_one_folder_are_refused():
@@ -393,10 +399,11 @@ def test_judgements_that_contradict_each_other_are_refused(old, new, message):
 def test_own_features():
     text = "ID;Scene_1;x;label\nb;-0,5;1e3;1\na;0;2,125;0\nunlisted;1;1;1\n"
     expected = {"id": ["a", "b"], "Scene_1": [0, -0.5], "x": [2.125, 1000]}
-    table = read_own_features(write("f.csv", text), ["a", "b"])
+    table, note = read_own_features(write("f.csv", text), ["a", "b"])
+    assert note == "These columns are not taken as features: label."
     assert table.to_dict("list") == expected
     table.to_parquet("f.parquet")
-    assert read_own_features(Path("f.parquet"), ["a", "b"]).equals(table)
+    assert read_own_features(Path("f.parquet"), ["a", "b"])[0].equals(table)
     for change, message in (
         (";-0,5;", "row 2: Scene_1 '' is not a number"),
         ("\nb", "such as 'b'"),
@@ -415,3 +422,117 @@ def test_dipa2s_annotators_agree_as_the_reference_says(real_data):
     given = votes.id.factorize()[0], votes.label.to_numpy(), "half"
     assert agreement(*given) == pytest.approx(58.2, abs=0.05)
     assert ceiling(*given) == pytest.approx((71, 68, 73, 64), abs=1)
+
+
+def test_a_numbering_is_taken_only_if_no_other_fits():
+    def read(*numbers):
+        boxes = [
+            {"image_id": 7, "category_id": n, "bbox": [0, 0, 9, 9], "score": 1} for n in numbers
+        ]
+        return [d.category for d in ready(write("d.json", json.dumps(boxes))).detections]
+
+    assert (read(17, 90), read(0, 15), read(12, 80)) == (
+        ["cat", "toothbrush"],
+        ["person", "cat"],
+        ["stop sign", "toothbrush"],
+    )
+    with pytest.raises(PrivlensError, match=r"16 is 'bird' by coco, 'cat' by from_1.*'numbering'"):
+        read(1, 16)
+
+
+def test_boxes_that_may_be_percentages_are_read_as_stated_or_not_drawn():
+    write("x/IMG_1.png", encoded(Image.new("RGB", (200, 400)), "PNG"))
+    write("d.csv", f"{BOXES}007,person,0.9,10,25,50,75")
+    assert ready("d.csv", box_units="percent").detections[0][3:] == (20, 100, 100, 300)
+    assert ready("d.csv", box_units="pixels").detections[0][3:] == (10, 25, 50, 75)
+    assert pd.isna([*ready("d.csv").detections[0][3:]]).all() and "box_units" in ready("d.csv").note
+
+
+YOLO, README = "1 0.2 0.25 0.2 0.3\n", "An album\n60 pictures with 2 classes"
+VOC = (
+    "<annotation><filename>IMG_1.png</filename><object><name>Person</name><bndbox><xmin>20</xmin>"
+    "<ymin>10</ymin><xmax>60</xmax><ymax>40</ymax></bndbox></object></annotation>"
+)
+CVAT = (
+    '<annotations><image name="x/IMG_1.png"><box label="person" xtl="20" ytl="10" xbr="60" '
+    'ybr="40"/></image></annotations>'
+)
+ANNOTATIONS = {
+    "images": [{"id": 3, "file_name": "IMG_1.png"}],
+    "categories": [{"id": 2, "name": "person"}],
+    "annotations": [{"image_id": 3, "category_id": 2, "bbox": [20, 10, 40, 30]}],
+}
+ROBOFLOW = {"d/train/labels/IMG_1_png.rf.0a1b.txt": YOLO, "d/data.yaml": "names: [cup, person]"}
+
+
+@pytest.mark.parametrize(
+    ("given", "files"),
+    [
+        (
+            "d",
+            {
+                "d/obj_train_data/IMG_1.txt": YOLO,
+                "d/obj.names": "cup\nperson",
+                "d/train.txt": "a.png",
+            },
+        ),
+        ("d/obj_train_data", {"d/obj_train_data/IMG_1.txt": YOLO, "d/obj.names": "cup\nperson"}),
+        ("d", ROBOFLOW | {"d/README.roboflow.txt": README}),
+        ("d/train/labels", ROBOFLOW),
+        ("d", {"d/Annotations/IMG_1.xml": VOC, "d/ImageSets/Main/default.txt": "IMG_1"}),
+        ("d/1.xml", {"d/1.xml": VOC}),
+        ("d/annotations.xml", {"d/annotations.xml": CVAT}),
+        ("d.json", {"d.json": json.dumps(ANNOTATIONS)}),
+        ("d.csv", {"d.csv": "id,category,x1,y1,x2,y2\n007,person,20,10,60,40"}),
+    ],
+)
+def test_labelling_tools_exports_are_read_and_their_boxes_count_as_certain(given, files):
+    write("x/IMG_1.png", encoded(Image.new("RGB", (200, 100)), "PNG"))
+    for name, text in files.items():
+        write(name, text)
+    found = ready(given, box_units="pixels")
+    assert found.detections == [pytest.approx(Detection("007", "person", 1, 20, 10, 40, 30))]
+    assert (found.note, found.without_entry) == (
+        "Boxes without a confidence count as certain.",
+        {"b"},
+    )
+
+
+def test_ids_in_another_code_page_are_not_taken_for_photos_without_detections():
+    manifest = write("m.csv", "id,label\nŁódź1,1\nb,0".encode("cp1250"))
+    photos = pd.DataFrame(own.read_manifest(manifest, needs_photos=False).photos)
+    with pytest.raises(PrivlensError, match=r"'Łódź1' reads .*CSV UTF-8"):
+        ready(write("d.csv", "id,category,score\nŁódź1,dog,1\nb,dog,1"), photos)
+
+
+@pytest.mark.parametrize("missing", ["NA", "#N/A", "NaN", "NULL"])
+def test_what_r_and_its_kin_write_for_no_value_is_no_group(missing):
+    manifest = write(
+        "m.csv", f"id,label,group,url\na,1,{missing},{missing}\nb,0,trip,\nc,0,{missing},"
+    )
+    dataset = own.read_manifest(manifest, needs_photos=False)
+    assert (dataset.groups, dataset.photos[0].url) == ({"b": "trip"}, "")
+
+
+@pytest.mark.parametrize("rounds", [1, 2])
+def test_row_numbers_are_no_feature_and_that_is_said(rounds):
+    table = pd.DataFrame({"id": ["a", "b"], "x": [3, 4]})
+    for _ in range(rounds):
+        table.to_csv("f.csv")
+        table = pd.read_csv("f.csv")
+    features, note = read_own_features(Path("f.csv"), ["a", "b"])
+    assert [*features] == ["id", "x"] and "not taken as features" in note
+
+
+def test_a_refusal_names_the_limit_that_was_passed():
+    table = write("f.csv", ",".join(["id", *(f"f{number}" for number in range(2001))]))
+    with pytest.raises(PrivlensError, match="limit of 20,000,000 values"):
+        read_own_features(table, range(10_000))
+
+
+def test_a_workbook_past_the_limit_is_refused_without_being_parsed(monkeypatch):
+    with zipfile.ZipFile("m.xlsx", "w") as book:
+        book.writestr("xl/worksheets/sheet1.xml", "<row><c><v>1</v></c></row>" * 1_000_002)
+    monkeypatch.setattr(pd, "read_excel", None)
+    with pytest.raises(PrivlensError, match="limit of 1,000,000 rows"):
+        table_files.readings(Path("m.xlsx"))

@@ -71,16 +71,16 @@ def test_one_flag_leads_from_the_archive_to_the_report(server, tmp_path, yolo_we
     workspace.use_tiny_yolo(yolo_weights)
     with workspace.params() as params:
         params["datasets"]["dipa2"].update(archive=server.url, detector="yolov3")
-    workspace.run("snakemake --cores 8 --config dataset=dipa2")
+    _, analysis, _ = workspace.analysed("dipa2")
     assert server.resumed_from[0] > 0
-    assert workspace.metrics("dipa2")["strategy_2"]["balanced_accuracy"] > 70
+    assert analysis.table.balanced_accuracy["strategy_2"] > 70
     assert list(pd.read_parquet(tmp_path / "data/features/dipa2/photos.parquet").id) == IDS
     assert not list(tmp_path.rglob("code.py"))
 
     # The results' folds must not depend on what the workspace has run before.
     with workspace.params() as params:
         params["datasets"]["dipa2"]["part"] = "results"
-    workspace.run("snakemake features --config dataset=dipa2")
+    workspace.make("features", "dipa2")
     photos = pd.read_parquet(tmp_path / "data/features/dipa2/photos.parquet")
     assert list(photos.id) == KEPT and splits.dealt_with(photos, 0)
 

@@ -17,11 +17,16 @@ import privlens
 from privlens import PrivlensError
 from privlens.datasets import archives, privacyalert
 from privlens.datasets.base import Context
+from privlens.features.splits import LEAKS
+from privlens.pipeline.run import run_job
+from privlens.pipeline.tasks import Task
+from privlens.report.tables.table1 import markdown
 from privlens.settings.loading import load_settings
 
-SIZES = {"train": 3136, "val": 1864, "test": 1800}
+# Smaller than the paper's, but for the test of the real excerpts.
+SIZES = {"train": 200, "val": 100, "test": 100}
 SPLITS = [split for split, size in SIZES.items() for _ in range(size)]
-IDS = [str(49_900_000_000 + 7 * number) for number in range(6800)]
+IDS = [str(49_900_000_000 + 7 * number) for number in range(len(SPLITS))]
 PLACEHOLDER = Reply(302, headers={"Location": "/pw/images/en-us/photo_unavailable_l.png"})
 # By a photo's number modulo 50: 7 in 50 is 14%.
 FATES = {
@@ -34,6 +39,11 @@ FATES = {
     6: (Reply(body=b"<html>"), "not a photo"),
 }
 LOST_BEFORE = {IDS[-1], IDS[-2]}
+
+
+@pytest.fixture(autouse=True)
+def smaller_splits(monkeypatch):
+    monkeypatch.setattr(privacyalert, "SPLIT_SIZES", SIZES)
 
 
 def flickr_path(photo):
@@ -113,14 +123,14 @@ def misbehave(server):
         nonlocal count
         with lock:
             count += 1
-            turn = count % 700
+            turn = count % 150
         reply = server.routes.get(path, Reply(404))
-        if 300 <= turn < 305:
+        if 60 <= turn < 65:
             return Reply(429, headers={"Retry-After": 0})
         faults = {
-            100: Reply(503),
-            200: Reply(cut_after=-1),
-            400: Reply(reply.status, reply.body, reply.headers, 50),
+            20: Reply(503),
+            40: Reply(cut_after=-1),
+            80: Reply(reply.status, reply.body, reply.headers, 50),
         }
         return faults.get(turn, reply)
 
@@ -128,12 +138,14 @@ def misbehave(server):
 
 
 def assert_report(workspace, name):
+    workspace.make()
     photos = pd.read_parquet(workspace / f"data/features/{name}/photos.parquet").set_index("id")
-    assert photos.split.value_counts().to_dict() == SIZES | {"test": 1798, "": 2}
-    table = pd.read_csv(workspace / f"reports/{name}/table1.csv", index_col="model")
+    assert photos.split.value_counts().to_dict() == SIZES | {"test": 98, "": 2}
+    results, analysis, _ = workspace.analysed()
+    table = analysis.table
     assert table.paper_balanced_accuracy["strategy_2"] == 74.11
     assert table.balanced_accuracy["strategy_2"] > 80
-    text = (workspace / f"reports/{name}/table1.md").read_text()
+    text = markdown(results, table, analysis.lost)
     assert "Ours / the paper's" in text
     assert "| unknown | unknown | lost before the paper | 2 |" in text
     assert "not the paper's" not in text
@@ -141,8 +153,8 @@ def assert_report(workspace, name):
 
 
 def test_from_zenodo_and_flickr_to_the_report(server, tmp_path, yolo_weights):
-    bodies, labels = map(list, zip(*map(squares, range(6800)), strict=True))
-    bodies[6010] = bodies[10]  # complaint 3: the same bytes in two splits
+    bodies, labels = map(list, zip(*map(squares, range(len(IDS))), strict=True))
+    bodies[310] = bodies[10]  # the same bytes in two splits
     for number, photo in enumerate(IDS):
         server.routes[flickr_path(photo)] = FATES.get(number % 50, [Reply(body=bodies[number])])[0]
     serve_record(server, {privacyalert.LABELS_ARCHIVE: zipped(curated(server.url, labels))})
@@ -151,31 +163,23 @@ def test_from_zenodo_and_flickr_to_the_report(server, tmp_path, yolo_weights):
         tmp_path, {"zenodo": server.url, "concepts": False}, "privacyalert"
     )
     workspace.use_tiny_yolo(yolo_weights)
-    workspace.run("snakemake --cores 2 --config dataset=privacyalert")
-
     photos, text = assert_report(workspace, "privacyalert")
     for number, photo in enumerate(IDS[:-2]):
-        assert photos.lost[photo] == FATES.get(number % 50, [None, ""])[1]
+        expected = FATES.get(number % 50, [None, ""])[1]
+        assert photos.lost[photo] == (LEAKS["sha256"] if number == 310 else expected)
         assert photos.lost[photo] or (workspace / photos.path[photo]).read_bytes() == bodies[number]
-    gone = sum(labels[number] for number in range(3136) if number % 50 < 5)
+    gone = sum(labels[number] for number in range(200) if number % 50 < 5)
     assert f"| train | private | gone | {gone} |" in text
-    assert f"identical bytes: {IDS[10]} (train), {IDS[6010]} (test)" in workspace.log(
-        "features", "privacyalert"
-    )
-    assert "groups lie across splits" in (workspace / "reports/privacyalert/index.html").read_text()
+    assert "| copy of a photo in another split | 1 |" in text
 
     server.requests.clear()
-    assert workspace.work("snakemake --cores 2") == set()
-    assert workspace.work("snakemake detect --forcerun list_photos") == {
-        "dataset",
-        "download",
-        "detect",
-    }
+    assert workspace.make() == set()
+    assert workspace.make("detect", force=["list_photos"]) == {"dataset", "download", "detect"}
     assert not server.requests
 
 
 def test_from_the_published_detections_to_the_report(server, tmp_path):
-    labels, files = [int(number % 4 == 0) for number in range(6800)], {}
+    labels, files = [int(number % 4 == 0) for number in range(len(IDS))], {}
     for number, photo in enumerate(IDS):
         # One person, or: no file, three empty lists, the older "nothing", too faint a person.
         categories, confidence = [([0], [0.9]), (None, None), ([], []), ([80], [0])][number % 4]
@@ -196,11 +200,14 @@ def test_from_the_published_detections_to_the_report(server, tmp_path):
         server, {name: zipped(content) for name, content in contents.items()}, older_listing=True
     )
     workspace = Workspace.create(tmp_path, {"zenodo": server.url}, name := "privacyalert_published")
-    workspace.run("snakemake --cores 2")
+    with workspace.inside() as settings:  # all that a cluster's nodes cannot fetch for themselves
+        for rule in ("list_photos", "download"):
+            run_job(Task(settings, rule), threads=1)
+    server.routes.clear()
     _, text = assert_report(workspace, name)
-    assert workspace.metrics(name)["strategy_2"]["balanced_accuracy"] == 100
-    assert "may differ from those behind the paper's" in text
-    assert "1,700 photos have no detection file" in text
+    assert "| 100.00 | 100.00 | 100.00 | 100.00 | 100.00 | 100.00 |" in text
+    assert "their scores go down to 0.310" in text
+    assert "100 photos have no entry in the detections" in text
     assert not any(path.endswith(".jpg") for path in server.paths)
 
 
@@ -215,25 +222,26 @@ def load(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("layout", [curated, original])
 def test_an_archive_a_folder_and_photos_that_the_user_has(load, layout):
-    labels = [number % 2 for number in range(6800)]
+    labels = [number % 2 for number in range(len(IDS))]
     Path("given.zip").write_bytes(zipped(layout("http://127.0.0.1", labels)))
     shutil.unpack_archive("given.zip", "folder")
     Path("photos").mkdir()
-    Path(f"photos/{IDS[3137]}_0123abcdef_c.JPG").write_bytes(jpeg(0))
+    Path(f"photos/{IDS[201]}_0123abcdef_c.JPG").write_bytes(jpeg(0))
     photos = load(source="given.zip", photos="photos")
     assert photos == load(source="folder", photos="photos")
     assert photos == load(source=shutil.make_archive("t", "gztar", "folder"), photos="photos")
-    assert photos[3137][:5] == (
-        IDS[3137],
+    assert photos[201][:5] == (
+        IDS[201],
         1,
         "val",
-        f"photos/{IDS[3137]}_0123abcdef_c.JPG",
-        "http://127.0.0.1" + flickr_path(IDS[3137]),
+        f"photos/{IDS[201]}_0123abcdef_c.JPG",
+        "http://127.0.0.1" + flickr_path(IDS[201]),
     )
 
 
 def test_the_real_excerpts(real_data, tmp_path, monkeypatch):
     folder = real_data("privacyalert")
+    monkeypatch.undo()
     monkeypatch.chdir(tmp_path)
     shutil.copy(
         folder / "curated_privacyalert/annotations/labels_splits.EXCERPT.csv", "labels_splits.csv"
@@ -242,7 +250,8 @@ def test_the_real_excerpts(real_data, tmp_path, monkeypatch):
     source = settings.source.model_copy(update={"source": ".", "detections": str(folder)})
     photos = pd.DataFrame((dataset := privacyalert.load(source, Context())).photos)
     assert "not the paper's" in dataset.note  # it is only an excerpt
-    truth = pd.read_csv(folder / "labels.csv", dtype={"photoid": str}).assign(true_split=SPLITS)
+    splits = [split for split, size in privacyalert.SPLIT_SIZES.items() for _ in range(size)]
+    truth = pd.read_csv(folder / "labels.csv", dtype={"photoid": str}).assign(true_split=splits)
     both = photos[photos.lost == ""].merge(truth, left_on="id", right_on="photoid")
     assert len(both) >= 8
     assert (both.label == both.privacy).all() and (both.split == both.true_split).all()
@@ -259,7 +268,7 @@ def test_a_corrupted_archive_is_not_kept(load, server, monkeypatch):
     assert not list(archives.ARCHIVES.rglob("*.zip"))
 
 
-def test_complaint_7_a_refusal_is_explained(load, server):
+def test_a_refusal_is_explained(load, server):
     server.answer = lambda _: Reply(403)
     with pytest.raises(PrivlensError, match=r"(?s)403.*save that file with a browser"):
         load(zenodo=server.url)

@@ -1,3 +1,3 @@
 """Datasets. Each module has `load(settings, context) -> Dataset`. Those that come with detections
-also have `read_detections(settings, photos, context) -> Ready`, and those that make or unpack
-their own photos have `make_photos(settings, context)`."""
+also have `read_detections(settings, photos, context) -> Ready`. Those that compose or unpack their
+photos, or download their detections, do so in `fetch(settings, context)`."""

@@ -10,11 +10,11 @@ from privlens.settings.kinds import DATASETS
 MAX_PHOTOS = 1_000_000
 
 
-def code_of(settings: DatasetSettings) -> list[str]:
-    """The module that reads a dataset, then any code of the user's that it calls."""
+def code_of(settings: DatasetSettings) -> dict[str, str]:
+    """By kind: the module that reads a dataset, then any code of the user's that it calls."""
     if isinstance(settings, PluginDataset):
-        return ["privlens.datasets.plugin", settings.kind]
-    return [DATASETS[settings.kind].code]
+        return {"plug-in": "privlens.datasets.plugin", settings.kind: settings.kind}
+    return {settings.kind: DATASETS[settings.kind].code}
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,18 @@ class Dataset:
 
 @dataclass(frozen=True)
 class Ready:
-    """Detections made elsewhere. A listed photo without any holds no objects."""
+    """Detections made elsewhere."""
 
     detections: list[Detection]
     categories: list[str]
     note: str = ""
+    # The photos of which the source says nothing, not even that they hold no objects.
+    without_entry: frozenset[str] = frozenset()
+
+
+class Export(NamedTuple):
+    """What a reader of one format has found."""
+
+    detections: list[Detection]
+    entries: set[str]  # the photos that it speaks of, if only to say that they hold nothing
+    notes: list[str]  # what had to be assumed

@@ -46,7 +46,7 @@ def load(settings: DemoDataset, context: Context) -> Dataset:
     return Dataset(photos, note)
 
 
-def make_photos(settings: DemoDataset, context: Context) -> None:
+def fetch(settings: DemoDataset, context: Context) -> None:
     """Stands in for a download: the pictures are not versioned, so a clone composes its own."""
     for name, things, chance in _plans(settings):
         picture = Image.new("RGB", (2 * TILE + GUTTER,) * 2, "white")

@@ -1,22 +1,22 @@
-"""Users' ready detections: a table, a COCO results JSON or a folder of YOLO text files.
+"""Users' ready detections: a table, COCO's JSON, YOLO's text files, or Pascal VOC's or CVAT's XML.
 
 What a file leaves open is refused, or is assumed and then said in the report.
 """
 
-import logging
-import math
 from pathlib import Path
 
 import pandas as pd
 
 from privlens.core.errors import PrivlensError
-from privlens.core.files import Watch, unwatched
+from privlens.core.files import Watch, unwatched, walk
+from privlens.core.spreadsheets import refuse_garbled_ids
 from privlens.datasets import coco
-from privlens.datasets.base import Detection, Ready
+from privlens.datasets.base import Export, Ready
+from privlens.datasets.box_units import without_repeats
 from privlens.datasets.detection_table import read_detection_table
-from privlens.datasets.detector_exports import read_coco_results, read_yolo_folder
-
-log = logging.getLogger(__name__)
+from privlens.datasets.exports.coco_json import read_coco
+from privlens.datasets.exports.xml_boxes import read_xml
+from privlens.datasets.exports.yolo_text import read_yolo
 
 
 def read_detection_files(
@@ -24,35 +24,37 @@ def read_detection_files(
     photos: pd.DataFrame,
     numbering: str | None = None,
     box_origin: str | None = None,
+    box_units: str | None = None,
     watch: Watch = unwatched,
 ) -> Ready:
     """`photos` has the columns id and path."""
     if watch(path).is_dir():
-        found, note = read_yolo_folder(path, photos, watch)
+        files = list(walk(path, housekeeping=False))
+        export = read_xml([file for file in files if file.suffix.lower() == ".xml"], photos, watch)
+        if not export.entries:
+            export = read_yolo(path, files, photos, watch)
+    elif path.suffix.lower() == ".xml":
+        export = read_xml([path], photos, watch)
     elif path.suffix.lower() == ".json":
-        found, note = read_coco_results(path, photos, numbering)
+        export = read_coco(path, photos, numbering, box_units)
     else:
-        found, note = read_detection_table(path, photos, box_origin)
-    return as_ready(path, found, set(photos.id), note)
+        export = read_detection_table(path, photos, box_origin, box_units)
+    return as_ready(path, export, set(photos.id))
 
 
-def as_ready(source: Path | str, found: list[Detection], listed: set[str], note: str) -> Ready:
-    kept = [detection for detection in found if detection.id in listed]
+def as_ready(source: Path | str, export: Export, listed: set[str]) -> Ready:
+    notes, unlisted = [*export.notes], export.entries - listed
+    refuse_garbled_ids(source, unlisted, listed - export.entries)
+    kept = [detection for detection in export.detections if detection.id in listed]
     if not kept:
         raise PrivlensError(f"{source}: no detection belongs to a listed photo. Do the ids agree?")
-    if note:
-        log.warning("%s: %s", source, note)
-    if unlisted := {detection.id for detection in found} - listed:
-        log.warning(
-            "%s: ignored %d unlisted ids, such as '%s'", source, len(unlisted), min(unlisted)
-        )
-    # No detector finds the same box twice, but one that runs twice may append to its output.
-    once = [*{n if math.isnan(d.left) else d: d for n, d in enumerate(kept)}.values()]
-    notes = [note]
+    if unlisted:
+        notes.append(f"The detections of {len(unlisted):,} photos that are not listed are ignored.")
+    once = without_repeats(kept)
     if repeats := len(kept) - len(once):
         notes.append(f"{repeats:,} boxes repeat another exactly and are counted once.")
-    if empty := len(listed - {detection.id for detection in kept}):
-        notes.append(f"{empty:,} photos have no detections in the given file and count as empty.")
     names = {detection.category for detection in kept}
     categories = coco.NAMES if names <= set(coco.NAMES) else sorted(names)
-    return Ready(once, categories, " ".join(filter(None, notes)))
+    return Ready(
+        once, categories, " ".join(filter(None, notes)), frozenset(listed - export.entries)
+    )

@@ -66,7 +66,7 @@ def load(settings: Dipa2Dataset, context: Context) -> Dataset:
     )
 
 
-def make_photos(settings: Dipa2Dataset, context: Context) -> None:
+def fetch(settings: Dipa2Dataset, context: Context) -> None:
     if not _own_root(settings):
         unpacked(settings, context.timeout_seconds)
 

@@ -53,7 +53,7 @@ def read_manifest(
     is_voted = len(judgements) > len(photos)
     return Dataset(
         photos,
-        f"A photo is private when {in_words(votes)} of its annotators say so." * is_voted,
+        f"A photo is private when {in_words(votes)} of its annotators say so." if is_voted else "",
         judgements=judgements if all(judgement.annotator for judgement in judgements) else [],
         subgroups={
             column: [row[f"subgroup {column}"] for row in every_row] for column in subgroups
@@ -68,6 +68,7 @@ def _rows_by_photo(table: Table) -> dict[str, list[Row]]:
     spellings: dict[str, str] = {}
     for row in table:
         photo = row.id()
+        row.blank_missing(OF_THE_PHOTO)
         annotator = spellings.setdefault(fold(row["annotator"]), row["annotator"])
         row.cells["annotator"] = annotator
         if (first := seen.setdefault((photo, annotator), row)) is not row:

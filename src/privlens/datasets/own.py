@@ -11,7 +11,7 @@ from privlens.core.files import Watch
 from privlens.datasets.base import Context, Dataset, Listed, Ready
 from privlens.datasets.detection_files import read_detection_files
 from privlens.datasets.manifest import read_manifest
-from privlens.images.finding import find_photos
+from privlens.images.listing import find_photos
 from privlens.settings.datasets import OwnDataset
 
 
@@ -31,7 +31,7 @@ def read_detections(settings: OwnDataset, photos: pd.DataFrame, context: Context
         return Ready([], [])
     path = Path(settings.detections).expanduser()
     return read_detection_files(
-        path, photos, settings.numbering, settings.box_origin, context.watch
+        path, photos, settings.numbering, settings.box_origin, settings.box_units, context.watch
     )
 
 

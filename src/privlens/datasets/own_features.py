@@ -1,6 +1,6 @@
 """A user's own features: a table with `id`, and a number per photo in every other column."""
 
-import logging
+import re
 from collections.abc import Collection
 from pathlib import Path
 
@@ -8,24 +8,36 @@ import numpy as np
 import pandas as pd
 
 from privlens.core.errors import PrivlensError
-from privlens.core.spreadsheets import Table, fold, loose_id
+from privlens.core.spreadsheets import Table, fold, loose_id, refuse_garbled_ids
 
 MAX_COLUMNS, MAX_VALUES = 2048, 20_000_000
 # Features that hold the answer would make every model look perfect.
-NOT_FEATURES = {"id", "label", "split", "fold", "path", "url", "group", "annotator", ""}
-log = logging.getLogger(__name__)
+NOT_FEATURES = {"id", "label", "split", "fold", "path", "url", "group", "annotator"}
+# The row numbers that pandas and R save with a table. In a sorted one they tell the label.
+ROW_NUMBERS = re.compile(r"|unnamed: \d+(\.\d+)*|index|level \d+|index level \d+|\.\.\.\d+")
 
 
-def read_own_features(path: Path, ids: Collection[str]) -> pd.DataFrame:
-    """`id` and the features, for these photos."""
+def read_own_features(path: Path, ids: Collection[str]) -> tuple[pd.DataFrame, str]:
+    """`id` and the features for these photos, and a note on the columns that are left out."""
     table = Table(path, {"id": ["id"]})
-    names = sorted(name for name in table.as_written if fold(name) not in NOT_FEATURES)
-    if left_out := sorted(NOT_FEATURES.intersection(table.headings) - {"id", ""}):
-        log.warning("%s: these columns are not taken as features: %s", path, ", ".join(left_out))
-    if not 0 < len(names) <= MAX_COLUMNS or len(names) * len(ids) > MAX_VALUES:
+    names = sorted(name for name in table.as_written if _is_a_feature(name))
+    last = max(position for position, name in enumerate(table.as_written) if name)
+    left_out = {
+        name or "the one without a name"
+        for name in table.as_written[: last + 1]
+        if not _is_a_feature(name) and fold(name) != "id"
+    }
+    note = (
+        f"These columns are not taken as features: {', '.join(sorted(left_out))}."
+        if left_out
+        else ""
+    )
+    if not 0 < len(names) <= MAX_COLUMNS:
+        table.refuse(f"{len(names):,} features, but 1 to {MAX_COLUMNS:,} are possible")
+    if len(names) * len(ids) > MAX_VALUES:
         table.refuse(
-            f"{len(names):,} features, but 1 to {MAX_COLUMNS:,} are possible, "
-            f"with {MAX_VALUES:,} values in all"
+            f"{len(ids):,} photos with {len(names):,} features each are more than the limit of "
+            f"{MAX_VALUES:,} values"
         )
     table.add_columns({name: [fold(name)] for name in names})
     values: dict[str, np.ndarray] = {}
@@ -37,10 +49,15 @@ def read_own_features(path: Path, ids: Collection[str]) -> pd.DataFrame:
             row.refuse("a value is too large to compute with")
         values[row.id()] = numbers.astype(np.float32)
     if absent := [photo for photo in ids if photo not in values]:
+        refuse_garbled_ids(path, values.keys() - set(ids), absent)
         near = next((other for other in values if loose_id(other) == loose_id(absent[0])), None)
         hint = f" It has '{near}'; ids must be written alike" if near else ""
         raise PrivlensError(
             f"{path}: {len(absent):,} photos have no row, such as '{absent[0]}'.{hint}"
         )
     features = pd.DataFrame(np.stack([values[photo] for photo in ids]), columns=names)
-    return pd.concat([pd.Series(list(ids), name="id"), features], axis=1)
+    return pd.concat([pd.Series(list(ids), name="id"), features], axis=1), note
+
+
+def _is_a_feature(heading: str) -> bool:
+    return fold(heading) not in NOT_FEATURES and not ROW_NUMBERS.fullmatch(fold(heading))

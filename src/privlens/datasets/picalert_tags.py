@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from privlens.core.boxes import NO_BOX
+from privlens.core.regions import NO_BOX
 from privlens.core.spreadsheets import Row, Table, fold, unique_rows
 from privlens.datasets.base import Context, Dataset, Detection, Listed, Ready
 from privlens.settings.datasets import PicAlertTags

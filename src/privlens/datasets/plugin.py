@@ -1,6 +1,5 @@
 """A dataset that a user's function returns (docs/extending.md)."""
 
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -13,7 +12,7 @@ from privlens.datasets.detection_files import as_ready
 from privlens.datasets.detection_table import read_detection_table
 from privlens.datasets.manifest import read_manifest
 from privlens.settings.datasets import PluginDataset
-from privlens.settings.plugins import keywords
+from privlens.settings.plugins import keywords, paths_in
 
 
 def load(settings: PluginDataset, context: Context) -> Dataset:
@@ -25,14 +24,14 @@ def load(settings: PluginDataset, context: Context) -> Dataset:
 
 
 def read_detections(settings: PluginDataset, photos: pd.DataFrame, context: Context) -> Ready:
-    found, note = read_detection_table(_call(settings, context)[1], photos, None, settings.kind)
-    return as_ready(settings.kind, found, set(photos.id), note)
+    export = read_detection_table(_call(settings, context)[1], photos, name=settings.kind)
+    return as_ready(settings.kind, export, set(photos.id))
 
 
 def _call(settings: PluginDataset, context: Context) -> tuple[pd.DataFrame, Any]:
     function = plugins.load(settings.kind)
     arguments = keywords(settings, function)
-    for path in (value for value in arguments.values() if isinstance(value, Path)):
+    for path in paths_in(arguments):
         for file in walk(path) if context.watch(path).is_dir() else ():
             if file.suffix.lower() not in PHOTO_SUFFIXES:  # the next stage watches those
                 context.watch(file)

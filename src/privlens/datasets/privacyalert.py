@@ -13,7 +13,7 @@ from privlens.core.spreadsheets import Table, unique_rows
 from privlens.core.table_files import read_json
 from privlens.datasets import archives, coco
 from privlens.datasets.base import Context, Dataset, Detection, Listed, Ready
-from privlens.images.finding import find_photos
+from privlens.images.listing import find_photos
 from privlens.settings.datasets import PrivacyAlert, PrivacyAlertPublished
 
 CURATED_RECORD = 15348506
@@ -22,7 +22,7 @@ DETECTIONS_ARCHIVE = "objects_privacyalert.zip"
 SPLIT_SIZES = {"train": 3136, "val": 1864, "test": 1800}
 PUBLISHED_NOTE = (
     "These are the authors' published detections. They may differ from those behind the paper's "
-    "Table 1: their scores go down to 0.30, while the paper's detector cuts at 0.6."
+    "Table 1: their scores go down to {lowest:.3f}, while the paper's detector cuts at 0.6."
 )
 Settings = PrivacyAlert | PrivacyAlertPublished
 log = logging.getLogger(__name__)
@@ -59,8 +59,14 @@ def read_detections(
     if not with_file:
         raise PrivlensError(f"{root}: holds no <id>.json for any of PrivacyAlert's photos")
     found = [d for photo in with_file for d in _published(photo, _watch(context, files[photo]))]
-    without = f" {len(usable) - len(with_file):,} photos have no detection file and count as empty."
-    return Ready(found, coco.NAMES, PUBLISHED_NOTE + without)
+    note = PUBLISHED_NOTE.format(lowest=min((d.confidence for d in found), default=1))
+    return Ready(found, coco.NAMES, note, frozenset(usable) - set(with_file))
+
+
+def fetch(settings: Settings, context: Context) -> None:
+    """With the photos, so that no later job needs the internet."""
+    if isinstance(settings, PrivacyAlertPublished):
+        _folder(context, settings, settings.detections, DETECTIONS_ARCHIVE)
 
 
 def _folder(context: Context, settings: Settings, given: str | None, archive: str) -> Path:

@@ -1,0 +1,1 @@
+"""Ready detections as detectors and labelling tools export them: a reader per format."""

@@ -1,0 +1,95 @@
+"""YOLO's text files, as Ultralytics, CVAT and Roboflow write them: one per photo."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from privlens.core.errors import PrivlensError
+from privlens.core.files import Watch
+from privlens.core.spreadsheets import Row, fold
+from privlens.core.table_files import read_text
+from privlens.datasets import coco
+from privlens.datasets.base import Detection, Export
+from privlens.datasets.box_units import LARGEST_SHARE, NO_CONFIDENCE, in_pixels
+from privlens.datasets.exports.matching import Matcher
+from privlens.settings.yaml_files import read_yaml
+
+COLUMNS = ("class", "x", "y", "width", "height", "confidence", "track id")
+NAME_LISTS = ("classes.txt", "labels.txt", "*.names")
+STARTS_LIKE_A_BOX = re.compile(r"\s*\d+([ \t]+[\d.eE-]+){4}")
+CLASSES_ASSUMED = (
+    "The export names no classes, so they were taken to be COCO's 0 to 79, as in Ultralytics' own "
+    "weights. A classes.txt or a YAML file with `names` beside it states them."
+)
+
+
+def read_yolo(folder: Path, files: list[Path], photos: pd.DataFrame, watch: Watch) -> Export:
+    matcher, stated = Matcher(photos), _class_names(folder, files, watch)
+    names = stated or dict(enumerate(coco.NAMES))
+    rows: list[tuple[str, Row]] = []
+    entries = set()
+    for file in files:
+        if file.suffix.lower() != ".txt" or any(map(file.match, NAME_LISTS)):
+            continue
+        photo, text = matcher.find(file.stem, str(file)), read_text(watch(file))
+        if photo in matcher.paths or STARTS_LIKE_A_BOX.match(text):  # not a README, nor a list
+            matcher.claim(photo, file)
+            entries.add(photo)
+            rows += ((photo, row) for row in _rows(file, text))
+    lacks_confidence = any(not row["confidence"] for _, row in rows)
+    found, _ = in_pixels([_detection(*each, names) for each in rows], matcher.paths, "shares")
+    notes = [NO_CONFIDENCE] if lacks_confidence else []
+    return Export(found, entries, notes if stated else [CLASSES_ASSUMED, *notes])
+
+
+def _rows(file: Path, text: str) -> Iterator[Row]:
+    for number, line in enumerate(text.splitlines(), start=1):
+        if not (cells := line.split()):
+            continue
+        row = Row(file, number, dict(zip(COLUMNS, cells, strict=False)))
+        if len(cells) < 5:
+            row.refuse(f"expected {', '.join(COLUMNS[:5])}, and perhaps a confidence")
+        if len(cells) > 7 or not (row["track id"] or "0").isdecimal():
+            row.refuse(
+                f"{len(cells)} values, but only a track id may follow the confidence. "
+                "Masks, poses and rotated boxes are not read"
+            )
+        yield row
+
+
+def _detection(photo: str, row: Row, names: dict[int, str]) -> Detection:
+    if row.number("class") not in names:
+        row.refuse(f"class {row['class']} has no name. List the names in a classes.txt")
+    x, y, width, height = map(row.number, COLUMNS[1:5])
+    if not 0 <= min(width, height) <= max(width, height) <= LARGEST_SHARE:
+        row.refuse("the box is not in shares of the photo's size")
+    confidence = row.share("confidence") if row["confidence"] else 1.0
+    box = x - width / 2, y - height / 2, width, height
+    return Detection(photo, names[int(row.number("class"))], confidence, *box)
+
+
+def _class_names(folder: Path, files: list[Path], watch: Watch) -> dict[int, str] | None:
+    """From the export's own files. Where `detections` names an inner folder, they lie above."""
+    above = [
+        top
+        for inner in (folder, folder.parent)
+        if inner.name == "labels" or inner.name.startswith("obj_")
+        for top in inner.parents[: 2 if inner.parent.name in ("train", "valid", "test") else 1]
+    ]
+    stated = {}
+    for file in [*files, *(file for top in above for file in sorted(top.glob("*.*")))]:
+        names: Any = None
+        if any(map(file.match, NAME_LISTS)):
+            names = read_text(watch(file)).strip().splitlines()
+        elif file.suffix.lower() in (".yaml", ".yml") and "names" in read_text(file):
+            names = read_yaml(watch(file)).get("names")
+        if isinstance(names, list | dict):
+            pairs = names.items() if isinstance(names, dict) else enumerate(names)
+            stated[file] = {int(n): fold(str(name)) for n, name in pairs if str(n).isdecimal()}
+    first = next(iter(stated.values()), None)
+    if any(names != first for names in stated.values()):
+        raise PrivlensError(f"{' and '.join(map(str, stated))} name the classes differently")
+    return first
