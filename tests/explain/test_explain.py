@@ -68,7 +68,7 @@ def test_groups_that_share_calls_get_their_own_scores(monkeypatch):
         torch.testing.assert_close(result.scores, closed_form(model, group), atol=1e-3, rtol=1e-3)
 
 
-def test_complaint_18_steps_are_refined_on_a_saturated_model():
+def test_steps_are_refined_on_a_saturated_model():
     model, group = linear(40), of_size(3, 40)
     (result,) = integrated_gradients(model, [group], ExplainSettings())
     assert result.steps.min() == 16 < result.steps.max()
@@ -76,7 +76,7 @@ def test_complaint_18_steps_are_refined_on_a_saturated_model():
     torch.testing.assert_close(result.scores, closed_form(model, group), atol=0.02, rtol=0.02)
 
 
-def test_complaint_17_refinement_is_capped_and_the_gap_is_kept():
+def test_refinement_is_capped_and_the_gap_is_kept():
     model, group = linear(40), of_size(3, 40)
     (result,) = integrated_gradients(model, [group], ExplainSettings(steps=2, max_steps=5))
     change = model.predict(X[group.photos]) - model.predict(0 * X[:1])

@@ -3,7 +3,7 @@ import pytest
 
 from privlens import PrivlensError
 from privlens.datasets.base import Listed
-from privlens.features import splits
+from privlens.features import building, splits
 from privlens.features.matrix import feature_matrix, object_features
 
 
@@ -77,3 +77,25 @@ def test_identical_bytes_share_a_split_with_the_copy_that_came_first(folds):
         after = splits.assign(photos, folds, 0, earlier)
         assert (after.groupby("sha256")[["split", "fold"]].nunique() == 1).all(axis=None)
     assert after[:300].equals(before)
+
+
+def test_new_splits_are_dealt_over_the_photos_that_exist():
+    for seed in range(20):
+        photos = splits.assign(LISTED.assign(lost=["gone"] * 90 + [""] * 310), None, seed)
+        private = photos[(photos.label == 1) & (photos.lost == "")]
+        assert private.split.value_counts().to_dict() == {"train": 6, "val": 2, "test": 2}
+
+
+@pytest.mark.parametrize("folds", [None, 5])
+def test_a_split_far_from_its_size_gets_a_warning(folds):
+    assert splits.unevenness(splits.assign(LISTED, folds, 0), folds) == ""
+    grouped = splits.assign(LISTED.assign(group=["", "a", "a", "a"] * 100), folds, 0)
+    assert "of the photos, not" in splits.unevenness(grouped, folds)
+
+
+def test_a_vocabulary_at_the_limit_may_have_a_rare_person_too():
+    names = [f"tag {number}" for number in range(1100)]
+    found = [(photo, name) for photo in "ab" for name in names] + [("a", "person")]
+    boxes = pd.DataFrame(found, columns=["id", "category"]).assign(confidence=1.0, counted=True)
+    _, vocabulary = building.from_objects(boxes, [*names, "person"], "person", 1000, boxes.id)
+    assert len(vocabulary.objects) == 1001 and "person" in vocabulary.objects

@@ -22,8 +22,9 @@ GRAPHS = ["gpa", "gpa_corrected", "gip", "gpa_repaired", "gip_repaired"]
 
 
 @pytest.fixture(scope="module")
-def full():
-    return made_up_examples()
+def medium():
+    """benchmarks/bench_learning.py has the same at PrivacyAlert's size."""
+    return made_up_examples(0.3)
 
 
 def fitted(row, data=SMALL, seed=0, **changes):
@@ -189,21 +190,15 @@ def test_the_same_seed_gives_the_same_bytes_and_they_load_again(row, tmp_path):
     assert torch.equal(load_model(tmp_path / "w").folds[0].predict(x), model.predict(x))
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_at_privacyalerts_size_every_seed_learns(full, seed):
-    strategy_2 = accuracy(new_model("strategy_2"), full)
-    assert abs(accuracy(fitted("ga_mlp", full, seed), full) - strategy_2) <= 3
-    assert accuracy(fitted("mlp", full, seed), full) > 60
-
-
-@pytest.mark.parametrize("row", ["gpa_repaired", "gip_repaired"])
-def test_at_privacyalerts_size_the_repaired_graph_models_learn(full, row):
-    assert accuracy(fitted(row, full, 789), full) > 65
+@pytest.mark.parametrize("row", ["mlp", "ga_mlp", "gpa_repaired", "gip_repaired"])
+def test_the_networks_that_can_learn_do(medium, row):
+    assert accuracy(fitted(row, medium, 789, learning_rate=0.01, max_epochs=15), medium) > 58
 
 
 @pytest.mark.parametrize("row", ["gpa", "gpa_corrected", "gip"])
-def test_the_papers_graph_models_collapse_to_public(full, row):
-    assert is_private(fitted(row, full, 789).predict(full["test"].x)).float().mean() < 0.05
+def test_the_papers_graph_models_collapse_to_public(medium, row):
+    model = fitted(row, medium, 789, max_epochs=15)
+    assert is_private(model.predict(medium["test"].x)).float().mean() < 0.05
 
 
 @pytest.mark.parametrize("row", GRAPHS)
@@ -248,7 +243,7 @@ def test_a_cross_validated_prediction_is_of_the_fold_that_held_the_photo_out(mon
 
     numbers, ids = iter(range(8)), [str(number) for number in range(200)]
     listed = pd.DataFrame({"id": ids, "label": [0, 1] * 100, "split": "", "lost": ""})
-    photos = splits.assign(listed, 4, 0)
+    photos = splits.assign(listed.assign(sha256=""), 4, 0)
     features = pd.DataFrame({"id": ids, "category": "a", "count": range(1, 201), "confidence": 1})
     data = FeatureSet(None, photos, None, features, Vocabulary(["a"], "a"), {"folds": 4})
     monkeypatch.setattr(training, "build", lambda *given: Remembers(*given[:2]))

@@ -14,7 +14,7 @@ from privlens.features import building, splits
 from privlens.features.feature_set import FeatureSet
 from privlens.features.vocabulary import Vocabulary
 from privlens.models.store import load_model, save_model
-from privlens.models.training import own_predictions, train
+from privlens.models.training import own_predictions, reason_to_skip, train
 from privlens.scoring.metrics import is_private, scores
 from privlens.settings.kinds import MODELS
 from privlens.settings.sections import ExplainSettings
@@ -25,13 +25,18 @@ QUICK = {"kind": "mlp", "max_epochs": 15, "learning_rate": 0.01}
 
 def dataset(folds=None, names=NAMES, person="person", size=1000, seed=0):
     """A photo is private if it shows a bed, but for one in ten."""
-    random, ids = np.random.default_rng(seed), [f"p{number}" for number in range(size)]
+    random, ids = (
+        np.random.default_rng(seed),
+        [f"p{number + seed * size}" for number in range(size)],
+    )
     present = random.random((size, len(names))) < 0.4
     labels = present[:, names.index("bed")] ^ (random.random(size) < 0.1)
     rows, columns = present.nonzero()
     places = {"id": np.array(ids)[rows], "category": np.array(names)[columns]}
     features = pd.DataFrame({**places, "count": 1, "confidence": random.uniform(0.6, 1, len(rows))})
-    listed = pd.DataFrame({"id": ids, "label": labels.astype(int), "split": "", "lost": ""})
+    listed = pd.DataFrame(
+        {"id": ids, "label": labels.astype(int), "split": "", "lost": "", "sha256": ""}
+    )
     vocabulary = Vocabulary(names, person)
     about = {"folds": folds, "vocabulary": asdict(vocabulary)}
     return FeatureSet(None, splits.assign(listed, folds, 0), None, features, vocabulary, about)
@@ -64,7 +69,8 @@ def test_person_means_the_datasets_word_and_an_unknown_name_is_refused():
     (model,) = train(data, row(kind="logistic", drop=["person"], features=["count"])).trained.folds
     assert model.keep.tolist() == [[1, 0], [0, 0]]
     with pytest.raises(PrivlensError, match="no category 'bde'; did you mean 'bed'"):
-        train(data, row(kind="logistic", drop=["bde"]))
+        train(data, row(kind="logistic", drop=["people", "bde"]))
+    assert "nothing that `drop` names" in reason_to_skip(row(kind="logistic", drop=["cat"]), data)
 
 
 def test_a_smaller_share_is_part_of_a_larger_one():
@@ -184,5 +190,5 @@ def test_a_group_stays_in_one_split_even_if_it_comes_later(folds, size):
     grouped.loc[[1, 9], "sha256"] = "the same bytes"
     for earlier in (None, splits.assign(listed, folds, 0)):
         photos = splits.assign(grouped, folds, 0, earlier)
-        assert splits.across_splits(photos, "group") == splits.across_splits(photos, "sha256") == 0
+        assert splits.without_leaks(photos).equals(photos)
         assert (photos[photos.group != ""].groupby("group")["rank"].nunique() == 1).all()

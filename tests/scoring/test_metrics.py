@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from privlens import PrivlensError
 from privlens.cli import app
-from privlens.report.paper import PAPER
+from privlens.report.analysis.paper import PAPER
 from privlens.scoring import uncertainty
 from privlens.scoring.evaluation import evaluate
 from privlens.scoring.metrics import roc_auc, scores
@@ -129,10 +129,29 @@ def test_evaluate_refuses(files, rows, message):
         evaluate(*files)
 
 
-def test_evaluate_says_when_photos_have_no_prediction(files, caplog):
+def test_evaluate_says_when_photos_have_no_prediction(files):
     files[1].write_text("id,prediction\n00000,private\n01000,private")
-    assert evaluate(*files)["balanced_accuracy"] == 50
-    assert "1794 of the 1796 photos" in caplog.text
+    assert (
+        evaluate(*files).items() >= {"balanced_accuracy": 50, "scored": 2, "missing": 1794}.items()
+    )
+
+
+def test_evaluate_asks_what_0_means_in_each_file(tmp_path):
+    labels, predictions = tmp_path / "labels.csv", tmp_path / "authors.csv"
+    labels.write_text("id,label\na,0\nb,1")
+    predictions.write_text("image,probability,pred_class\na,1,0\nb,1,1")
+    with pytest.raises(PrivlensError, match="what does it mean in this file's column 'pred class'"):
+        evaluate(labels, predictions, private_value=0)
+    result = evaluate(labels, predictions, private_value=0, predicted_private_value=0)
+    assert result["balanced_accuracy"] == 100
+
+
+@pytest.mark.parametrize(("votes", "score"), [("half", 100), ("all", 75)])
+def test_evaluate_takes_a_manifest_of_annotators(tmp_path, votes, score):
+    labels, predictions = tmp_path / "labels.csv", tmp_path / "predictions.csv"
+    labels.write_text("id,annotator,label\na,x,1\na,y,0\nb,x,0\nb,y,0\nc,x,1\nc,y,1")
+    predictions.write_text("id,prediction\na,1\nb,0\nc,1")
+    assert evaluate(labels, predictions, votes=votes)["balanced_accuracy"] == score
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -12,7 +13,7 @@ from privlens.core.errors import PrivlensError
 from privlens.explain.groups import Group
 from privlens.models.base import Classifier
 from privlens.settings.kinds import EXPLAINERS
-from privlens.settings.plugins import keywords
+from privlens.settings.plugins import keywords, paths_in
 from privlens.settings.sections import PluginSection
 
 # Gives (photos, k), or None for a model that it does not apply to.
@@ -31,6 +32,15 @@ def load_explainers(entries: list[str | PluginSection]) -> dict[str, Explainer]:
             function = partial(_on_dense_features, section.kind, partial(function, **arguments))
         explainers[" ".join([section.kind, *given])] = function
     return explainers
+
+
+def files_of(entries: list[str | PluginSection]) -> list[Path]:
+    """Those that users' explainers name in their settings."""
+    sections = [PluginSection(kind=e) if isinstance(e, str) else e for e in entries]
+    functions = [plugins.load(EXPLAINERS[section.kind].code) for section in sections]
+    return list(
+        paths_in([keywords(*pair, skip=2) for pair in zip(sections, functions, strict=True)])
+    )
 
 
 def _on_dense_features(

@@ -1,6 +1,5 @@
 """From detections and concept scores to features, and the vocabulary that names them."""
 
-import logging
 from dataclasses import replace
 
 import numpy as np
@@ -9,14 +8,12 @@ import pandas as pd
 from privlens.core.errors import PrivlensError
 from privlens.core.spreadsheets import fold
 from privlens.features.matrix import concept_features, object_features, text_features
-from privlens.features.splits import across_splits
 from privlens.features.vocabulary import Vocabulary
 from privlens.vision.text import kinds
 
 MAX_CATEGORIES = 1000
 # People are obscured in pictures even where the detector is too unsure to count them.
 OBSCURED_CONFIDENCE = 0.25
-log = logging.getLogger(__name__)
 
 
 def from_objects(
@@ -33,7 +30,7 @@ def from_objects(
         counts = features.category[features.id.isin(training_ids)].value_counts().sort_index()
         commonest = set(counts.nlargest(vocabulary_size).index)
         categories = [name for name in categories if name in commonest or name == person]
-    if len(categories) > MAX_CATEGORIES:
+    if len(set(categories) - {person}) > MAX_CATEGORIES:
         raise PrivlensError(
             f"the detections have {len(categories)} categories, but at most {MAX_CATEGORIES} are "
             "possible. The dataset's 'vocabulary_size' keeps only the commonest"
@@ -79,16 +76,3 @@ def boxes_to_show(boxes: pd.DataFrame, vocabulary: Vocabulary) -> pd.DataFrame:
         boxes.counted | (boxes.confidence >= OBSCURED_CONFIDENCE)
     )
     return boxes[(boxes.counted & boxes.category.isin(vocabulary.objects)) | maybe_person]
-
-
-def log_leaks(photos: pd.DataFrame) -> None:
-    copies = photos[(photos.sha256 != "") & photos.sha256.duplicated(keep=False)]
-    for _, same in copies.groupby("sha256"):
-        log.info("identical bytes: %s", ", ".join(same.id + " (" + same.split + ")"))
-    for column, what in (("sha256", "identical bytes"), ("group", "the same `group`")):
-        if across := across_splits(photos, column):
-            log.warning(
-                "%d sets of photos with %s lie across splits, which inflates test scores. Given "
-                "splits are kept as they are; drawn ones are drawn anew with another `split_seed`",
-                *(across, what),
-            )

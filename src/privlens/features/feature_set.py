@@ -38,9 +38,21 @@ class FeatureSet:
     def rows_of(self, ids: pd.Series) -> np.ndarray:
         return pd.Index(self.photos.id).get_indexer(ids)
 
+    def left_out(self, inputs: str) -> np.ndarray:
+        """(photos,): why a model with these inputs cannot use each, or "". A photo may have
+        vanished after its objects were found, and before anything else was."""
+        lacks = self.photos.reindex(columns=["lacks_concepts", "lacks_text"], fill_value=False)
+        reasons = np.full(len(lacks), "", object)
+        if inputs == "objects_concepts_and_text":
+            reasons[lacks.lacks_text.to_numpy()] = "vanished before its text was read"
+        if inputs != "objects":
+            reasons[lacks.lacks_concepts.to_numpy()] = "vanished before it was embedded"
+        return reasons
+
     def matrix(self, inputs: str) -> np.ndarray:
         """(photos, categories, 2), or (photos, dimensions) for the embedding."""
         if inputs == "embedding":
             embeddings = read_table(self.folder / "embeddings.parquet").set_index("id").embedding
-            return np.stack(embeddings[self.photos.id]).astype(np.float32)
+            rows = embeddings.index.get_indexer(self.photos.id)
+            return np.where(rows[:, None] < 0, 0, np.stack(embeddings)[rows]).astype(np.float32)
         return feature_matrix(self.features, self.photos.id, self.vocabulary.seen_by(inputs).names)

@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from privlens.core.errors import PrivlensError
+from privlens.download.losses import reasons
 
 SPLITS = ("train", "val", "test")
 # One in five each for validation and for the test.
 PATTERN = np.array(["train", "val", "test", "train", "train"])
 SMALLEST_DRAWN_CLASS = 30
+LEAKS = {"sha256": "copy of a photo in another split", "group": "of a group in another split"}
 Masks = tuple[np.ndarray, np.ndarray, np.ndarray]
 log = logging.getLogger(__name__)
 
@@ -53,7 +55,9 @@ def assign(
     result = placed(drawn, drawn % 5 == 2)
     if may_grow and _is_even_enough(result, folds):
         return result
-    leading = order.where(leader == photos.index)  # only they are dealt a rank
+    # Only leaders are dealt a rank, and those of lost photos last, so that they leave no gaps.
+    is_lost = (photos.lost != "").groupby(leader).transform("all")
+    leading = (is_lost.astype(int).astype(str) + order).where(leader == photos.index)
     in_class = leading.groupby(photos.label).rank(method="first") - 1
     in_split = leading.groupby([photos.label, photos.split]).rank(method="first")
     result = placed(in_class, in_split % 5 == 2)
@@ -84,15 +88,33 @@ def _leaders(photos: pd.DataFrame, order: pd.Series, is_placed: pd.Series) -> np
     return np.where(stays, photos.index, queue.index[place])
 
 
-def across_splits(photos: pd.DataFrame, column: str) -> int:
-    """How many values of this column are shared by photos of different splits or folds."""
-    shared = photos[photos[column] != ""].groupby(column)[["split", "fold"]].nunique()
-    return int((shared.max(axis=1) > 1).sum())
+def without_leaks(photos: pd.DataFrame) -> pd.DataFrame:
+    """Photos with the same bytes, or of one group, may lie across splits that are given or kept.
+    Only those in the earliest split or fold stay, so that no model is scored on what it has seen.
+    """
+    photos = photos.copy()
+    place = photos.fold + photos.split.map({name: n for n, name in enumerate(SPLITS)})
+    for column, reason in LEAKS.items():
+        key = photos[column].where((photos[column] != "") & (photos.lost == ""))
+        photos.loc[place > place.groupby(key).transform("min"), "lost"] = reason
+    return photos
+
+
+def unevenness(photos: pd.DataFrame, folds: int | None) -> str:
+    """For drawn splits: a warning in words, if large groups have left one far from its share."""
+    parts = photos.fold if folds else photos.split
+    for part, share in parts.value_counts(normalize=True).items():
+        meant = 1 / folds if folds else list(PATTERN).count(part) / len(PATTERN)
+        by_chance = 4 * (meant * (1 - meant) / len(photos)) ** 0.5
+        if abs(share - meant) > max(meant / 3, by_chance):
+            name = f"Fold {part + 1}" if folds else f"The '{part}' split"
+            return f"{name} holds {share:.0%} of the photos, not {meant:.0%}."
+    return ""
 
 
 def dealt_with(photos: pd.DataFrame, seed: int) -> bool:
     """Whether this seed gave the ranks of a stored table that does not name its seed."""
-    again = assign(photos[["id", "label", "split", "lost"]], 2, seed, may_grow=False)
+    again = assign(photos[["id", "label", "split"]].assign(lost=""), 2, seed, may_grow=False)
     return again["rank"].equals(photos["rank"])
 
 
@@ -108,8 +130,11 @@ def partitions(photos: pd.DataFrame, folds: int | None) -> Iterator[Masks]:
 
 
 def require_both_classes(dataset: str, photos: pd.DataFrame, folds: int | None) -> None:
-    if lack := _lack(photos, folds):
-        raise PrivlensError(f"{dataset}: {lack}")
+    if lack := _lack(photos[photos.lost == ""], folds):
+        lost = photos[photos.lost != ""]
+        raise PrivlensError(
+            f"{dataset}: {lack}" + (f". Left out: {reasons(lost)}" if len(lost) else "")
+        )
 
 
 def _lack(photos: pd.DataFrame, folds: int | None) -> str:

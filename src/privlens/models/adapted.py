@@ -45,6 +45,10 @@ class Adapted(Classifier):
     def has_gradients(self) -> bool:
         return self.inner.has_gradients
 
+    @property
+    def gives_logits(self) -> bool:
+        return self.inner.gives_logits
+
     def seen(self, x: Tensor) -> Tensor:
         """What the inner model is given."""
         is_embedding = self.settings.inputs == "embedding"
@@ -54,9 +58,9 @@ class Adapted(Classifier):
         return self.inner.logits(self.seen(x)) + torch.stack([0 * self.shift, self.shift])
 
     def probability(self, x: Tensor) -> Tensor:
-        if self.has_gradients:
+        if self.gives_logits:
             return super().probability(x)
-        inner = self.inner.probability(self.seen(x))
+        inner = self.inner.probability(self.seen(x)).float()
         return (inner.logit(SUREST) + self.shift).sigmoid() if self.shift else inner
 
     def standardise(self, x: Tensor) -> None:
@@ -80,14 +84,19 @@ class Adapted(Classifier):
 
 
 def dropped(names: list[str], vocabulary: Vocabulary) -> list[int]:
-    """The categories that `drop` names. "person" means the dataset's own word for one."""
+    """The categories that `drop` names. "person" means the dataset's own word for one.
+
+    If none of the names is known, the row is skipped. If only some are, one is misspelt.
+    """
     known = {fold(name): [name] for name in vocabulary.names}
-    known.setdefault("person", [vocabulary.person] * (vocabulary.person in vocabulary.objects))
+    known.setdefault("person", [name for name in vocabulary.objects if name == vocabulary.person])
     known |= {"all objects": vocabulary.objects, "all own features": vocabulary.own}
     known |= {"all concepts": [*vocabulary.concepts], "all text": vocabulary.text}
-    for name in (name for name in names if fold(name) not in known):
-        raise PrivlensError(f"drop: there is no category '{name}'; {suggestion(name, known)}")
-    chosen = {category for name in names for category in known[fold(name)]}
+    chosen = {category for name in names for category in known.get(fold(name), ())}
+    if chosen and (unknown := [name for name in names if fold(name) not in known]):
+        raise PrivlensError(
+            f"drop: there is no category '{unknown[0]}'; {suggestion(unknown[0], known)}"
+        )
     return [index for index, name in enumerate(vocabulary.names) if name in chosen]
 
 

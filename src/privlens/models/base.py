@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from privlens.core.errors import PrivlensError
+from privlens.core.plugins import is_import_path
 from privlens.features.vocabulary import Vocabulary
 
 PHOTOS_AT_ONCE = 500
@@ -46,16 +47,29 @@ class Classifier(nn.Module):
         self.categories = len(vocabulary.names)
 
     @property
-    def has_gradients(self) -> bool:
+    def gives_logits(self) -> bool:
         return type(self).forward is not nn.Module.forward
+
+    @property
+    def has_gradients(self) -> bool:
+        """With respect to its input. A user's network may round that, or leave torch."""
+        if not self.gives_logits or not is_import_path(self.settings.kind):
+            return self.gives_logits
+        x = torch.ones(2, self.categories, 2, requires_grad=True)
+        try:
+            with torch.enable_grad():
+                torch.autograd.grad(self.probability(x.clone()).sum(), x)
+        except RuntimeError:
+            return False
+        return True
 
     def fit(self, train: Examples, val: Examples) -> dict[str, float]:
         """Learn from `x` and `labels` of the examples, and return a few facts for the log."""
         return {}
 
     def logits(self, x: Tensor) -> Tensor:
-        """`forward`, with its result's shape checked."""
-        return self._checked("forward", self(x), (len(x), 2))
+        """`forward`, with its result's shape checked. It may edit its input, so it gets a copy."""
+        return self._checked("forward", self(x.clone()), (len(x), 2))
 
     def probability(self, x: Tensor) -> Tensor:
         """Of private, (photos,)."""
@@ -66,7 +80,7 @@ class Classifier(nn.Module):
         """`probability` for any number of photos, without gradients."""
         parts = x.split(PHOTOS_AT_ONCE)
         result = torch.cat(
-            [self._checked("probability", self.probability(p), (len(p),)) for p in parts]
+            [self._checked("probability", self.probability(p.clone()), (len(p),)) for p in parts]
         )
         if not ((result >= 0) & (result <= 1)).all():  # NaN would read as public
             raise PrivlensError(f"{self.settings.kind}: a probability is NaN or outside 0 to 1")
@@ -76,12 +90,12 @@ class Classifier(nn.Module):
 
     def logits_of_present(self, values: Tensor, present: Tensor) -> Tensor:
         """From the values (photos, k, 2) of only the categories `present` (photos, k)."""
-        return self(self.dense(values, present))
+        return self.logits(self.dense(values, present))
 
     def probability_of_present(self, values: Tensor, present: Tensor) -> Tensor:
         if type(self).probability is Classifier.probability:
             return self.logits_of_present(values, present).softmax(1)[:, 1]
-        return self.probability(self.dense(values, present))
+        return self.probability(self.dense(values, present)).float()
 
     def dense(self, values: Tensor, present: Tensor) -> Tensor:
         """(photos, categories, 2), with zeros for the categories that are absent."""
@@ -95,4 +109,4 @@ class Classifier(nn.Module):
                 f"{self.settings.kind}: {method} must give a tensor of shape {shape} for "
                 f"{shape[0]} photos, but gave {found}"
             )
-        return result
+        return result.float()

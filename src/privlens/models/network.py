@@ -67,11 +67,13 @@ class Network(Classifier):
     def train_epoch(self, train: Examples, weights: Tensor | None, optimiser: Optimizer) -> float:
         """Returns the mean loss."""
         self.train()
-        losses = []
+        losses: list[float] = []
         for batch in torch.randperm(len(train.labels)).split(self.settings.batch_size):
             if len(batch) > 1:  # batch norm needs two
                 logits = self.logits(train.x.index_select(0, batch))
                 loss = cross_entropy(logits, train.labels[batch], weights)
+                if not loss.isfinite() and not losses and not self.losses:
+                    raise PrivlensError("its output is NaN or infinite before any training")
                 self.descend(loss, optimiser)
                 losses.append(loss.item())
         return sum(losses) / len(losses)
@@ -88,7 +90,7 @@ class Network(Classifier):
     @torch.no_grad()
     def _validate(self, val: Examples, weights: Tensor | None) -> tuple[float, float]:
         self.eval()
-        logits = torch.cat([self(x) for x in val.x.split(PHOTOS_AT_ONCE)])
+        logits = torch.cat([self.logits(x) for x in val.x.split(PHOTOS_AT_ONCE)])
         size = self.settings.batch_size
         batches = zip(logits.split(size), val.labels.split(size), strict=True)
         loss = torch.stack([cross_entropy(*batch, weights) for batch in batches]).mean()

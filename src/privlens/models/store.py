@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +19,13 @@ from privlens.models import adapted
 from privlens.models.base import Classifier
 from privlens.models.fast import model_code
 from privlens.models.network import Network
+from privlens.models.seen_photos import SeenPhotos
 from privlens.settings.kinds import MODELS
 from privlens.settings.models import ModelSettings, NetworkSettings, PluginModel
-from privlens.settings.plugins import model_settings
+from privlens.settings.plugins import model_settings, paths_in
 
 WEIGHTS = "weights.safetensors"
+SEEN = "seen."  # the other tensors' names start with their fold
 
 
 class SkippedRow(PrivlensError):
@@ -37,6 +39,7 @@ class Trained:
     row: ModelSettings | None = None  # with its `vary`
     chosen: list[dict[str, Any]] = field(default_factory=list)  # of those values, for each fold
     source: "Trained | None" = None  # for `kind: trained`
+    seen: SeenPhotos | None = None  # weights before version 3 do not say
 
     def about(self) -> About:
         """All that is needed to build the folds again."""
@@ -47,6 +50,21 @@ class Trained:
             "chosen": self.chosen,
             "source": self.source and self.source.about(),
         }
+
+    def only_fold(self, fold: int | None) -> "Trained":
+        if fold is None:
+            return self
+        if not 0 <= fold < len(self.folds):
+            raise PrivlensError(
+                f"there is no fold {fold}; this model has 0 to {len(self.folds) - 1}"
+            )
+        return replace(
+            self, folds=[self.folds[fold]], chosen=self.chosen[fold : fold + 1], seen=None
+        )
+
+    def fold_that_held_out(self, sha256: str) -> int | None:
+        """For a photo of the dataset on which it was cross-validated."""
+        return self.seen.fold_that_held_out(sha256) if self.seen else None
 
     def predict(self, x: torch.Tensor) -> torch.Tensor:
         """For photos of no fold: the mean over the folds."""
@@ -82,12 +100,22 @@ def checked_settings(settings: ModelSettings) -> Any:
     return model_settings(settings, base, getattr(model, "Settings", None))
 
 
+def files_named(settings: ModelSettings) -> list[Path]:
+    """By a plug-in's own settings, in any of its variants."""
+    variants = (checked_settings(settings.varied(variant)) for variant in settings.variants())
+    return list(dict.fromkeys(paths_in(list(variants))))
+
+
 def save_model(path: Path, trained: Trained) -> None:
     tensors = {
         f"{fold}.{name}": tensor.contiguous().clone()  # tied weights must not share memory
         for fold, model in enumerate(trained.folds)
         for name, tensor in model.state_dict().items()
     }
+    if trained.seen:
+        tensors |= {
+            SEEN + name: torch.tensor(values) for name, values in vars(trained.seen).items()
+        }
     with atomic(path) as scratch:
         scratch.write_bytes(save(tensors, stamp("weights", trained.about())))
 
@@ -107,6 +135,10 @@ def load_model(path: Path, named_code: Collection[str] = (), fast: bool = True) 
             about = read_stamp(path, "weights", (file.metadata() or {}).get("privlens"))
             tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
         trained = _untrained(path, about, named_code, fast)
+        if seen := {
+            n.removeprefix(SEEN): t.numpy() for n, t in tensors.items() if n.startswith(SEEN)
+        }:
+            trained = replace(trained, seen=SeenPhotos(**seen))
         for fold, model in enumerate(trained.folds):
             own = (name for name in tensors if name.startswith(f"{fold}."))
             _fill(model, {name.partition(".")[2]: tensors[name] for name in own})

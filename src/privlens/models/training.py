@@ -4,7 +4,7 @@ Test labels reach no choice. They are read only to score the values, for the plo
 """
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,13 +12,15 @@ import pandas as pd
 import torch
 
 from privlens.core import plugins
+from privlens.core.errors import PrivlensError
 from privlens.features.feature_set import FeatureSet
 from privlens.features.splits import partitions
-from privlens.models.adapted import Adapted, seen_by, unwrapped
+from privlens.models.adapted import Adapted, dropped, seen_by, unwrapped
 from privlens.models.base import Classifier, Examples
 from privlens.models.fast import model_code
 from privlens.models.network import Network
 from privlens.models.personal_scores import judgements_of
+from privlens.models.seen_photos import NO_FOLD, SeenPhotos
 from privlens.models.store import Trained, build
 from privlens.scoring.metrics import is_private, roc_auc, scores
 from privlens.settings.models import ModelSettings
@@ -32,6 +34,7 @@ class Fit(NamedTuple):
     validation: dict[str, float]
     threshold: float  # of the probability before it is moved
     photos: np.ndarray  # the rows that it has learnt from
+    validated: pd.Series  # by row: whether the verdict behind `validation` was right
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,10 @@ class Training:
         """The mean over the folds."""
         return pd.DataFrame(fit.validation for fit in self.fits).mean().to_dict()
 
+    def validated(self) -> pd.Series:
+        """By row: the share of its verdicts in validation that were right."""
+        return pd.concat(fit.validated for fit in self.fits).groupby(level=0).mean()
+
     def losses(self) -> pd.DataFrame:
         rows = [
             (fold, epoch, *losses)
@@ -54,13 +61,34 @@ class Training:
         return pd.DataFrame(rows, columns=["fold", "epoch", "train", "val"])
 
 
-def reason_to_skip(settings: ModelSettings, data: FeatureSet) -> str:
+def left_out(settings: ModelSettings, data: FeatureSet, source: Trained | None) -> np.ndarray:
+    """(photos,): why this row is neither fitted nor scored on each, or ""."""
+    reasons = data.left_out(settings.inputs)
+    if source and source.seen:
+        reasons[source.seen.among(data.photos)] = "its weights were trained on it"
+    return reasons
+
+
+def reason_to_skip(settings: ModelSettings, data: FeatureSet, source: Trained | None = None) -> str:
     """What only the data can show. The default rows must not fail on any dataset."""
     if settings.kind == "personal" and data.judgements is None:
         return "the dataset has no annotators"
     if settings.drop == ["person"] and data.vocabulary.person not in data.vocabulary.objects:
         return "no category means a person"
+    if settings.drop and not dropped(settings.drop, data.vocabulary.seen_by(settings.inputs)):
+        return f"it is given nothing that `drop` names ({', '.join(settings.drop)})"
+    reasons = left_out(settings, data, source)
+    if any(reasons) and not _has_both_classes(data, reasons == "", needs_training=not source):
+        count, reason = (reasons != "").sum(), max(reasons)
+        return f"too few photos are left, with {count:,} left out ({reason})"
     return ""
+
+
+def _has_both_classes(data: FeatureSet, usable: np.ndarray, needs_training: bool) -> bool:
+    masks = [(data.photos.split == "test").to_numpy()]
+    if needs_training:
+        masks += [mask for fold in partitions(data.photos, data.about["folds"]) for mask in fold]
+    return all(data.photos.label[mask & usable].nunique() == 2 for mask in masks)
 
 
 def train(
@@ -72,8 +100,9 @@ def train(
 ) -> Training:
     """`source` holds the weights of a row of `kind: trained`."""
     trainer, fits, chosen, tried = _Trainer(data, settings, fast, source), [], [], []
+    usable = left_out(settings, data, source) == ""
     for fold, masks in enumerate(partitions(data.photos, data.about["folds"])):
-        fitted_on, val, test = map(np.flatnonzero, masks)
+        fitted_on, val, test = (np.flatnonzero(mask & usable) for mask in masks)
         results = []
         for variant in settings.variants():
             with plugins.blamed_on(model_code(settings.kind)):
@@ -84,9 +113,20 @@ def train(
         tried += [(fold, n, n == best, *result[:2]) for n, result in enumerate(results)]
         fits.append(results[best][2])
         chosen.append(results[best][3])
-    trained = Trained([fit.model for fit in fits], data.about, settings, chosen, source)
+    trained = Trained(
+        [fit.model for fit in fits], data.about, settings, chosen, source, _seen(data, source)
+    )
     return Training(
         trained, fits, pd.DataFrame(tried, columns=["fold", "variant", "chosen", "val", "test"])
+    )
+
+
+def _seen(data: FeatureSet, source: Trained | None) -> SeenPhotos | None:
+    if source is None:
+        return SeenPhotos.of(data.photos, is_cross_validated=bool(data.about["folds"]))
+    # It learns nothing here, and its folds are no longer those that held the photos out.
+    return source.seen and replace(
+        source.seen, held_out_by=np.full_like(source.seen.held_out_by, NO_FOLD)
     )
 
 
@@ -125,16 +165,22 @@ class _Trainer:
         threshold = 0.5
         if settings.recall:
             assert isinstance(model, Adapted)
+            if not self._labels[val].any():
+                raise PrivlensError("recall: no private photo is left for validation")
             threshold = model.reach_recall(self._examples(val), settings.recall)
         validation = self.score(model, val)
+        is_right = is_private(model.predict(self._x[val]).numpy()) == self._labels[val]
+        validated = pd.Series(is_right, val, dtype=float)
         if is_network or settings.recall:  # a threshold is right only for the model it was set on
-            return Fit(model, validation, threshold, train)
+            return Fit(model, validation, threshold, train, validated)
         model, val = self._new(settings, seed), self._share(val, settings.train_share, seed)
         self._learn(model, train, val)
-        return Fit(model, validation, threshold, np.union1d(train, val))
+        return Fit(model, validation, threshold, np.union1d(train, val), validated)
 
     def score(self, model: Classifier, rows: np.ndarray) -> dict[str, float]:
         probability, labels = model.predict(self._x[rows]).numpy(), self._labels[rows]
+        if len(set(labels)) < 2:  # weights from elsewhere have seen the others
+            return dict.fromkeys(VALIDATION_SCORES, np.nan)
         found = scores(labels, is_private(probability)) | {"roc_auc": roc_auc(labels, probability)}
         return {name: found[name] for name in VALIDATION_SCORES}
 

@@ -19,7 +19,7 @@ class Transferred(Classifier):
     def __init__(self, settings: Any, vocabulary: Vocabulary, folds: list[Classifier]) -> None:
         super().__init__(settings, vocabulary)
         self.folds, theirs = nn.ModuleList(folds), folds[0].vocabulary
-        self._theirs, self._has_gradients = theirs, folds[0].has_gradients
+        self._theirs, self._first = theirs, (folds[0],)  # in a tuple, it is not saved twice
         if (folds[0].settings.inputs == "embedding") != (settings.inputs == "embedding"):
             raise PrivlensError(f"{settings.weights}: needs `inputs: {folds[0].settings.inputs}`")
         ours = {fold(name): index for index, name in enumerate(vocabulary.names)}
@@ -30,7 +30,11 @@ class Transferred(Classifier):
 
     @property
     def has_gradients(self) -> bool:
-        return self._has_gradients
+        return self._first[0].has_gradients
+
+    @property
+    def gives_logits(self) -> bool:
+        return self._first[0].gives_logits
 
     def forward(self, x: Tensor) -> Tensor:
         return nn.functional.pad(self.probability(x).logit(1e-7)[:, None], (1, 0))

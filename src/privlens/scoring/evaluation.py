@@ -2,13 +2,15 @@
 
 import logging
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from privlens.core.errors import PrivlensError, suggestion
-from privlens.core.spreadsheets import Row, Table, loose_id, unique_rows
+from privlens.core.spreadsheets import Row, Table, fold, loose_id, unique_rows
+from privlens.core.votes import is_private_by
 from privlens.scoring import uncertainty
 from privlens.scoring.metrics import TABLE_1_COLUMNS, scores
 
@@ -18,6 +20,7 @@ PREDICTION = ("prediction", "pred class", "predicted", "pred", "verdict", "y pre
 # They say which photo a row is, so none of them can be its prediction.
 ABOUT_THE_PHOTO = {*ID, "path", "url", "split", "fold", ""}
 OF_A_RUN = {name: [name] for name in ("model", "seed", "split", "fold")}
+WORDS = ("private", "public")
 log = logging.getLogger(__name__)
 
 
@@ -38,23 +41,20 @@ def evaluate(
     private_value: int = 1,
     model: str | None = None,
     against_model: str | None = None,
+    predicted_private_value: int | None = None,
+    votes: str = "half",
 ) -> dict[str, float]:
     """Each table is a file or a DataFrame. Scores are means over the predictions' seeds."""
-    table = Table(labels, {"id": ID, "label": LABEL}, name="the labels")
-    known = unique_rows(table)
-    predicted = _read_predictions(predictions, model, "--model", known, table.path)
+    table = Table(labels, {"id": ID, "label": LABEL}, {"annotator": ["annotator"]}, "the labels")
+    known = _rows_by_photo(table)
+    read = partial(_read_predictions, known, table.path, private_value, predicted_private_value)
+    predicted = read(predictions, model, "--model")
     photos = list(predicted.by_photo)
-    if len(photos) < len(known):
-        log.warning(
-            "%s: %d of the %d photos in %s have no prediction and are not scored",
-            *(predicted.source, len(known) - len(photos), len(known), table.path),
-        )
-    truth = np.array([known[photo].label("label", private_value) for photo in photos])
+    truth = np.array([_label(known[photo], private_value, votes) for photo in photos])
     if truth.min() == truth.max():
         raise PrivlensError(f"{table.path}: the scored photos are all of one class")
     guesses = predicted.of(photos)
-    as_written = [known[photo].label("label") for photo in photos]
-    if predicted.column in LABEL and (guesses == as_written).all():
+    if predicted.column in LABEL and predicted_private_value is None and (guesses == truth).all():
         raise PrivlensError(
             f"{predicted.source}: its column '{predicted.column}' equals the labels. If it really "
             "holds predictions, name it 'prediction'"
@@ -67,7 +67,7 @@ def evaluate(
     result |= {"balanced_accuracy_low": low, "balanced_accuracy_high": high}
     if against is not None or against_model:
         source = predictions if against is None else against
-        other = _read_predictions(source, against_model, "--against-model", known, table.path)
+        other = read(source, against_model, "--against-model")
         if unshared := sorted(other.by_photo.keys() ^ set(photos)):
             raise PrivlensError(
                 f"{other.source} and {predicted.source} must cover the same photos, but "
@@ -80,14 +80,37 @@ def evaluate(
             "difference_high": paired.high,
             "p_value": paired.p_value,
         }
-    return {name: round(value, 4) for name, value in result.items()}
+    counts = {"scored": len(photos), "missing": len(known) - len(photos)}
+    return {name: round(value, 4) + 0.0 for name, value in result.items()} | counts
+
+
+def _rows_by_photo(table: Table) -> dict[str, list[Row]]:
+    """Several for a photo only where each is another annotator's."""
+    if "annotator" not in table.columns:
+        return {photo: [row] for photo, row in unique_rows(table).items()}
+    by_photo: dict[str, dict[str, Row]] = defaultdict(dict)
+    for row in table:
+        if (first := by_photo[row.id()].setdefault(fold(row["annotator"]), row)) is not row:
+            row.refuse(f"the id '{row.id()}' is already used in row {first.line}")
+    return {photo: list(rows.values()) for photo, rows in by_photo.items()}
+
+
+def _label(rows: list[Row], private_value: int, votes: str) -> int:
+    private = sum(row.label("label", private_value) for row in rows)
+    return int(is_private_by(votes, private, len(rows)))
 
 
 def _read_predictions(
-    source: Path | Any, model: str | None, option: str, known: dict[str, Row], labels: Path
+    known: dict[str, list[Row]],
+    labels: Path,
+    private_in_labels: int,
+    private_value: int | None,
+    source: Path | Any,
+    model: str | None,
+    option: str,
 ) -> Predictions:
     columns = {"id": ID, "prediction": PREDICTION + LABEL[:2]}
-    table = Table(source, columns, OF_A_RUN, "the predictions")
+    table = Table(source, columns, OF_A_RUN | {"left out": ["left out"]}, "the predictions")
     column = table.columns["prediction"]
     others = [name for name in table.headings if name not in {column, *ABOUT_THE_PHOTO}]
     if column in LABEL and others:
@@ -109,7 +132,17 @@ def _read_predictions(
     first_seed, *other_seeds = seeds.values()
     if any(seed.keys() != first_seed.keys() for seed in other_seeds):
         raise PrivlensError(f"{table.path}: its seeds do not cover the same photos")
-    by_photo = {p: [seed[p].label("prediction") for seed in seeds.values()] for p in first_seed}
+    has_numbers = any(fold(row["prediction"]) not in WORDS for row in first_seed.values())
+    if private_value is None and private_in_labels == 0 and has_numbers and column != "prediction":
+        raise PrivlensError(
+            f"{table.path}: 0 means private in the labels, but what does it mean in this file's "
+            f"column '{column}'? Say which number is private with --predicted-private-value"
+        )
+    private = 1 if private_value is None else private_value
+    by_photo = {
+        photo: [seed[photo].label("prediction", private) for seed in seeds.values()]
+        for photo in first_seed
+    }
     return Predictions(table.path, column, by_photo)
 
 
@@ -129,7 +162,7 @@ def _rows_of_model(table: Table, model: str | None, option: str) -> list[Row]:
             f"{table.path}: has no model '{model}'; {suggestion(model or '', names)}"
         )
     # Our own predictions.parquet has the training photos too.
-    test = [row for row in rows if row["split"] == "test"]
+    test = [row for row in rows if row["split"] == "test" and not row["left out"]]
     return test if test and OF_A_RUN.keys() <= table.columns.keys() else rows
 
 
@@ -137,11 +170,14 @@ def in_words(result: dict[str, float]) -> str:
     lines = [f"{name.replace('_', ' '):<18}{result[name]:7.2f}" for name in TABLE_1_COLUMNS]
     low, high = result["balanced_accuracy_low"], result["balanced_accuracy_high"]
     lines[-1] += f"  (95% interval {low:.1f} to {high:.1f})"
+    lines.append(
+        f"{result['scored']:,} photos are scored; {result['missing']:,} have no prediction"
+    )
     if "difference" in result:
         gain, p_value = result["difference"], result["p_value"]
         low, high = result["difference_low"], result["difference_high"]
         lines.append(
-            f"Against the other file: {uncertainty.verdict(gain, p_value)}, {gain:+.2f} points "
-            f"(95% interval {low:+.1f} to {high:+.1f}, p = {p_value:.4f})"
+            f"Against the other file: {uncertainty.verdict(gain, p_value)}, {gain:+z.2f} points "
+            f"(95% interval {low:+z.1f} to {high:+z.1f}, p = {p_value:.4f})"
         )
     return "\n".join(lines)

@@ -119,3 +119,19 @@ def of_judgements(
     draws = 50 * (totals[:, :2] / totals[:, 2:]).sum(1)
     draws += _seed_shifts(labels, outcomes, random)[: len(draws)]
     return float(_balanced(labels, outcomes).mean()), *_bounds(draws)
+
+
+def interval_of_shares(parts: np.ndarray, wholes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The 95% intervals of sum(parts) / sum(wholes), in percent, with photos and seeds resampled.
+    `parts` is (seeds, photos, categories) and `wholes` is (seeds, photos)."""
+    random, (seeds, photos) = np.random.default_rng(0), wholes.shape
+    values = np.dstack([parts, wholes]).transpose(1, 0, 2).reshape(photos, -1)
+    draws = []
+    for _ in range(20):  # of 100 resamples each, so that their weights stay small in memory
+        by_seed = (random.dirichlet(np.ones(photos), 100) @ values).reshape(100, seeds, -1)
+        # With these weights, a mean over few seeds spreads as far as its standard error says.
+        weights = random.dirichlet(np.full(seeds, max(seeds - 2, 0.5) / seeds), 100)
+        sums = (by_seed * weights[..., None]).sum(1)
+        draws.append(100 * sums[:, :-1] / sums[:, -1:])
+    low, high = np.quantile(np.concatenate(draws), [ALPHA / 2, 1 - ALPHA / 2], axis=0)
+    return low, high

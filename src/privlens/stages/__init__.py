@@ -5,8 +5,8 @@
 - `run(job)`, which is handed `job.reads` and no other setting.
 
 Some add `check(reads)`, which refuses a plug-in's wrong settings before any job starts;
-`KEEPS_PREVIOUS`, to be given their last outputs; or `PHOTOS_SEEN`, the output that lists the
-photos whose pixels they will not need again.
+and `KEEPS_PREVIOUS`, to be given their last outputs. Those that look at photos have `SHARDS` and
+`shard_key`, by which their results are stored per photo, and `RESULTS` for their code's hash.
 
 The recipe that decides whether a stage runs again is made from its `Reads` and its code, so what
 a stage can read cannot go stale. Snakemake imports these files at every start, which is why each

@@ -1,11 +1,15 @@
 """Writes all that later stages need, so that they never read photos' lists or detections."""
 
+import logging
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from privlens.settings.loading import Settings
 from privlens.stages.job import IfPresent, Job
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FOLDER = "data/features/{dataset}"
 OUTPUTS = (
@@ -17,6 +21,7 @@ OUTPUTS = (
 )
 LOG = "features"
 KEEPS_PREVIOUS = True
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,7 @@ class Reads:
     examined: Path
     concepts: Path | None
     text: Path | None
+    searched: Path | None
     optional: dict[str, IfPresent]
     name: str
     folds: int | None
@@ -37,6 +43,7 @@ class Reads:
     vocabulary_size: int | None
     confidence: float
     min_score: float | None
+    allow_incomplete: bool
 
 
 def reads(settings: Settings) -> Reads:
@@ -49,6 +56,7 @@ def reads(settings: Settings) -> Reads:
         examined=detected / "objects/examined.parquet",
         concepts=detected / "concepts/concepts.parquet" if has_concepts else None,
         text=detected / "text/read.parquet" if settings.uses_text else None,
+        searched=detected / "text/searched.parquet" if settings.uses_text else None,
         optional={
             name: IfPresent(listed / f"{name}.parquet")
             for name in ("own", "groups", "judgements", "subgroups")
@@ -62,6 +70,7 @@ def reads(settings: Settings) -> Reads:
         vocabulary_size=source.vocabulary_size,
         confidence=settings.confidence,
         min_score=settings.concepts.min_score if has_concepts else None,
+        allow_incomplete=settings.download.allow_incomplete,
     )
 
 
@@ -69,13 +78,20 @@ def run(job: Job[Reads]) -> None:
     import pandas as pd
 
     from privlens.core.storage import read_about, read_if_present, read_table, write_table
+    from privlens.download.losses import require_enough
     from privlens.features import building, splits
+    from privlens.scanning.obscuring import to_obscure
 
     given = job.reads
-    listed, placing = _split(job)
+    examined = read_table(given.examined)
+    require_enough(given.name, examined, given.allow_incomplete)
+    listed, placing = _split(job, examined)
+    listed = splits.without_leaks(listed)
+    splits.require_both_classes(given.name, listed, given.folds)
     photos = listed[listed.lost == ""]
-    splits.require_both_classes(given.name, photos, given.folds)
-    building.log_leaks(photos)
+    is_drawn = given.folds or (examined.split == "").all()
+    if uneven := splits.unevenness(photos, given.folds) if is_drawn else "":
+        log.warning("%s: %s Is a `group` very large?", given.name, uneven)
 
     detected, boxes = read_about(given.detections), read_table(given.detections)
     boxes = boxes[boxes.id.isin(photos.id)]
@@ -91,14 +107,21 @@ def run(job: Job[Reads]) -> None:
     if given.concepts and given.min_score:
         concepts, scored = read_about(given.concepts), read_table(given.concepts)
         concepts["settings"]["min_score"] = given.min_score
+        scored = scored[scored.id.isin(photos.id)]
+        listed["lacks_concepts"] = ~listed.id.isin(scored.id)
         roles = {name: entry["role"] for name, entry in concepts["prompts"]["concepts"].items()}
         features, vocabulary = building.with_concepts(
             features, vocabulary, scored, roles, given.min_score
         )
         embeddings = scored.drop(columns="scores")
 
-    if given.text:
-        features, vocabulary = building.with_text(features, vocabulary, read_table(given.text))
+    regions = boxes
+    if given.text and given.searched:
+        read = read_table(given.text)
+        read = read[read.id.isin(photos.id)]
+        listed["lacks_text"] = ~listed.id.isin(read_table(given.searched).id)
+        features, vocabulary = building.with_text(features, vocabulary, read)
+        regions = pd.concat([boxes, read.assign(counted=False)])
 
     if (own := read_if_present(given.optional["own"].path)) is not None:
         features, vocabulary = building.with_own(features, vocabulary, own[own.id.isin(photos.id)])
@@ -116,6 +139,8 @@ def run(job: Job[Reads]) -> None:
         confidence=given.confidence,
         weights_sha256=detected.get("weights_sha256"),
         concepts=concepts,
+        detector_versions=detected.get("versions", []),
+        uneven_splits=uneven,
         note=" ".join(filter(None, [dataset["note"], detected.get("note")])),
         is_privacyalert=dataset["is_privacyalert"],
     )
@@ -123,15 +148,19 @@ def run(job: Job[Reads]) -> None:
     write_table(job.folder / "boxes.parquet", building.boxes_to_show(boxes, vocabulary))
     write_table(job.folder / "embeddings.parquet", embeddings)
     write_table(job.folder / "flagged.parquet", read_table(given.flagged))
+    # Ready detections get COCO's categories, whether or not their maker looked for people.
+    looked_for = detected["categories"] if detected["detector"] else boxes.category.unique()
+    obscured = to_obscure(photos.id, regions, features, vocabulary, vocabulary.person in looked_for)
+    write_table(job.extra("obscured.parquet"), obscured)
 
 
-def _split(job: Job[Reads]) -> tuple[Any, dict[str, Any]]:
+def _split(job: Job[Reads], photos: "pd.DataFrame") -> tuple["pd.DataFrame", dict[str, Any]]:
     """The photos with their splits, and what the next run must know to keep those."""
-    from privlens.core.storage import read_about, read_if_present, read_table
+    from privlens.core.storage import read_about, read_if_present
     from privlens.features import splits
 
     given, last = job.reads, job.previous / "photos.parquet"
-    photos, groups = read_table(given.examined), read_if_present(given.optional["groups"].path)
+    groups = read_if_present(given.optional["groups"].path)
     group = "" if groups is None else photos.id.map(groups.set_index("id").group).fillna("")
     earlier, ignores_groups = read_if_present(last), False
     if earlier is not None:

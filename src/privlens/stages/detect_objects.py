@@ -1,22 +1,30 @@
 """Detects the objects in each photo, once per photo and detector."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
 from privlens.core import plugins
-from privlens.core.boxes import STORED_CONFIDENCE
-from privlens.core.files import value_digest
+from privlens.core.errors import PrivlensError
+from privlens.core.files import value_digest, walk
 from privlens.core.fingerprints import results_digest
+from privlens.core.regions import STORED_CONFIDENCE
 from privlens.settings.kinds import DETECTORS
 from privlens.settings.loading import Settings
-from privlens.settings.plugins import keywords
+from privlens.settings.plugins import keywords, paths_in
+from privlens.settings.sections import stated_or_known
 from privlens.settings.vision import DetectorSettings, InferenceSettings, PluginDetector
-from privlens.stages.job import Code, Job, no_effect
+from privlens.stages.job import Code, Job, Sources, no_effect
 
+# Names what this code gives for a photo. Change it when that changes (docs/development.md).
+RESULTS = "version 1"
 FOLDER = "data/detect/{dataset}/objects"
 OUTPUTS = ("detections.parquet", "examined.parquet")
 LOG = "detect"
-PHOTOS_SEEN = "examined.parquet"
+SHARDS = "boxes"
+# Any other setting of a detector is part of the key only where it differs from its default.
+ALWAYS_IN_THE_KEY = ("kind", "max_boxes", "size", "iou", "revision")
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -32,13 +40,15 @@ class Reads:
 def reads(settings: Settings) -> Reads:
     detector, download = settings.detector, Path("data/download", settings.dataset)
     assert detector
-    adapter = ["privlens.vision.plugin_detector"] * isinstance(detector, PluginDetector)
+    code = [Code(detector.kind, DETECTORS[detector.kind].code)]
+    if isinstance(detector, PluginDetector):
+        code.append(Code("plug-in", "privlens.vision.detectors.plugin"))
     return Reads(
         located=download / "located.parquet",
         on_disk=download / "on_disk",
         # The threshold is applied to the stored boxes, by the features stage.
         detector=detector.model_copy(update={"confidence": STORED_CONFIDENCE}),
-        code=[Code(name) for name in (DETECTORS[detector.kind].code, *adapter)],
+        code=code,
         precision=settings.inference.precision,
         inference=settings.inference,
     )
@@ -50,36 +60,45 @@ def check(given: Reads) -> None:
 
 def run(job: Job[Reads]) -> None:
     from privlens.core.storage import read_about, read_table, write_parts, write_table
-    from privlens.vision.detection import DETECTIONS, all_boxes, detect_pending, examined
+    from privlens.vision.detectors.detection import detect, examined
+    from privlens.vision.region_tables import TABLE, all_regions
     from privlens.vision.shards import Shards
 
-    given, key = job.reads, _key(job)
-    photos, shards = read_table(given.located), Shards(job.folder, "boxes", key)
-    detect_pending(photos, shards, given.detector, given.inference, job.threads)
+    given, key = job.reads, shard_key(job.reads, job.sources)
+    photos, shards = read_table(given.located), Shards(job.folder, SHARDS, key)
+    pending = shards.pending(photos, job.outdated_shards)
+    log.info("detecting %d of %d photos", len(pending), len(photos))
+    if pending:
+        detect(pending, shards, given.detector, given.inference, job.threads)
+    if not shards.paths:
+        raise PrivlensError("every photo has vanished, and this detector has seen none of them")
     job.extra_outputs.extend(shards.paths)
-    about = read_about(shards.paths[0]) | {"detector": given.detector.model_dump(), "key": key}
-    write_parts(job.folder / "detections.parquet", DETECTIONS, all_boxes(shards, photos), **about)
+    detector = given.detector.model_dump()
+    if revisions := shards.noted("revision"):
+        detector["revision"] = revisions[0]
+    about = read_about(shards.paths[0])
+    about |= {"detector": detector, "key": key, "versions": shards.noted("versions")}
+    write_parts(job.folder / "detections.parquet", TABLE, all_regions(shards, photos), **about)
     write_table(job.folder / "examined.parquet", examined(shards, photos))
 
 
-def _key(job: Job[Reads]) -> str:
+def shard_key(given: Reads, sources: Sources) -> str:
     """All that decides a photo's boxes, besides the photo. Stored shards are found by it."""
-    detector = job.reads.detector
-    files = _weights_files(detector)
-    own_weights = list(filter(None, (job.sources.digest(file, replaceable=True) for file in files)))
-    return value_digest(
-        [
-            detector.model_dump(exclude={"confidence", "weights"}),
-            own_weights or getattr(detector, "weights", ""),
-            job.reads.precision,
-            *map(results_digest, job.reads.code),
-        ]
-    )
+    detector = given.detector
+    digests = (sources.digest(file, replaceable=True) for file in _weights_files(detector))
+    settings = stated_or_known(detector, ALWAYS_IN_THE_KEY)
+    parts = [
+        {name: value for name, value in settings.items() if name not in ("confidence", "weights")},
+        list(filter(None, digests)) or str(getattr(detector, "weights", "")),
+        given.precision,
+        *(results_digest(code.path) for code in given.code),
+    ]
+    return value_digest(parts if RESULTS == "version 1" else [*parts, RESULTS])
 
 
 def _weights_files(detector: DetectorSettings) -> list[Path]:
     if isinstance(detector, PluginDetector):
-        arguments = keywords(detector, plugins.load(detector.kind)).values()
-        return [value for value in arguments if isinstance(value, Path)]
+        paths = list(paths_in(keywords(detector, plugins.load(detector.kind))))
+        return [file for path in paths for file in (walk(path) if path.is_dir() else [path])]
     path = Path(getattr(detector, "weights", "")).expanduser()
     return sorted(path.glob("*.safetensors")) if path.is_dir() else [path]

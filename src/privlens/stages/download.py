@@ -1,24 +1,25 @@
 """Finds or fetches each listed photo, and records the reason for each that cannot be had."""
 
-import logging
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from privlens.core import plugins
 from privlens.core.files import source_digest, write_text
-from privlens.core.git import would_commit
 from privlens.datasets.base import Context, code_of
 from privlens.settings.datasets import DatasetSettings
 from privlens.settings.loading import Settings
 from privlens.settings.sections import DownloadSettings
-from privlens.stages.job import Code, Job, no_effect
+from privlens.stages.job import Code, Job, chosen, no_effect
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FOLDER = "data/download/{dataset}"
 # The second is not versioned: a clone fetches photos only when a job needs their pixels.
 OUTPUTS = ("located.parquet", "on_disk")
 LOG = "download"
 KEEPS_PREVIOUS = True
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Reads:
     max_megabytes: float
     allow_incomplete: bool
     pace: DownloadSettings = no_effect()
+    whole_dataset: DatasetSettings = no_effect()
 
 
 def reads(settings: Settings) -> Reads:
@@ -37,44 +39,69 @@ def reads(settings: Settings) -> Reads:
         labels=Path("data/dataset", settings.dataset, "labels.parquet"),
         name=settings.dataset,
         dataset=settings.source.for_listing(),
-        module=Code(code_of(settings.source)[0]),
+        module=chosen(code_of(settings.source))[0],
         max_megabytes=settings.download.max_megabytes,
         allow_incomplete=settings.download.allow_incomplete,
         pace=settings.download,
+        whole_dataset=settings.source,
     )
 
 
 def run(job: Job[Reads]) -> None:
     from privlens.core.progress import progress
-    from privlens.core.storage import read_table, write_table
-    from privlens.download.gathering import gather, spare
-    from privlens.download.losses import log_losses, require_enough
+    from privlens.core.storage import read_if_present, read_table, write_table
+    from privlens.download.gathering import refuse_garbled_paths, seen_before
 
-    given, last = job.reads, job.previous / "located.parquet"
+    given, module = job.reads, plugins.load(job.reads.module.path)
+    context = Context(given.name, timeout_seconds=given.pace.timeout_seconds)
     photos = read_table(given.labels).assign(detail="", sha256="")
-    listed_paths = set(photos.path) - {""}
-    if last.exists() and given.dataset.kind != "demo":  # its pictures cost nothing to compose
-        photos = spare(photos, read_table(last), job.finished_photos, job.sources.earlier)
+    listed_paths, before = set(photos.path) - {""}, read_if_present(job.previous / OUTPUTS[0])
+    if before is None or given.dataset.kind == "demo":  # its pictures cost nothing to compose
+        before = photos[:0]
+    seen = seen_before(photos, before, job.sources.earlier)
+    # No stage needs these photos again, and Flickr's vanish, so they are not asked for.
+    if not job.is_forced or given.dataset.has_ready_detections:
+        finished = seen[seen.sha256.isin(job.finished_photos)]
+        photos.loc[finished.index, ["path", "sha256"]] = finished
+
     wanted = (photos.sha256 == "") & (photos.lost == "")
-    make_photos = getattr(plugins.load(given.module), "make_photos", None)
-    is_ours = bool(make_photos) and not getattr(given.dataset, "root", None)
-    if make_photos and wanted.any():
-        make_photos(given.dataset, Context(given.name, timeout_seconds=given.pace.timeout_seconds))
+    if hasattr(module, "fetch") and wanted.any():
+        module.fetch(given.whole_dataset, context)
     paths = [Path(path) for path in photos.path[wanted]]
-    if not is_ours and (exposed := would_commit(paths)):
-        log.warning("git would commit photos such as %s. List them in .gitignore", exposed)
+    refuse_garbled_paths([path for path in paths if not path.exists()])
     photos.loc[wanted, "sha256"] = [
         "" if path.is_dir() else source_digest(path) or "" for path in progress("checking", paths)
     ]
     if not given.dataset.has_ready_detections:  # otherwise photos only illustrate the report
-        photos = gather(photos, given.pace)
-        log_losses(photos)
-        require_enough(given.name, photos, given.allow_incomplete)
+        photos = _download(job, photos, seen, context)
+
+    is_ours = given.dataset.brings_its_photos
     digests = dict(zip(photos.path, photos.sha256, strict=True))
     for path in sorted(p for p in {*listed_paths, *digests} if not Path(p).is_dir()):
         is_users = path in listed_paths and not is_ours
-        (job.sources.needed if is_users else job.sources.replaceable)[path] = (
-            digests.get(path) or None
-        )
+        sources = job.sources.needed if is_users else job.sources.replaceable
+        sources[path] = digests.get(path) or None
     write_table(job.folder / "located.parquet", photos.drop(columns="url"))
     write_text(job.folder / "on_disk", "")
+
+
+def _download(
+    job: Job[Reads], photos: "pd.DataFrame", seen: "pd.DataFrame", context: Context
+) -> "pd.DataFrame":
+    from privlens.download.gathering import gather, keep_vanished
+    from privlens.download.losses import MAY_PASS, log_losses, require_enough
+    from privlens.download.store import WITHOUT_SECRET
+
+    given = job.reads
+    is_signed = photos.url.str.startswith(WITHOUT_SECRET) & (photos.sha256 == "")
+    if is_signed.any():  # only the user's own list has their secrets
+        listed = plugins.load(given.module.path).load(given.dataset, context).photos
+        urls = {photo.id: photo.url for photo in listed}
+        photos.loc[is_signed, "url"] = photos.id[is_signed].map(urls).fillna("")
+    photos = gather(photos, given.pace, ask_again=job.is_forced)
+    # A stage that needs a photo's pixels waits for it, unless it is gone for good.
+    is_final = ~photos.lost[seen.index].isin(MAY_PASS) | seen.sha256.isin(job.finished_photos)
+    require_enough(given.name, keep_vanished(photos, seen[is_final]), given.allow_incomplete)
+    photos = keep_vanished(photos, seen)
+    log_losses(photos)
+    return photos

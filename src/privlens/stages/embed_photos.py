@@ -1,18 +1,22 @@
 """Embeds each photo's views, once per photo, encoder and detector."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
+from privlens.core.errors import PrivlensError
 from privlens.core.files import value_digest
-from privlens.core.fingerprints import results_digest
 from privlens.settings.loading import Settings
 from privlens.settings.vision import ConceptSettings, InferenceSettings
 from privlens.stages.job import Job, no_effect
 
+# Names what this code gives for a photo. Change it when that changes (docs/development.md).
+RESULTS = "ff7d9765855272e16e31e610aa4f34b5a9fccf44a4c9331119a1ae6784865aec"
 FOLDER = "data/detect/{dataset}/embeddings"
 OUTPUTS = ("embedded.parquet",)
 LOG = "embed"
-PHOTOS_SEEN = "embedded.parquet"
+SHARDS = "views"
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -39,16 +43,30 @@ def reads(settings: Settings) -> Reads:
 
 def run(job: Job[Reads]) -> None:
     from privlens.core.storage import read_about, read_table, write_table
-    from privlens.vision.concepts import embedding
+    from privlens.vision.concepts.embedding import embed
+    from privlens.vision.region_tables import by_digest
     from privlens.vision.shards import Shards
 
     given = job.reads
     photos = read_table(given.examined).query("lost == ''")
-    # The detector's key covers the crops and the precision.
-    key = [given.encoder.weights, given.encoder.revision, read_about(given.detections)["key"]]
-    shards = Shards(job.folder, "views", value_digest([*key, results_digest(embedding.__name__)]))
-    detections = read_table(given.detections)
-    embedding.embed_pending(photos, detections, shards, given.encoder, given.inference, job.threads)
+    shards = Shards(job.folder, SHARDS, shard_key(given, read_about(given.detections)["key"]))
+    pending = shards.pending(photos, job.outdated_shards)
+    log.info("embedding %d of %d photos", len(pending), len(photos))
+    if pending:
+        objects = by_digest(read_table(given.detections), photos)
+        embed(pending, objects, shards, given.encoder, given.inference, job.threads)
+    embedded = photos[photos.sha256.isin(shards.held())]
+    if embedded.empty:
+        raise PrivlensError("every photo has vanished. Set the dataset's 'concepts' to false")
     job.extra_outputs.extend(shards.paths)
-    names = sorted(path.name for path in shards.paths)
-    write_table(job.folder / "embedded.parquet", photos[["id", "sha256"]], shards=names)
+    write_table(
+        job.folder / "embedded.parquet",
+        embedded[["id", "sha256"]],
+        shards=sorted(path.name for path in shards.paths),
+        **{fact: shards.noted(fact) for fact in ("revision", "precision", "versions")},
+    )
+
+
+def shard_key(given: Reads, detector_key: str) -> str:
+    """The detector's key covers the crops and the precision."""
+    return value_digest([given.encoder.weights, given.encoder.revision, detector_key, RESULTS])

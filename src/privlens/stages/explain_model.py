@@ -1,4 +1,6 @@
-"""Explains one trained model. Its first seed gets Shapley values for every test photo."""
+"""Explains one trained model. Shapley values cover every test photo for a row's first seed, and
+for all seeds of the headline's row.
+"""
 
 import logging
 from dataclasses import dataclass
@@ -9,7 +11,7 @@ from privlens.models.fast import code_of_row, model_code
 from privlens.settings.kinds import EXPLAINERS
 from privlens.settings.loading import Settings, seed_of
 from privlens.settings.sections import ExplainSettings
-from privlens.stages.job import Code, Job
+from privlens.stages.job import Code, Job, chosen
 
 FOLDER = "data/explain/{dataset}/{model}/{run}"
 OUTPUTS = ("attributions.parquet", "explained.parquet")
@@ -23,7 +25,7 @@ class Reads:
     weights: Path
     row: str
     seed: int | None
-    is_first_seed: bool
+    every_test_photo: bool
     explain: ExplainSettings
     model_code: list[Code]
     fast: bool
@@ -38,13 +40,11 @@ def reads(settings: Settings, model: str, run: str) -> Reads:
         weights=Path("data/train", settings.dataset, model, run, "weights.safetensors"),
         row=model,
         seed=seed_of(run),
-        is_first_seed=run == settings.runs(model)[0],
+        every_test_photo=run == settings.runs(model)[0] or model == settings.headline,
         explain=settings.explain,
-        model_code=[
-            Code(name) for name in code_of_row(settings.models, model, settings.fast_models)
-        ],
+        model_code=chosen(code_of_row(settings.models, model, settings.fast_models)),
         fast=code != model_code(kind, fast=False),
-        explainer_code=[Code(EXPLAINERS[name].code) for name in settings.explain.explainer_kinds],
+        explainer_code=[Code(n, EXPLAINERS[n].code) for n in settings.explain.explainer_kinds],
     )
 
 
@@ -58,25 +58,32 @@ def run(job: Job[Reads]) -> None:
     import pandas as pd
 
     from privlens.core.storage import write_table
+    from privlens.core.version import loaded_versions
     from privlens.explain.dataset import explain_dataset
+    from privlens.explain.explainers import files_of
     from privlens.features.feature_set import FeatureSet
     from privlens.models.cpu import prepare_cpu
-    from privlens.models.store import SkippedRow, load_model
+    from privlens.models.store import SkippedRow, files_named, load_model
 
     prepare_cpu()
     given = job.reads
     try:
-        trained = load_model(given.weights, given.model_code, given.fast)
+        trained = load_model(given.weights, [code.kind for code in given.model_code], given.fast)
     except SkippedRow:
         for name in OUTPUTS:
             write_table(job.folder / name, pd.DataFrame({"id": []}))
         return
+    assert trained.row
+    for file in [*files_named(trained.row), *files_of(given.explain.explainers)]:
+        job.sources.watch_contents(file)
     data = FeatureSet.read(given.features[0])
-    with plugins.blamed_on(given.model_code[0]):
-        record = explain_dataset(trained, data, given.explain, given.is_first_seed)
+    with plugins.blamed_on(given.model_code[0].path):
+        record = explain_dataset(trained, data, given.explain, given.every_test_photo)
     which = {"model": given.row, "seed": given.seed}
     photos, about = record.facts()
     write_table(job.folder / "attributions.parquet", record.attributions(), **which)
-    write_table(job.folder / "explained.parquet", photos, **which, **about)
+    write_table(
+        job.folder / "explained.parquet", photos, **which, **about, versions=loaded_versions()
+    )
     if wide := (photos.gap > given.explain.max_gap).sum():
         log.warning("%s: %d photos keep a gap above %g", given.row, wide, given.explain.max_gap)

@@ -7,7 +7,7 @@ from privlens.core import plugins
 from privlens.datasets.base import Context, Detection, Ready, code_of
 from privlens.settings.datasets import DatasetSettings
 from privlens.settings.loading import Settings
-from privlens.stages.job import Code, Job, no_effect
+from privlens.stages.job import Code, Job, chosen, no_effect
 
 FOLDER = "data/detect/{dataset}/objects"
 OUTPUTS = ("detections.parquet", "examined.parquet")
@@ -20,14 +20,16 @@ class Reads:
     dataset: DatasetSettings
     code: list[Code]
     timeout_seconds: float = no_effect()
+    name: str = no_effect()
 
 
 def reads(settings: Settings) -> Reads:
     return Reads(
         located=Path("data/download", settings.dataset, "located.parquet"),
         dataset=settings.source.for_listing(with_detections=True),
-        code=[Code(name) for name in code_of(settings.source)],
+        code=chosen(code_of(settings.source)),
         timeout_seconds=settings.download.timeout_seconds,
+        name=settings.dataset,
     )
 
 
@@ -35,17 +37,19 @@ def run(job: Job[Reads]) -> None:
     import pandas as pd
 
     from privlens.core.storage import read_table, write_table
+    from privlens.download.losses import with_missing
 
     given = job.reads
     photos = read_table(given.located)
     context = Context(watch=job.sources.watch, timeout_seconds=given.timeout_seconds)
-    ready: Ready = plugins.load(given.code[0]).read_detections(given.dataset, photos, context)
+    ready: Ready = plugins.load(given.code[0].path).read_detections(given.dataset, photos, context)
+    photos, note = with_missing(given.name, photos, ready.without_entry, given.dataset.missing)
     write_table(
         job.folder / "detections.parquet",
         pd.DataFrame(ready.detections, columns=Detection._fields),
         categories=ready.categories,
         detector=None,
-        note=ready.note,
+        note=" ".join(filter(None, [ready.note, note])),
     )
     examined = photos.assign(photo_width=0, photo_height=0, precision="")
     write_table(job.folder / "examined.parquet", examined)

@@ -1,16 +1,25 @@
 """What a stage is handed, and the marks with which it declares what it reads."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from privlens.core.files import source_digest
+from privlens.core.files import source_digest, walk
 
 Reads = TypeVar("Reads")
 
 
-class Code(str):
-    """An import path that the settings chose. Its source is part of the recipe."""
+@dataclass(frozen=True)
+class Code:
+    """Code that the settings chose. Receipts know it by its kind, so that it can be moved."""
+
+    kind: str
+    path: str  # to import it by
+
+
+def chosen(paths: Mapping[str, str]) -> list[Code]:
+    return [Code(kind, path) for kind, path in paths.items()]
 
 
 @dataclass(frozen=True)
@@ -40,6 +49,11 @@ class Sources:
         self.needed[str(path)] = source_digest(path)
         return path
 
+    def watch_contents(self, path: Path) -> None:
+        """A file's bytes, or those of all files in a folder."""
+        for file in walk(path) if self.watch(path).is_dir() else ():
+            self.watch(file)
+
     def digest(self, path: Path, replaceable: bool = False) -> str | None:
         """Watch a file, and give its hash, or the one that it had."""
         digest = source_digest(path) or self.earlier.get(str(path))
@@ -56,6 +70,10 @@ class Job(Generic[Reads]):
     previous: Path = Path("none")
     # The hashes of the photos that no network has to look at again.
     finished_photos: frozenset[str] = frozenset()
+    # Whether it was asked to run, by `--forcerun` or the like, whatever its receipt says.
+    is_forced: bool = False
+    # What it stored with the same settings, before its `RESULTS` was changed.
+    outdated_shards: list[Path] = field(default_factory=list)
     # Filled in by the stage, for its receipt.
     sources: Sources = field(default_factory=Sources)
     extra_outputs: list[Path] = field(default_factory=list)

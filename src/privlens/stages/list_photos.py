@@ -9,7 +9,7 @@ from privlens.core.errors import PrivlensError
 from privlens.datasets.base import MAX_PHOTOS, Context, Dataset, Flagged, code_of
 from privlens.settings.datasets import DatasetSettings
 from privlens.settings.loading import Settings
-from privlens.stages.job import Code, Job, no_effect
+from privlens.stages.job import Code, Job, chosen, no_effect
 
 FOLDER = "data/dataset/{dataset}"
 OUTPUTS = ("labels.parquet", "flagged.parquet")
@@ -27,7 +27,7 @@ class Reads:
 
 def reads(settings: Settings) -> Reads:
     source = settings.source
-    code = [Code(name) for name in code_of(source)]
+    code = chosen(code_of(source))
     return Reads(settings.dataset, source.for_listing(), code, settings.download.timeout_seconds)
 
 
@@ -37,23 +37,26 @@ def run(job: Job[Reads]) -> None:
     from privlens.core.storage import write_table
     from privlens.datasets.own_features import read_own_features
     from privlens.datasets.tables import optional_tables
+    from privlens.download.store import without_secret
 
     given = job.reads
     context = Context(given.name, job.sources.watch, given.timeout_seconds)
-    dataset: Dataset = plugins.load(given.code[0]).load(given.dataset, context)
+    dataset: Dataset = plugins.load(given.code[0].path).load(given.dataset, context)
     if len(dataset.photos) > MAX_PHOTOS:
         raise PrivlensError(f"{given.name}: more than the limit of {MAX_PHOTOS:,} photos")
     if unknown := [name for name in given.dataset.subgroups if name not in dataset.subgroups]:
         raise PrivlensError(f"{given.name}: it has no column '{unknown[0]}' for subgroups")
     # Sorted, so that no result depends on the order of a manifest's rows.
     photos = pd.DataFrame(sorted(dataset.photos))
-    tables = optional_tables(dataset)
+    photos["url"] = photos.url.map(without_secret)
+    tables, notes = optional_tables(dataset), [dataset.note]
     if given.dataset.features:
         path = job.sources.watch(Path(given.dataset.features).expanduser())
-        tables["own"] = read_own_features(path, photos.id[photos.lost == ""].tolist())
+        tables["own"], note = read_own_features(path, photos.id[photos.lost == ""].tolist())
+        notes.append(note)
     for name, table in tables.items():
         write_table(job.extra(f"{name}.parquet"), table, votes=given.dataset.votes)
-    about = {"note": dataset.note, "is_privacyalert": dataset.is_privacyalert}
+    about = {"note": " ".join(filter(None, notes)), "is_privacyalert": dataset.is_privacyalert}
     write_table(job.folder / "labels.parquet", photos, **about)
     flagged = pd.DataFrame(dataset.flagged, columns=Flagged._fields)
     write_table(job.folder / "flagged.parquet", flagged)

@@ -1,17 +1,20 @@
 """Finds the text and codes in each photo, once per photo and detector."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
 from privlens.core.files import value_digest
-from privlens.core.fingerprints import results_digest
 from privlens.settings.loading import Settings
 from privlens.stages.job import Job
 
+# Names what this code gives for a photo. Change it when that changes (docs/development.md).
+RESULTS = "text 1"
 FOLDER = "data/detect/{dataset}/text"
 OUTPUTS = ("read.parquet", "searched.parquet")
 LOG = "text"
-PHOTOS_SEEN = "searched.parquet"
+SHARDS = "places"
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -32,15 +35,24 @@ def reads(settings: Settings) -> Reads:
 
 def run(job: Job[Reads]) -> None:
     from privlens.core.storage import read_about, read_table, write_parts, write_table
-    from privlens.vision.detection import DETECTIONS, all_boxes
+    from privlens.vision.region_tables import TABLE, all_regions, by_digest
     from privlens.vision.shards import Shards
-    from privlens.vision.text import reading
 
     given = job.reads
     photos = read_table(given.examined).query("lost == ''")
-    key = value_digest([read_about(given.detections)["key"], results_digest(reading.__name__)])
-    shards = Shards(job.folder, "places", key)
-    reading.read_pending(photos, read_table(given.detections), shards, job.threads)
+    shards = Shards(job.folder, SHARDS, shard_key(given, read_about(given.detections)["key"]))
+    pending = shards.pending(photos, job.outdated_shards)
+    log.info("reading %d of %d photos", len(pending), len(photos))
+    if pending:
+        from privlens.vision.text.reading import read  # only now are its networks needed
+
+        read(pending, by_digest(read_table(given.detections), photos), shards, job.threads)
     job.extra_outputs.extend(shards.paths)
-    write_parts(job.folder / "read.parquet", DETECTIONS, all_boxes(shards, photos))
-    write_table(job.folder / "searched.parquet", photos[["id", "sha256"]])
+    found, versions = all_regions(shards, photos), shards.noted("versions")
+    write_parts(job.folder / "read.parquet", TABLE, found, versions=versions)
+    searched = photos[photos.sha256.isin(shards.held())]
+    write_table(job.folder / "searched.parquet", searched[["id", "sha256"]])
+
+
+def shard_key(_: Reads, detector_key: str) -> str:
+    return value_digest([detector_key, RESULTS])

@@ -8,6 +8,8 @@ from privlens.settings.vision import ConceptSettings
 from privlens.stages.job import Job
 from privlens.vision.concepts.prompts import DEFAULT_FILE, PromptSet, read_prompts
 
+# Names what this code gives for a photo. Change it when that changes (docs/development.md).
+RESULTS = "version 1"
 FOLDER = "data/detect/{dataset}/concepts"
 OUTPUTS = ("concepts.parquet",)
 LOG = "concepts"
@@ -31,12 +33,15 @@ def reads(settings: Settings) -> Reads:
 def run(job: Job[Reads]) -> None:
     import pandas as pd
 
-    from privlens.core.storage import read_table, write_table
+    from privlens.core.storage import read_about, read_table, write_table
     from privlens.vision.concepts.embedding import stored_views
     from privlens.vision.concepts.scorer import Scorer
 
     given = job.reads
-    scorer, photos = Scorer(given.encoder, given.prompts), read_table(given.embedded)
+    embedded, encoder = read_about(given.embedded), given.encoder
+    if embedded.get("revision"):  # the commit that a branch stood for
+        encoder = encoder.model_copy(update={"revision": embedded["revision"][0]})
+    scorer, photos = Scorer(encoder, given.prompts), read_table(given.embedded)
     by_digest = {
         sha256: (scorer(views), views[0].copy()) for sha256, views in stored_views(given.embedded)
     }
@@ -44,6 +49,7 @@ def run(job: Job[Reads]) -> None:
     write_table(
         job.folder / "concepts.parquet",
         pd.DataFrame({"id": photos.id, "scores": scores, "embedding": whole}),
-        settings=given.encoder.model_dump(exclude={"vocabulary"}),
+        settings=encoder.model_dump(exclude={"vocabulary"}),
         prompts=given.prompts.model_dump(),
+        **{fact: embedded.get(fact, []) for fact in ("precision", "versions")},
     )

@@ -3,14 +3,20 @@
 import logging
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from privlens.core.errors import PrivlensError
 from privlens.core.plugins import is_import_path
 from privlens.models.fast import code_of_row, model_code
 from privlens.settings.loading import Settings, seed_of
 from privlens.settings.models import ModelSettings, TrainedSettings
-from privlens.stages.job import Code, IfPresent, Job
+from privlens.stages.job import Code, IfPresent, Job, chosen
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from privlens.features.feature_set import FeatureSet
+    from privlens.models.training import Training
 
 FOLDER = "data/train/{dataset}/{model}/{run}"
 OUTPUTS = ("weights.safetensors", "predictions.parquet")
@@ -38,7 +44,7 @@ def reads(settings: Settings, model: str, run: str) -> Reads:
         row=model,
         seed=seed_of(run),
         model=row,
-        code=[Code(name) for name in code_of_row(settings.models, model, settings.fast_models)],
+        code=chosen(code_of_row(settings.models, model, settings.fast_models)),
         fast=code != model_code(row.kind, fast=False),
     )
 
@@ -52,38 +58,49 @@ def check(given: Reads) -> None:
 
 def run(job: Job[Reads]) -> None:
     from privlens.core.storage import write_table
+    from privlens.core.version import loaded_versions
     from privlens.features.feature_set import FeatureSet
+    from privlens.models.adapted import dropped
     from privlens.models.cpu import prepare_cpu
-    from privlens.models.store import WEIGHTS, load_model, save_model, save_skipped
-    from privlens.models.training import own_predictions, reason_to_skip, train
+    from privlens.models.store import WEIGHTS, files_named, load_model, save_model, save_skipped
+    from privlens.models.training import left_out, own_predictions, reason_to_skip, train
 
     prepare_cpu()
     given = job.reads
     data, source = FeatureSet.read(given.features[0]), None
     predictions = data.photos[["id"]]
     about: dict[str, Any] = {"model": given.row, "seed": given.seed}
-    if reason := reason_to_skip(given.model, data):
-        save_skipped(job.folder / WEIGHTS, reason)
-        return write_table(job.folder / "predictions.parquet", predictions[:0], skipped=reason)
     if isinstance(given.model, TrainedSettings):
         path = Path(given.model.weights).expanduser()
-        source = load_model(
-            job.sources.watch(path / WEIGHTS if path.is_dir() else path), given.code
-        )
+        path = job.sources.watch(path / WEIGHTS if path.is_dir() else path)
+        source = load_model(path, [code.kind for code in given.code])
+    for file in files_named(given.model):
+        job.sources.watch_contents(file)
+    if reason := reason_to_skip(given.model, data, source):
+        save_skipped(job.folder / WEIGHTS, reason)
+        return write_table(job.folder / "predictions.parquet", predictions[:0], skipped=reason)
     training = train(data, given.model, given.seed or 0, given.fast, source)
-    predictions = predictions.assign(probability=own_predictions(training.trained, data))
+    predictions = predictions.assign(
+        probability=own_predictions(training.trained, data),
+        left_out=left_out(given.model, data, source),
+        validated=training.validated(),
+    )
     save_model(job.folder / WEIGHTS, training.trained)
     if is_import_path(given.model.kind):
         _require_same_when_loaded(job, data, predictions.probability)
+    shown = data.vocabulary.seen_by(given.model.inputs)
     about |= {
         "validation": training.validation(),
         "thresholds": [f.threshold for f in training.fits],
+        "may_have_seen_the_photos": bool(source and not source.seen),
+        "dropped": [shown.names[index] for index in dropped(given.model.drop, shown)],
+        "versions": loaded_versions(),
     }
     about |= _write_details(job, data, training)
     write_table(job.folder / "predictions.parquet", predictions, **about)
 
 
-def _write_details(job: Job[Reads], data: Any, training: Any) -> dict[str, Any]:
+def _write_details(job: Job[Reads], data: "FeatureSet", training: "Training") -> dict[str, Any]:
     """The tables that only some rows have. Returns further facts for the report."""
     import pandas as pd
     import torch
@@ -110,16 +127,18 @@ def _write_details(job: Job[Reads], data: Any, training: Any) -> dict[str, Any]:
     words, is_poor = transferred.overlap(x)
     if is_poor:
         log.warning("%s: a poor overlap: only %s", job.reads.row, words)
-    return {"overlap": words and f"{'a poor overlap: only ' * is_poor}{words}"}
+    return {"overlap": f"a poor overlap: only {words}" if is_poor else words}
 
 
-def _require_same_when_loaded(job: Job[Reads], data: Any, probability: Any) -> None:
+def _require_same_when_loaded(
+    job: Job[Reads], data: "FeatureSet", probability: "pd.Series"
+) -> None:
     import numpy as np
 
     from privlens.models.store import load_model
     from privlens.models.training import own_predictions
 
-    again = own_predictions(load_model(job.folder, job.reads.code), data)
+    again = own_predictions(load_model(job.folder, [job.reads.model.kind]), data)
     if not np.allclose(again, probability, atol=1e-5):
         raise PrivlensError(
             f"{job.reads.model.kind}: predicts differently once saved and loaded. Keep all that it "

@@ -3,13 +3,16 @@
 import logging
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from privlens.report.places import best_page
 from privlens.settings.loading import Settings
 from privlens.settings.models import ModelSettings
 from privlens.settings.sections import ReportSettings
 from privlens.stages.job import IfPresent, Job
+
+if TYPE_CHECKING:
+    from privlens.report.analysis.results import Results
 
 FOLDER = "reports/{dataset}"
 OUTPUTS = (
@@ -21,7 +24,7 @@ OUTPUTS = (
 )
 LOG = "report"
 KEEPS_PREVIOUS = True
-OF_SOME_DATASETS = ("judgements", "subgroups")
+EXTRA_FEATURES = ("obscured", "judgements", "subgroups")
 OF_SOME_ROWS = ("losses", "tried", "judged")
 log = logging.getLogger(__name__)
 
@@ -37,6 +40,7 @@ class Reads:
     models: dict[str, ModelSettings]
     report: ReportSettings
     shown_settings: dict[str, Any]
+    headline: str | None
 
 
 def reads(settings: Settings) -> Reads:
@@ -55,10 +59,7 @@ def reads(settings: Settings) -> Reads:
             for row in settings.rows
         },
         optional=[
-            *(
-                IfPresent(Path("data/features", name, f"{file}.parquet"))
-                for file in OF_SOME_DATASETS
-            ),
+            *(IfPresent(Path("data/features", name, f"{file}.parquet")) for file in EXTRA_FEATURES),
             *(
                 IfPresent(Path("data/train", name, row, run, f"{file}.parquet"))
                 for row in settings.rows
@@ -75,16 +76,27 @@ def reads(settings: Settings) -> Reads:
             "seeds": [seed for seed in settings.seeds if seed not in source.skip_seeds],
             "explain": settings.explain.model_dump(),
         },
+        headline=settings.headline,
     )
 
 
 def run(job: Job[Reads]) -> None:
-    from privlens.report.results import Results
     from privlens.report.writing import write_report
 
-    given = job.reads
-    results = Results.read(
-        given.name, given.models, given.report, given.features[0], given.runs, given.skipped
-    )
-    job.extra_outputs.extend(write_report(results, job.folder, given.shown_settings))
+    results = read_results(job.reads)
+    job.extra_outputs.extend(write_report(results, job.folder, job.reads.shown_settings))
     log.warning("The report is ready: %s", best_page(job.folder))
+
+
+def read_results(given: Reads) -> "Results":
+    from privlens.report.analysis.results import Results
+
+    return Results.read(
+        given.name,
+        given.models,
+        given.report,
+        given.features[0],
+        given.runs,
+        given.skipped,
+        given.headline,
+    )

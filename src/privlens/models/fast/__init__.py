@@ -36,13 +36,13 @@ def model_code(kind: str, fast: bool = True) -> str:
     return plain
 
 
-def code_of_row(rows: Mapping[str, ModelSettings], row: str, fast: bool) -> list[str]:
-    """All the code that a row may run. Weights from elsewhere may be of any kind that is built in,
-    or that another row names."""
+def code_of_row(rows: Mapping[str, ModelSettings], row: str, fast: bool) -> dict[str, str]:
+    """By kind, all the code that a row may run. Weights from elsewhere may be of any kind that is
+    built in, or that another row names."""
     kinds = [rows[row].kind]
     if rows[row].kind == "trained":
         kinds += [*MODELS.built_in, *(other.kind for other in rows.values())]
-    return list(dict.fromkeys(model_code(kind, fast) for kind in kinds))
+    return {kind: model_code(kind, fast) for kind in kinds}
 
 
 @cache
