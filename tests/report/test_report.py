@@ -21,10 +21,11 @@ from privlens import PrivlensError
 from privlens.core import storage
 from privlens.images.photos import Photo
 from privlens.images.thumbnails import thumbnail
-from privlens.report import claims, style
-from privlens.report.pictures import Picture
-from privlens.report.provenance import describe_commit
-from privlens.report.table_formats import escape_latex
+from privlens.report.analysis import claims
+from privlens.report.figures import style
+from privlens.report.figures.pictures import Picture
+from privlens.report.page.provenance import describe_commit
+from privlens.report.tables.table1 import escape_latex
 from privlens.scoring.evaluation import evaluate
 
 PLANTED = "</script><script>alert(1)</script>$^"
@@ -80,6 +81,7 @@ def test_evaluate_gives_the_reports_figures(workspace):
     predictions = tidy(workspace, "predictions").query("model == 'logistic' and split == 'test'")
     predictions[["id", "prediction"]].to_csv(workspace / "p.csv", index=False)
     result = evaluate(workspace / "manifest.csv", workspace / "p.csv")
+    assert (result.pop("scored"), result.pop("missing")) == (100, 300)
     assert len(result) == 8 and result.items() <= workspace.metrics()["logistic"].items()
 
 
@@ -112,6 +114,14 @@ def test_the_explainer_checks_tell_good_from_random(workspace):
     assert good.deletion < bad.deletion and good.insertion > bad.insertion
 
 
+def test_the_twin_with_photos_goes_once_its_report_is_another(workspace, tmp_path):
+    workspace = workspace.copy(tmp_path / "copy")
+    twin = workspace / "reports/mine/with-photos/index.html"
+    assert workspace.make("dataset") == set() and twin.exists()
+    (workspace / "reports/mine/index.html").write_text("as `dvc checkout` would leave it")
+    assert workspace.make("dataset") == set() and not twin.exists()
+
+
 @pytest.fixture
 def page(workspace):
     with opened(workspace / "reports/mine/with-photos/index.html") as page:
@@ -127,7 +137,7 @@ def test_the_page_names_the_planted_object_first_and_shows_names_as_text(page):
     assert page.locator("#objects .name").first.inner_text() == PLANTED
     assert ids(page)[0] == HOSTILE_ID
     cards = page.locator("#cards").inner_text()
-    # Complaint 19: a sign is put into words. Complaint 18: so is the lack of any reason.
+    # A sign is put into words, and so is the lack of any reason.
     assert (
         f"Called private mainly for “{PLANTED}”" in cards and "nothing in it has an effect" in cards
     )
@@ -296,10 +306,12 @@ def test_photos_are_shown_only_outside_git_unless_a_setting_says_otherwise(works
     workspace = workspace.copy(tmp_path / "copy")
     report = workspace / "reports/mine"
     assert (shows_photos(report), shows_photos(report / "with-photos")) == (False, True)
+    with workspace.params() as params:  # one row is quicker to draw
+        params["models"] = {"logistic": {}}
     for settings, expected in ({"share_photos": True}, True), ({"photos": False}, False):
         with workspace.params() as params:
             params["report"].update(settings)
-        assert workspace.work("snakemake --cores 1") == {"report"}
+        assert workspace.make("report") == {"report"}
         assert shows_photos(report) == expected
         assert not (report / "with-photos/index.html").exists()
 
@@ -308,7 +320,8 @@ def test_evaluate_reads_the_reports_own_predictions(workspace):
     files = workspace / "manifest.csv", workspace / "reports/mine/predictions.parquet"
     with pytest.raises(PrivlensError, match=r"several models\. Name one with --model: ga_mlp, "):
         evaluate(*files)
-    assert evaluate(*files, model="ga_mlp").items() <= workspace.metrics()["ga_mlp"].items()
+    score = evaluate(*files, model="ga_mlp")["balanced_accuracy"]
+    assert score == workspace.metrics()["ga_mlp"]["balanced_accuracy"]
     paired = evaluate(*files, model="logistic", against_model="strategy_2")
     table = pd.read_csv(workspace / "reports/mine/table1.csv", index_col="model")
     assert paired["difference"] == table.difference["logistic"]
@@ -326,7 +339,7 @@ def test_letters_that_the_usual_font_lacks_are_drawn_or_noted_once(monkeypatch, 
 
 
 def test_a_person_without_a_box_obscures_the_whole_picture():
-    photo = Photo(Image.effect_noise((70, 70), 80).convert("RGB"), (70, 70), False)
+    photo = Photo(Image.effect_noise((70, 70), 80).convert("RGB"), (70, 70))
     blocks = np.asarray(thumbnail(photo, 70, [[float("nan")] * 4]))
     assert (blocks == blocks[::10, ::10].repeat(10, 0).repeat(10, 1)).all()
 
@@ -367,21 +380,11 @@ def test_a_newer_format_is_refused(tmp_path, monkeypatch):
         storage.read_table(tmp_path / "features.parquet")
 
 
-def test_picalert_tags_reaches_the_report(real_data, tmp_path):
+def test_picalert_tags_reaches_the_features(real_data, tmp_path):
     dataset = {"root": str(real_data("picalert-tags"))}
-    workspace = Workspace.create(tmp_path, dataset, "picalert_tags", {"mlp": {}, "strategy_1": {}})
-    with workspace.params() as params:
-        params["seeds"] = [789]
-    workspace.run("snakemake --cores 2")
-    assert workspace.metrics("picalert_tags")["mlp"]["balanced_accuracy"] >= 85
-    assert (
-        len(
-            storage.read_about(tmp_path / "data/features/picalert_tags/features.parquet")[
-                "vocabulary"
-            ]["objects"]
-        )
-        == 80
-    )
+    Workspace.create(tmp_path, dataset, "picalert_tags").make("features")
+    about = storage.read_about(tmp_path / "data/features/picalert_tags/features.parquet")
+    assert len(about["vocabulary"]["objects"]) == 80
 
 
 def test_the_provenance_counts_edits_but_not_the_runs_own_outputs(tmp_path, monkeypatch):

@@ -53,13 +53,14 @@ def write_judgements(workspace):
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     dataset = {"manifest": "m.csv", "detections": "d.csv", "features": "own.parquet"}
-    dataset |= {"subgroups": ["region", "place"], "folds": 2}
+    dataset |= {"subgroups": ["region", "place"], "folds": 2, "missing": "empty"}
     workspace = Workspace.create(tmp_path_factory.mktemp("study"), dataset, models=MODELS)
     write_judgements(workspace)
     with workspace.params() as params:
         params["report"].update(baseline="logistic", names={"tuned": "Trees & <b>"})
         params["report"].update(figure_models=["no_person"], figure_photos=["p007", "p001"])
-    workspace.printed = workspace.run("snakemake --cores 2")
+    workspace.make("report")
+    workspace.printed = (workspace / "reports/mine/details/summary.txt").read_text()
     return workspace
 
 
@@ -148,9 +149,13 @@ def test_the_page_of_a_study_without_photos(study):
 
 def test_features_alone_and_weights_from_another_dataset(study, tmp_path):
     study = study.copy(tmp_path / "copy")
-    pd.read_csv(study / "m.csv").groupby("id").label.max().to_csv(study / "labels.csv")
+    # Under other ids, as if they were other photos.
+    labels = pd.read_csv(study / "m.csv").groupby("id").label.max()
+    labels.add_prefix("new-").to_csv(study / "labels.csv")
+    own = pd.read_parquet(study / "own.parquet")
+    own.assign(id="new-" + own.id).to_parquet(study / "new.parquet")
     with study.params() as params:
-        params["datasets"]["alone"] = {"manifest": "labels.csv", "features": "own.parquet"}
+        params["datasets"]["alone"] = {"manifest": "labels.csv", "features": "new.parquet"}
         moved = {"kind": "trained", "weights": "data/train/mine/logistic/fixed"}
         params.update(dataset="alone", report={})
         params["models"] = {
@@ -159,7 +164,8 @@ def test_features_alone_and_weights_from_another_dataset(study, tmp_path):
             "personal": {},
             "no_person": MODELS["no_person"],
         }
-    printed = " ".join(study.run("snakemake --cores 2").split())
+    study.make("report")
+    printed = " ".join((study / "reports/alone/details/summary.txt").read_text().split())
     assert (
         list(study.metrics("alone")) == ["moved"]
         and study.metrics("alone")["moved"]["roc_auc"] > 55

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from privlens.features.splits import across_splits
+from privlens.download.losses import reasons
 from privlens.features.vocabulary import MANY_CATEGORIES
-from privlens.report.analysis import Analysis
-from privlens.report.results import IG, Results
+from privlens.report.analysis.attribution import beats_chance
+from privlens.report.analysis.overview import Analysis
+from privlens.report.analysis.results import IG, Results
 from privlens.report.words import ablation_in_words
 from privlens.scoring.uncertainty import tiny_class
 
-INFLATES = ", which inflates the scores."
+NAMED = 8  # in a list within a sentence
 
 
 def findings(results: Results, analysis: Analysis) -> list[str]:
@@ -25,20 +26,22 @@ def further_findings(results: Results, analysis: Analysis) -> list[str]:
     return [sentence for part in parts for sentence in part(results, analysis)]
 
 
-def cautions(results: Results) -> Iterator[str]:
+def cautions(results: Results, analysis: Analysis) -> Iterator[str]:
     """What a reader must know before trusting the scores."""
-    photos = results.data.photos
     if warning := tiny_class(results.labels[results.test]):
         yield warning
-    if lost := len(results.data.lost):
-        yield f"{lost:,} of {lost + len(photos):,} photos were lost and are left out."
-    if across := across_splits(photos, "sha256"):
-        yield f"Of the photos with identical bytes, {across:,} groups lie across splits{INFLATES}"
-    if across := across_splits(photos, "group"):
-        yield f"{across:,} of the manifest's groups lie across splits{INFLATES}"
+    if lost := losses_in_words(results):
+        yield lost
+    if uneven := results.data.about["uneven_splits"]:
+        yield uneven
     for name, runs in results.runs.items():
+        if remark := analysis.table.remark[name]:
+            yield f"{results.title(name)}: {remark}."
         if overlap := runs[0].training.get("overlap"):
             yield f"{results.title(name)} was trained elsewhere: {overlap}."
+    for what, used in precisions(results).items():
+        if len(used) > 1:
+            yield f"The {what} were computed in more than one precision: {' and '.join(used)}."
     if len(results.data.vocabulary.own) > MANY_CATEGORIES:
         yield f"With over {MANY_CATEGORIES} features, only a sample of photos is explained."
     for reason in dict.fromkeys(results.skipped.values()):
@@ -46,19 +49,56 @@ def cautions(results: Results) -> Iterator[str]:
         yield f"Skipped, as {reason}: {rows}."
 
 
+def losses_in_words(results: Results) -> str:
+    lost = results.data.lost
+    listed = len(lost) + len(results.data.photos)
+    return (
+        f"{len(lost):,} of {listed:,} photos are lost or left out: {reasons(lost)}."
+        if len(lost)
+        else ""
+    )
+
+
+def precisions(results: Results) -> dict[str, list[str]]:
+    concepts = results.data.about["concepts"] or {}
+    return {
+        "detections": sorted(set(results.data.photos.precision) - {""}),
+        "embeddings": sorted(concepts.get("precision", [])),
+    }
+
+
 def _what_decides(results: Results, analysis: Analysis) -> Iterator[str]:
-    ranking, person = analysis.ranking.share, results.data.vocabulary.person
-    if ranking.empty:
-        yield "No category explains any verdict: no fitted model responds to its input."
+    ranking, person, name = analysis.ranking, results.data.vocabulary.person, results.headline
+    if name is None or name not in results.runs:
+        yield "Nothing is said of what decides: that needs a fitted model on named features."
         return
-    (first, share), *others = ranking.head(3).items()
-    sentence = f"“{first}” decides most: it gets {share:.0f}% of the fitted models' attribution"
+    title, row = results.title(name), analysis.table.loc[name]
+    if not beats_chance(analysis.table, name):
+        yield (
+            f"Nothing is said of what decides, as {title} does not beat chance: it scores "
+            f"{row.balanced_accuracy:.1f} (95% interval {row.balanced_accuracy_low:.1f}–"
+            f"{row.balanced_accuracy_high:.1f})."
+        )
+        return
+    if ranking.empty:
+        yield f"No category explains any verdict of {title}."
+        return
+
+    def share(category: str) -> str:
+        own = ranking.loc[category]
+        return f"{own.share:.0f}%, {own.share_low:.0f}–{own.share_high:.0f}%"
+
+    first, *others = ranking.index[:3]
+    top = ranking.loc[first]
+    sentence = (
+        f"“{first}” decides most: it gets {top.share:.0f}% of the attribution of {title} "
+        f"(95% interval {top.share_low:.0f}–{top.share_high:.0f}%)"
+    )
     if others:
-        sentence += ", ahead of " + " and ".join(f"“{n}” ({value:.0f}%)" for n, value in others)
+        sentence += ", ahead of " + " and ".join(f"“{other}” ({share(other)})" for other in others)
     yield sentence + "."
-    if person in ranking and person not in ranking.index[:3]:
-        place = ranking.index.get_loc(person) + 1
-        yield f"“{person}” gets {ranking[person]:.0f}%, in place {place}."
+    if person in ranking.index[3:]:
+        yield f"“{person}” is in place {ranking.index.get_loc(person) + 1} ({share(person)})."
 
 
 def _ranking_of_models(results: Results, analysis: Analysis) -> Iterator[str]:
@@ -91,9 +131,27 @@ def _ablations(results: Results, analysis: Analysis) -> Iterator[str]:
     for name, (full, change) in analysis.ablations.items():
         yield (
             f"Retrained {ablation_in_words(results.models[name])}, {results.title(full)} scores "
-            f"{scores[name]:.1f} instead of {scores[full]:.1f}: {change.difference:+.1f} points "
-            f"(95% interval {change.low:+.1f} to {change.high:+.1f})."
+            f"{scores[name]:.1f} instead of {scores[full]:.1f}: {change.difference:+z.1f} points "
+            f"(95% interval {change.low:+z.1f} to {change.high:+z.1f}).{_dropped(results, name)}"
         )
+
+
+def _dropped(results: Results, name: str) -> str:
+    """Which columns `drop` took, where its own words do not say all."""
+    settings, own = results.models[name], results.data.vocabulary.own
+    taken = results.runs[name][0].training["dropped"]
+    kept = [column for column in own if column not in taken]
+    if not settings.drop or (taken == settings.drop and not kept):
+        return ""
+    words = f" Dropped: {_some(taken)}."
+    return (
+        f"{words} Your own features stay, whatever they measure: {_some(kept)}." if kept else words
+    )
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - NAMED:,} more" if len(names) > NAMED else ""
+    return ", ".join(names[:NAMED]) + more
 
 
 def _annotators(results: Results, analysis: Analysis) -> Iterator[str]:
@@ -111,7 +169,7 @@ def _annotators(results: Results, analysis: Analysis) -> Iterator[str]:
         yield (
             f"On single judgements, {results.title(personal)} knows who is asking and scores "
             f"{scores[personal]:.1f}. The best model that does not, {results.title(other)}, scores "
-            f"{scores[other]:.1f}: {gain:+.1f} points (95% interval {low:+.1f} to {high:+.1f})."
+            f"{scores[other]:.1f}: {gain:+z.1f} points (95% interval {low:+z.1f} to {high:+z.1f})."
         )
 
 
@@ -142,6 +200,8 @@ def _where_it_fails(results: Results, analysis: Analysis) -> Iterator[str]:
     if analysis.errors.empty or not analysis.learners:
         return
     name = "ga_mlp" if "ga_mlp" in analysis.learners else analysis.learners[0]
+    if results.left_out(name):
+        return
     no_person, few, crowds, rest = analysis.errors.loc[name]
     agreement = analysis.behaviour.loc[name, "Agrees with Strategy 2"]
     yield (

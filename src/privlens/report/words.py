@@ -81,7 +81,8 @@ def title_of(row: str, kind: str) -> str:
 def describe(settings: ModelSettings) -> str:
     parts = [KINDS.get(settings.kind, f"Your own model, {settings.kind}.")]
     if settings.needs_concepts and settings.kind not in ("strategy_3", "probe"):
-        parts.append(f"It is also given concepts{', text and codes' * settings.needs_text}.")
+        given = "concepts, text and codes" if settings.needs_text else "concepts"
+        parts.append(f"It is also given {given}.")
     if getattr(settings, "sparse", False):
         parts.append("Most of its weights are zero.")
     if ablation := ablation_in_words(settings):
@@ -96,7 +97,9 @@ def describe(settings: ModelSettings) -> str:
 
 
 def ablation_in_words(settings: ModelSettings) -> str:
-    parts = [f"without {', '.join(f'“{name}”' for name in settings.drop)}"] * bool(settings.drop)
+    parts = []
+    if settings.drop:
+        parts.append(f"without {', '.join(f'“{name}”' for name in settings.drop)}")
     if settings.features:
         parts.append(f"on only the {' and '.join(settings.features)}")
     if settings.train_share < 1:

@@ -9,9 +9,9 @@ from matplotlib.patches import Patch, Rectangle
 
 from privlens.core.errors import PrivlensError
 from privlens.core.workers import batched
-from privlens.report.pictures import Picture, Pictures
-from privlens.report.results import IG, Results, Run
-from privlens.report.style import PAGE_WIDTH, message_figure, new_figure, short
+from privlens.report.analysis.results import IG, Results, Run
+from privlens.report.figures.pictures import Picture, Pictures
+from privlens.report.figures.style import PAGE_WIDTH, message_figure, new_figure, short
 
 COLUMNS, MOST_CATEGORIES = 5, 5
 # Confidence is darker and on the left, as in the paper.

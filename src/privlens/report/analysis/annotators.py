@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from privlens.core.storage import read_about
-from privlens.report.results import Results, Run
+from privlens.report.analysis.results import Results, Run
 from privlens.scoring import uncertainty
 from privlens.scoring.agreement import Ceiling, agreement, ceiling
 
@@ -72,14 +72,19 @@ def annotators(results: Results) -> Annotators | None:
     test = held_out_judgements(results)
     labels, photos = test.label.to_numpy(), test.photo.to_numpy()
     right = {name: verdicts(results, name, test) == labels for name in results.runs}
-    rows = {name: uncertainty.of_judgements(labels, own, photos) for name, own in right.items()}
+
+    def score(outcomes: np.ndarray, *models: str) -> tuple[float, float, float]:
+        own = results.scored(*models)[photos]
+        return uncertainty.of_judgements(labels[own], outcomes[:, own], photos[own])
+
+    rows = {name: score(own, name) for name, own in right.items()}
     table = pd.DataFrame.from_dict(rows, orient="index", columns=SCORE)
     personal = [name for name in results.runs if results.kind(name) == "personal"]
     gain = None
     if personal and len(personal) < len(table):
         best = str(table.balanced_accuracy.drop(personal).idxmax())
         difference = right[personal[0]].astype(float) - right[best]
-        gain = personal[0], best, uncertainty.of_judgements(labels, difference, photos)
+        gain = personal[0], best, score(difference, personal[0], best)
     return Annotators(
         people=every.annotator.nunique(),
         scored=len(test),

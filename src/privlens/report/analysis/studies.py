@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from privlens.report.results import Results
+from privlens.report.analysis.results import Results
 
 RECALLS = np.linspace(0.05, 1, 20)
 CALIBRATION_BINS = 10
@@ -38,10 +38,12 @@ def losses(results: Results) -> pd.DataFrame:
 def precision_recall(results: Results, models: list[str]) -> pd.DataFrame:
     """On the test photos, as a mean over seeds: the precision at the highest threshold that
     reaches each recall. Choosing a threshold from these would be tuning on the test."""
-    labels, rows = results.labels[results.test], []
+    rows = []
     for name in models:
+        scored = results.scored(name)
+        labels = results.labels[scored]
         for run in results.runs[name]:
-            probability = run.probability[results.test]
+            probability = run.probability[scored]
             private = np.sort(probability[labels == 1])[::-1]
             for recall in RECALLS:
                 threshold = private[int(np.ceil(recall * len(private) - 1e-9)) - 1]
@@ -54,11 +56,13 @@ def precision_recall(results: Results, models: list[str]) -> pd.DataFrame:
 
 def calibration(results: Results, models: list[str]) -> pd.DataFrame:
     """Test photos in equal groups by their probability, with the share that is really private."""
-    labels, rows = results.labels[results.test], []
-    bins = max(2, min(CALIBRATION_BINS, len(labels) // 15))
+    rows = []
     for name in models:
+        scored = results.scored(name)
+        labels = results.labels[scored]
+        bins = max(2, min(CALIBRATION_BINS, len(labels) // 15))
         for run in results.runs[name]:
-            probability = run.probability[results.test]
+            probability = run.probability[scored]
             for number, own in enumerate(np.array_split(probability.argsort(kind="stable"), bins)):
                 rows.append((name, number, 100 * probability[own].mean(), 100 * labels[own].mean()))
     table = pd.DataFrame(rows, columns=["model", "bin", "probability", "private"])

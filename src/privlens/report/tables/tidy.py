@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from privlens.core.storage import write_parts
-from privlens.report.results import Results, Run
+from privlens.report.analysis.results import Results, Run
 
 
 def write_tidy_tables(results: Results, folder: Path) -> None:
@@ -16,7 +16,8 @@ def write_tidy_tables(results: Results, folder: Path) -> None:
 
     def predictions(run: Run) -> pd.DataFrame:
         table = photos.assign(probability=run.probability, prediction=run.predicted.astype(int))
-        return table.join(run.explained.drop(columns=["id", "checked"]))
+        table = table.join(run.explained.drop(columns=["id", "checked"]))
+        return table.assign(left_out=pd.Series(run.left_out, dtype="str"))
 
     def attributions(run: Run) -> pd.DataFrame:
         return run.attributions().astype(

@@ -33,7 +33,7 @@ def explanation_figure(name: str, scores: pd.DataFrame, start: float, result: fl
     axes, place = figure.subplots(), start
     bars = [(0.0, start, NEUTRAL, f"{start:.2f}")]
     for _, score in steps:
-        bars.append((place, score, PRIVATE if score > 0 else PUBLIC, f"{score:+.2f}"))
+        bars.append((place, score, PRIVATE if score > 0 else PUBLIC, f"{score:+z.2f}"))
         place += score
     bars.append((0.0, result, NEUTRAL, f"{result:.2f}"))
     for row, (left, width, colour, label) in enumerate(bars):

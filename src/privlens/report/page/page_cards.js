@@ -10,7 +10,7 @@ function add(parent, tag, className = "", text = "") {
 const side = (isPrivate) => (isPrivate ? "private" : "public");
 // Probabilities and scores are in tenths of a percentage point.
 const percent = (tenths) => `${(tenths / 10).toFixed(1)}%`;
-const signed = (value, digits) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`;
+const signed = (value, digits) => `${value.toFixed(digits) < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`;
 
 function outcome(model, index) {
   const verdict = Boolean(model.private[index]);

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from privlens.core.storage import read_if_present
-from privlens.report.annotators import held_out_judgements, verdicts
-from privlens.report.results import Results
+from privlens.report.analysis.annotators import held_out_judgements, verdicts
+from privlens.report.analysis.results import Results
 from privlens.scoring import uncertainty
 
 UNANIMITY = "annotators' agreement"
@@ -25,22 +25,25 @@ def subgroups(results: Results) -> pd.DataFrame:
     for column, unit, members in _memberships(results):
         labels, photos = members.label.to_numpy(), members.photo.to_numpy()
         for name, runs in results.runs.items():
+            scored = results.scored(name)
             said = np.array([run.predicted[photos] for run in runs])
             right = (verdicts(results, name, members) if unit == "judgements" else said) == labels
             for value, places in members.groupby("value").indices.items():
-                own, correct = labels[places], right[:, places]
-                facts = column, value or "unknown", unit, len(own), 100 * own.mean(), name
-                rows.append((*facts, 100 * correct.mean(), *_score(own, correct, photos[places])))
+                facts = column, value or "unknown", unit, len(places), 100 * labels[places].mean()
+                own = places[scored[photos[places]]]
+                rows.append((*facts, name, *_scores(labels[own], right[:, own], photos[own])))
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def _score(labels: np.ndarray, correct: np.ndarray, photos: np.ndarray) -> tuple[float, ...]:
-    if labels.min() == labels.max():
-        return (np.nan,) * 3
+def _scores(labels: np.ndarray, correct: np.ndarray, photos: np.ndarray) -> tuple[float, ...]:
+    """The accuracy, and the balanced accuracy with its interval."""
+    accuracy = 100 * correct.mean() if len(labels) else np.nan
+    if len(set(labels)) < 2:
+        return accuracy, np.nan, np.nan, np.nan
     mean, *interval = uncertainty.of_judgements(labels, correct, photos)
     if len(np.unique(photos)) == len(photos) or np.bincount(labels).min() < uncertainty.TINY_CLASS:
-        return mean, *uncertainty.interval(labels, correct)
-    return mean, *interval
+        return accuracy, mean, *uncertainty.interval(labels, correct)
+    return accuracy, mean, *interval
 
 
 def _memberships(results: Results) -> Iterator[tuple[str, str, pd.DataFrame]]:

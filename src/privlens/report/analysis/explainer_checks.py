@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from privlens.report.results import Results, Run
+from privlens.report.analysis.results import Results, Run
 
 RANDOMISED = "randomised_weights"
 COLUMNS = [

@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from privlens.report.results import IG, RULE_KINDS, Results
+from privlens.report.analysis.attribution import beats_chance, shares
+from privlens.report.analysis.results import IG, Results
 from privlens.report.words import TITLES
+from privlens.settings.models import RULE_KINDS
 
 MOST_PEOPLE_SHOWN = 5
 SAME_BOX_IOU = 0.5
@@ -17,54 +19,34 @@ def learners(results: Results, table: pd.DataFrame) -> list[str]:
     return [name for name in fitted if not table.collapsed[name]]
 
 
-def signed_shares(scores: pd.DataFrame) -> pd.DataFrame:
-    """Each category's share of the absolute attribution, in percent: `private` and `public`."""
-    # Rounded as on the page's cards. A collapsed model's scores are smaller, and mere noise.
-    net = scores.groupby(["id", "category"]).score.sum().astype(float).round(3)
-    sides = pd.DataFrame({"private": net.clip(lower=0), "public": -net.clip(upper=0)})
-    size = sides.groupby("category").sum()
-    return 100 * size[size.sum(axis=1) > 0] / size.sum(axis=None)
-
-
-def shares(scores: pd.DataFrame) -> pd.Series:
-    """The largest first."""
-    return signed_shares(scores).sum(axis=1).sort_values(ascending=False)
-
-
-def ranking(results: Results, models: list[str]) -> pd.DataFrame:
-    """The categories by their mean `share` of these models' Shapley values, with its two sides."""
-    parts = [part for name in models if len(part := signed_shares(results.runs[name][0].shapley))]
-    if not parts:
-        return pd.DataFrame(columns=["private", "public", "share"])
-    mean = pd.concat(parts).groupby("category").sum() / len(parts)
-    return mean.assign(share=mean.sum(axis=1)).sort_values("share", ascending=False)
-
-
-def behaviour(results: Results) -> pd.DataFrame:
-    person, test = results.data.vocabulary.person, results.test
-    test_ids, rows = results.data.photos.id[test], {}
+def behaviour(results: Results, table: pd.DataFrame) -> pd.DataFrame:
+    """What each row goes by in its first seed, and how far it agrees with the paper's rules."""
+    person, rows = results.data.vocabulary.person, {}
     for name, runs in results.runs.items():
-        integrated = runs[0].scores(IG)
-        exact, approximate = (
-            shares(runs[0].shapley),
-            shares(integrated[integrated.id.isin(test_ids)]),
-        )
-        approximate = approximate if len(exact) else exact
+        scored = results.scored(name)
+        ids, explained = results.data.photos.id[scored], (runs[0].shapley, runs[0].scores(IG))
+        exact, approximate = (shares(scores[scores.id.isin(ids)]) for scores in explained)
+        if exact.empty:
+            top, approximate = "none has an effect" if len(runs[0].shapley) else "", exact
+        elif results.kind(name) in RULE_KINDS or beats_chance(table, name):
+            top = exact.index[0]
+        else:
+            top, exact, approximate = "no better than chance", exact[:0], exact[:0]
         empty = [probability for run in runs for probability in run.about["empty"]]
         rows[name] = {
-            "Top category": exact.index[0]
-            if len(exact)
-            else "none has an effect" * bool(len(runs[0].shapley)),
-            f"Share to '{person}', Shapley": exact.get(person, 0.0) if len(exact) else np.nan,
-            f"Share to '{person}', IG": approximate.get(person, 0.0)
-            if len(approximate)
-            else np.nan,
+            "Top category": top,
+            f"Share to '{person}', Shapley": _share_of(person, exact),
+            f"Share to '{person}', IG": _share_of(person, approximate),
             "An empty photo's probability of private": 100 * np.mean(empty) if empty else np.nan,
         }
         for strategy, verdicts in results.strategies.items():
-            agreement = np.mean([(run.predicted == verdicts)[test].mean() for run in runs])
+            agreement = np.mean([(run.predicted == verdicts)[scored].mean() for run in runs])
             rows[name][f"Agrees with {TITLES[strategy]}"] = 100 * agreement
     return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def _share_of(category: str, by_category: pd.Series) -> float:
+    return by_category.get(category, 0.0) if len(by_category) else np.nan
 
 
 def by_people(results: Results) -> pd.DataFrame:
@@ -72,13 +54,12 @@ def by_people(results: Results) -> pd.DataFrame:
     if results.people is None:
         return pd.DataFrame(columns=["people", "model", "private", "photos"])
     columns = {
-        name: np.mean([run.probability for run in runs], axis=0)
+        name: np.where(results.scored(name), np.mean([run.probability for run in runs], 0), np.nan)
         for name, runs in results.runs.items()
     }
     people = results.people.clip(max=MOST_PEOPLE_SHOWN)
-    groups = pd.DataFrame({"true rate": results.labels, **columns, "people": people})[
-        results.test
-    ].groupby("people")
+    photos = pd.DataFrame({"true rate": results.labels, **columns, "people": people})
+    groups = photos[results.test].groupby("people")
     table = groups.mean().melt(var_name="model", value_name="private", ignore_index=False)
     return table.assign(photos=groups.size()).reset_index()
 
@@ -97,10 +78,10 @@ def error_groups(results: Results) -> dict[str, np.ndarray]:
 
 
 def errors(results: Results) -> pd.DataFrame:
-    """The mean number of wrong verdicts per group of photos."""
+    """The mean number of wrong verdicts per group, for the rows that are scored on all of it."""
     wrong = {
-        name: np.mean([r.predicted != results.labels for r in runs], axis=0)
-        for name, runs in results.runs.items()
+        name: np.where(results.scored(name), 1 - results.right(name).mean(0), np.nan)
+        for name in results.runs
     }
     return pd.DataFrame(
         {
@@ -117,8 +98,9 @@ def recall_by_flagged_kind(results: Results) -> pd.DataFrame:
         members = results.data.photos.id.isin(ids).to_numpy() & results.test
         if members.sum() >= MIN_FLAGGED_PHOTOS:
             columns[f"{kind} ({members.sum()})"] = {
-                name: 100 * np.mean([run.predicted[members] for run in runs])
+                name: 100 * np.mean([run.predicted[own] for run in runs])
                 for name, runs in results.runs.items()
+                if (own := members & results.scored(name)).any()
             }
     return pd.DataFrame(columns).T
 

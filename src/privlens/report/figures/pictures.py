@@ -7,11 +7,12 @@ from PIL import Image
 
 from privlens.images.photos import UnreadablePhoto, read_photo
 from privlens.images.thumbnails import fits, thumbnail
-from privlens.report.results import Results
-from privlens.report.style import short
+from privlens.report.analysis.results import Results
+from privlens.report.figures.style import short
 
 # Of a box's label, as shares of the picture's longer side.
 LETTER_WIDTH, LINE_HEIGHT = 0.034, 0.08
+BOX = ["left", "top", "width", "height"]
 
 
 class Picture(NamedTuple):
@@ -43,10 +44,11 @@ class Pictures:
         self._paths = (
             dict(zip(photos.id, photos.path, strict=True)) if results.settings.photos else {}
         )
-        self._person = results.data.vocabulary.person
-        self._boxes = results.boxes[
-            ["category", "counted", "left", "top", "width", "height"]
-        ].to_numpy()
+        self._obscured = results.obscured[BOX].to_numpy(float)
+        self._obscured_rows = results.obscured.groupby("id").indices
+        self._flagged = results.flagged[BOX].to_numpy(float)  # in shares of the photo's size
+        self._flagged_rows = results.flagged.groupby("id").indices
+        self._boxes = results.boxes[["category", "counted", *BOX]].to_numpy()
         self._rows = results.boxes.groupby("id").indices
 
     def get(self, photo_id: str, side: int) -> Picture | None:
@@ -58,11 +60,12 @@ class Pictures:
         except UnreadablePhoto:
             return None
         rows = self._boxes[self._rows.get(photo_id, [])]
-        people = [box for category, _, *box in rows if category == self._person]
+        flagged = self._flagged[self._flagged_rows.get(photo_id, [])] * (photo.size * 2)
+        obscured = [*self._obscured[self._obscured_rows.get(photo_id, [])], *flagged]
         across, down = photo.size
         boxes = [
             (category, left / across, top / down, width / across, height / down)
             for category, counted, left, top, width, height in rows
             if counted and fits((left, top, width, height), photo.size)
         ]
-        return Picture(thumbnail(photo, side, people), boxes)
+        return Picture(thumbnail(photo, side, obscured), boxes)

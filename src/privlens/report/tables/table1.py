@@ -4,11 +4,13 @@ import re
 
 import pandas as pd
 
-from privlens.report.results import Results
+from privlens.report.analysis.results import Results
+from privlens.report.findings import losses_in_words
 from privlens.scoring.metrics import TABLE_1_COLUMNS
 from privlens.scoring.uncertainty import tiny_class
 
 HEADINGS = ("Public P", "Public R", "Private P", "Private R", "Overall P", "BA")
+VALIDATION = ["Validation BA", "Validation interval"]
 KEY = (
     "Percentages. P: precision; R: recall; BA: balanced accuracy. Networks show the mean over "
     "seeds, and SD is BA's spread over them. The 95% interval of BA is a bootstrap over photos "
@@ -27,7 +29,8 @@ LATEX = {
 
 
 def number(value: float, pattern: str = ".2f") -> str:
-    return "" if pd.isna(value) else format(value, pattern)
+    """Empty for NaN. What rounds to zero has no minus sign."""
+    return "" if pd.isna(value) else format(value, pattern.replace(".", "z."))
 
 
 def cells(results: Results, table: pd.DataFrame) -> pd.DataFrame:
@@ -36,16 +39,21 @@ def cells(results: Results, table: pd.DataFrame) -> pd.DataFrame:
     for column, heading in zip(TABLE_1_COLUMNS, HEADINGS, strict=True):
         shown[heading] = table[column].map(number)
     shown["SD"] = table.balanced_accuracy_sd.map(number)
-    low, high = (table[f"balanced_accuracy_{end}"].map("{:.1f}".format) for end in ("low", "high"))
-    shown["95% interval"] = low + "–" + high
+    shown["95% interval"] = _intervals(table, "balanced_accuracy")
     if "paper_balanced_accuracy" in table:
         shown["Paper's BA"] = table.paper_balanced_accuracy.map(number)
     shown["Validation BA"] = table.val_balanced_accuracy.map(number)
+    shown["Validation interval"] = _intervals(table, "val_balanced_accuracy")
     if results.baseline is not None:
         shown[f"Against {results.title(results.settings.baseline)}"] = (
             table.against_baseline.fillna("")
         )
     return shown
+
+
+def _intervals(table: pd.DataFrame, score: str) -> list[str]:
+    ends = zip(table[f"{score}_low"], table[f"{score}_high"], strict=True)
+    return ["" if pd.isna(low) else f"{low:.1f}–{high:.1f}" for low, high in ends]
 
 
 def is_best(table: pd.DataFrame) -> pd.Series:
@@ -65,13 +73,22 @@ def beside_the_paper(table: pd.DataFrame) -> pd.DataFrame | None:
     return shown
 
 
-def caption(results: Results) -> str:
-    remarks = tiny_class(results.labels[results.test]), results.data.about["note"]
+def caption(results: Results, table: pd.DataFrame) -> str:
+    remarks = [tiny_class(results.labels[results.test]), losses_in_words(results)]
+    remarks += [
+        f"{results.title(str(name))}: {text}." for name, text in table.remark.items() if text
+    ]
+    remarks.append(results.data.about["note"])
     return " ".join([f"{results.dataset}: {results.scored_on}.", *filter(None, remarks)])
 
 
 def markdown(results: Results, table: pd.DataFrame, lost: pd.DataFrame) -> str:
-    parts = ["# Table 1", caption(results), _markdown_table(cells(results, table)), KEY]
+    parts = [
+        "# Table 1",
+        _escape_markdown(caption(results, table)),
+        _markdown_table(cells(results, table)),
+        KEY,
+    ]
     if (both := beside_the_paper(table)) is not None:
         parts += ["## Ours / the paper's", _markdown_table(both)]
     if results.skipped:
@@ -81,6 +98,11 @@ def markdown(results: Results, table: pd.DataFrame, lost: pd.DataFrame) -> str:
         ]
     parts += ["## Photos lost", _markdown_table(lost) if len(lost) else "None."]
     return "\n\n".join(parts) + "\n"
+
+
+def _escape_markdown(text: str) -> str:
+    """A note may quote a user's column, which must not become a tag or a link."""
+    return re.sub(r"([<\[])", r"\\\1", text)
 
 
 def _markdown_table(shown: pd.DataFrame) -> str:
@@ -96,7 +118,8 @@ def _markdown_table(shown: pd.DataFrame) -> str:
 
 
 def latex(results: Results, table: pd.DataFrame) -> str:
-    shown, text = cells(results, table), f"{caption(results)} {KEY}"
+    """Of the test photos alone, with the headings in two rows as in the paper."""
+    shown, text = cells(results, table).drop(columns=VALIDATION), f"{caption(results, table)} {KEY}"
     # A mark in place of the words, so that the table fits a page.
     shown["Model"] = table.index.map(results.title) + table.collapsed.map(lambda mark: mark and "*")
     marks = table.collapsed[table.collapsed != ""]
@@ -112,6 +135,8 @@ def latex(results: Results, table: pd.DataFrame) -> str:
     shown = shown.map(escape_latex).rename(columns=escape_latex)
     best = is_best(table)
     shown.loc[best, "BA"] = r"\textbf{" + shown.BA[best] + "}"
+    shown.columns = [name.split()[-1] if name in HEADINGS else name for name in shown.columns]
+    classes = (rf"\multicolumn{{2}}{{c}}{{{name}}}" for name in ("Public", "Private", "Overall"))
     # The braces keep a name that starts with [ or * from being read as part of the line's end.
     header, *body = ("{}" + " & ".join(row) + r" \\" for row in [shown.columns, *shown.to_numpy()])
     lines = [
@@ -120,9 +145,14 @@ def latex(results: Results, table: pd.DataFrame) -> str:
         r"\centering",
         rf"\caption{{{escape_latex(text)}}}",
         rf"\label{{tab:{results.dataset.replace('_', '-')}}}",
+        r"\medskip",
+        r"\renewcommand{\arraystretch}{1.2}",
         r"\resizebox{\textwidth}{!}{%",
-        rf"\begin{{tabular}}{{l{'r' * (shown.shape[1] - 2)}l}}",
-        *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
+        rf"\begin{{tabular}}{{l{'r' * (shown.shape[1] - 1)}}}",
+        r"\toprule",
+        " & ".join(["", *classes]) + r" \\",
+        r"\cmidrule(lr){2-3} \cmidrule(lr){4-5} \cmidrule(lr){6-7}",
+        *(header, r"\midrule", *body, r"\bottomrule"),
         r"\end{tabular}}",
         r"\end{table*}",
     ]

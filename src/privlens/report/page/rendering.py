@@ -9,12 +9,13 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from PIL import Image
 
 from privlens.images.thumbnails import data_url
-from privlens.report import findings, table_formats, words
-from privlens.report.analysis import Analysis
-from privlens.report.annotators import ASSUMPTION
-from privlens.report.gallery import gallery, gallery_pictures
-from privlens.report.provenance import provenance, settings_used
-from privlens.report.results import Results
+from privlens.report import findings, words
+from privlens.report.analysis.annotators import ASSUMPTION
+from privlens.report.analysis.overview import Analysis
+from privlens.report.analysis.results import Results
+from privlens.report.page.gallery import gallery, gallery_pictures, without_file_names
+from privlens.report.page.provenance import provenance, settings_used
+from privlens.report.tables import table1
 
 TEMPLATES = "page.html", "page_parts.html"
 STYLE, SCRIPTS = "page.css", ("page_cards.js", "page.js")
@@ -32,9 +33,10 @@ class Page:
             trim_blocks=True,
         )
         environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-        environment.globals |= {"title": results.title, "number": table_formats.number}
+        environment.globals |= {"title": results.title, "number": table1.number}
         self._template = environment.get_template(TEMPLATES[0])
         self._figures: dict[str, dict[str, Any]] = {}
+        self._gallery = gallery(results)
         self._content = {
             "style": STYLE,
             "scripts": SCRIPTS,
@@ -42,13 +44,12 @@ class Page:
             "analysis": analysis,
             "findings": findings.findings(results, analysis),
             "further_findings": findings.further_findings(results, analysis),
-            "cautions": list(findings.cautions(results)),
-            "scale": _scale(results, analysis),
+            "cautions": list(findings.cautions(results, analysis)),
+            "scale": _scale(analysis),
             "objects": analysis.ranking.head(MOST_OBJECTS),
             "assumption": ASSUMPTION,
             "terms": words.TERMS,
             "descriptions": {name: words.describe(results.models[name]) for name in results.runs},
-            "gallery": gallery(results),
             "provenance": provenance(results),
             "settings": settings_used(results, settings),
             **_tables(results, analysis),
@@ -58,44 +59,49 @@ class Page:
         image = Image.open(io.BytesIO(png))
         self._figures[name] = {"url": data_url(image, 80), "size": image.size}
 
-    def render(self, results: Results, files: list[str], up: str = "", twin: str = "") -> str:
+    def render(
+        self, results: Results, files: list[str], names_files: bool, up: str = "", twin: str = ""
+    ) -> str:
         """`results` says whether photos are shown. `up` leads to the folder of the `files`, and
         `twin` to this page with photos, if there is one."""
         pictures = gallery_pictures(results)
+        cards = self._gallery if names_files else without_file_names(self._gallery)
         return self._template.render(
-            self._content, figures=self._figures, pictures=pictures, files=files, up=up, twin=twin
+            self._content,
+            gallery=cards,
+            figures=self._figures,
+            pictures=pictures,
+            files=files,
+            up=up,
+            twin=twin,
         )
 
 
-def _scale(results: Results, analysis: Analysis) -> dict[str, Any]:
+def _scale(analysis: Analysis) -> dict[str, Any]:
     """The ends and the marks of the axis on which the models are drawn."""
     table, ceiling = analysis.table, analysis.annotators and analysis.annotators.ceiling
     low = 10 * int(min(table.balanced_accuracy_low.min(), 50) // 10)
     high = max(table.balanced_accuracy_high.max(), ceiling.high if ceiling else 0, low + 10)
     high = -10 * int(-high // 10)
-    baseline = None
-    if results.baseline is not None:
-        right = (results.baseline == results.labels)[:, results.test]
-        baseline = 50 * sum(right[:, results.labels[results.test] == n].mean() for n in (0, 1))
-    return {"low": low, "high": high, "baseline": baseline, "ceiling": ceiling}
+    return {"low": low, "high": high, "baseline": analysis.baseline_score, "ceiling": ceiling}
 
 
 def _tables(results: Results, analysis: Analysis) -> dict[str, Any]:
     def cells(table: pd.DataFrame, first_heading: str, pattern: str) -> pd.DataFrame:
-        shown = table.map(lambda v: v if isinstance(v, str) else table_formats.number(v, pattern))
+        shown = table.map(lambda v: v if isinstance(v, str) else table1.number(v, pattern))
         shown = shown.rename(index=results.title) if first_heading == "Model" else shown
         return shown.rename_axis(first_heading).reset_index()
 
     explainers = analysis.explainers[analysis.explainers.model.isin(analysis.learners)]
     flagged = analysis.flagged_recall.filter(regex="^(?!all_p)").rename(columns=results.title)
-    table = table_formats.cells(results, analysis.table).set_axis(analysis.table.index)
+    table = table1.cells(results, analysis.table).set_axis(analysis.table.index)
     # What matters most comes first, where a phone shows it.
-    first = ["Model", "BA", "95% interval", *table.filter(like="Against"), "SD", "Validation BA"]
+    first = ["Model", "BA", "95% interval", *table.filter(like="Against"), "SD", *table1.VALIDATION]
     return {
         "table": table[[*first, *table.columns.drop(first)]],
-        "is_best": table_formats.is_best(analysis.table),
-        "key": table_formats.KEY,
-        "paper": table_formats.beside_the_paper(analysis.table),
+        "is_best": table1.is_best(analysis.table),
+        "key": table1.KEY,
+        "paper": table1.beside_the_paper(analysis.table),
         "behaviour": cells(analysis.behaviour, "Model", ".0f"),
         "errors": cells(analysis.errors, "Model", ".1f"),
         "flagged_recall": cells(flagged, "Flagged (photos)", ".0f"),

@@ -3,17 +3,19 @@
 Probabilities and scores are whole tenths of a percentage point.
 """
 
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from privlens.core.files import PHOTO_SUFFIXES
 from privlens.core.progress import progress
 from privlens.features.vocabulary import MANY_CATEGORIES
 from privlens.images.thumbnails import data_url
-from privlens.report.annotators import judged
-from privlens.report.pictures import Pictures
-from privlens.report.results import Results, Run
+from privlens.report.analysis.annotators import judged
+from privlens.report.analysis.results import Results, Run
+from privlens.report.figures.pictures import Pictures
 
 SIDE = 240
 MOST_SCORES = 8  # on a card; the others are summed
@@ -44,6 +46,19 @@ def gallery(results: Results) -> dict[str, Any]:
         ],
         "categories": vocabulary.names,
     }
+
+
+def without_file_names(cards: dict[str, Any]) -> dict[str, Any]:
+    """An id that is a path or a file's name may say who or what the photo shows."""
+    photos = [
+        photo | {"id": f"photo {number}"} if _is_a_file_name(photo["id"]) else photo
+        for number, photo in enumerate(cards["photos"], start=1)
+    ]
+    return cards | {"photos": photos}
+
+
+def _is_a_file_name(name: str) -> bool:
+    return "/" in name or "\\" in name or PurePath(name).suffix.lower() in PHOTO_SUFFIXES
 
 
 def gallery_pictures(results: Results) -> list[dict[str, Any] | None]:

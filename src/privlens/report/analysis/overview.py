@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from privlens.report import claims, studies
-from privlens.report.annotators import Annotators, annotators
-from privlens.report.explainer_checks import explainer_checks, mean_curves
-from privlens.report.results import Results
-from privlens.report.subgroups import subgroups
-from privlens.report.table1 import ablations, lost_photos, table_1
+from privlens.report.analysis import attribution, claims, studies
+from privlens.report.analysis.annotators import Annotators, annotators
+from privlens.report.analysis.explainer_checks import explainer_checks, mean_curves
+from privlens.report.analysis.results import Results
+from privlens.report.analysis.subgroups import subgroups
+from privlens.report.analysis.table1 import ablations, baseline_score, lost_photos, table_1
 from privlens.scoring.uncertainty import Comparison
 
 
@@ -17,6 +17,7 @@ from privlens.scoring.uncertainty import Comparison
 class Analysis:
     table: pd.DataFrame
     lost: pd.DataFrame
+    baseline_score: float | None
     learners: list[str]
     ranking: pd.DataFrame
     behaviour: pd.DataFrame
@@ -38,19 +39,18 @@ class Analysis:
 def analyse(results: Results) -> Analysis:
     table = table_1(results)
     learners = claims.learners(results, table)
-    # A model that is denied a category cannot say how much that category matters.
-    whole = [name for name in learners if not results.models[name].drop]
-    on_objects = [name for name in whole if results.models[name].inputs == "objects"]
+    above_chance = [name for name in learners if attribution.beats_chance(table, name)]
     return Analysis(
         table=table,
         lost=lost_photos(results),
+        baseline_score=baseline_score(results),
         learners=learners,
-        ranking=claims.ranking(results, on_objects or whole or learners),
-        behaviour=claims.behaviour(results),
+        ranking=attribution.ranking(results, table),
+        behaviour=claims.behaviour(results, table),
         by_people=claims.by_people(results),
         errors=claims.errors(results),
         flagged_recall=claims.recall_by_flagged_kind(results),
-        pointing=claims.pointing(results, learners),
+        pointing=claims.pointing(results, above_chance),
         explainers=explainer_checks(results),
         curves=mean_curves(results, learners),
         ablations=ablations(results),

@@ -1,5 +1,6 @@
 """Everything that the earlier stages wrote, aligned with the list of photos."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +21,6 @@ from privlens.settings.sections import ReportSettings
 IG = "integrated_gradients"
 # Parquet alone would turn a column with gaps into plain objects or floats.
 FACT_TYPES = {"steps": "Int32", "shapley_is_exact": "boolean", "counterfactual": "str"}
-RULE_KINDS = ("all_private", "all_public", "strategy_1", "strategy_2", "strategy_3")
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class Run:
     model: str
     seed: int | None
     probability: np.ndarray
+    left_out: np.ndarray  # why each photo is not scored, or ""
+    validated: np.ndarray  # whether its verdict in validation was right; NaN if it had none
     explained: pd.DataFrame
     about: About
     training: About
@@ -36,12 +38,14 @@ class Run:
 
     @classmethod
     def read(cls, predictions: Path, explained: Path, attributions: Path) -> "Run":
-        about, probability = read_about(explained), read_table(predictions).probability.to_numpy()
+        about, table = read_about(explained), read_table(predictions)
         facts = read_table(explained).astype(FACT_TYPES)
         return cls(
             about["model"],
             about["seed"],
-            probability,
+            table.probability.to_numpy(),
+            table.left_out.to_numpy(object),
+            table.validated.to_numpy(float),
             facts,
             about,
             read_about(predictions),
@@ -78,7 +82,9 @@ class Results:
     runs: dict[str, list[Run]]
     boxes: pd.DataFrame
     flagged: pd.DataFrame
+    obscured: pd.DataFrame
     skipped: dict[str, str]  # rows, with the reason
+    headline: str | None  # the row of which the report says what decides
 
     @classmethod
     def read(
@@ -89,6 +95,7 @@ class Results:
         features: Path,
         run_files: dict[str, list[list[Path]]],
         skipped: dict[str, str],
+        headline: str | None,
     ) -> "Results":
         runs, skipped = {}, dict(skipped)
         for row, own in run_files.items():
@@ -98,9 +105,20 @@ class Results:
                 runs[row] = [Run.read(*files) for files in own]
         if not runs:
             raise PrivlensError(f"{dataset}: no model could run, as {min(skipped.values())}")
-        boxes, flagged = (read_table(features.with_stem(name)) for name in ("boxes", "flagged"))
+        boxes, flagged, obscured = (
+            read_table(features.with_stem(name)) for name in ("boxes", "flagged", "obscured")
+        )
         return cls(
-            dataset, models, settings, FeatureSet.read(features), runs, boxes, flagged, skipped
+            dataset,
+            models,
+            settings,
+            FeatureSet.read(features),
+            runs,
+            boxes,
+            flagged,
+            obscured,
+            skipped,
+            headline,
         )
 
     def all_runs(self) -> Iterator[Run]:
@@ -116,6 +134,20 @@ class Results:
     @cached_property
     def test(self) -> np.ndarray:
         return (self.data.photos.split == "test").to_numpy()
+
+    def scored(self, *models: str) -> np.ndarray:
+        """(photos,): the test photos on which all of these rows are scored."""
+        usable = [self.runs[name][0].left_out == "" for name in models if name in self.runs]
+        return np.all([self.test, *usable], axis=0)
+
+    def left_out(self, model: str) -> dict[str, int]:
+        """How many test photos this row is not scored on, by the reason."""
+        reasons = self.runs[model][0].left_out[self.test]
+        return dict(Counter(reasons[reasons != ""]))
+
+    def right(self, model: str) -> np.ndarray:
+        """(seeds, photos): whether each verdict is the label."""
+        return np.array([run.predicted == self.labels for run in self.runs[model]])
 
     @cached_property
     def people(self) -> np.ndarray | None:

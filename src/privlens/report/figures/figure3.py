@@ -9,8 +9,8 @@ from matplotlib.colors import BoundaryNorm, Normalize
 from matplotlib.figure import Figure
 
 from privlens.features.matrix import FEATURES
-from privlens.report.results import IG, Results, Run
-from privlens.report.style import PAGE_WIDTH, message_figure, new_figure, short
+from privlens.report.analysis.results import IG, Results, Run
+from privlens.report.figures.style import PAGE_WIDTH, message_figure, new_figure, short
 
 TOP = 5
 COLOURS = sns.color_palette("viridis", as_cmap=True)

@@ -7,10 +7,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from privlens.report.analysis import Analysis
-from privlens.report.claims import MOST_PEOPLE_SHOWN
-from privlens.report.results import Results
-from privlens.report.style import COLUMN_WIDTH, PAGE_WIDTH, new_figure, short
+from privlens.report.analysis.claims import MOST_PEOPLE_SHOWN
+from privlens.report.analysis.overview import Analysis
+from privlens.report.analysis.results import Results
+from privlens.report.figures.style import COLUMN_WIDTH, PAGE_WIDTH, new_figure, short
 
 MOST_LINES = 6  # more could not be told apart
 BLUE, RED = "#1f4e8c", "#a31d24"
@@ -70,7 +70,7 @@ def _people(results: Results, by_people: pd.DataFrame, models: list[str]) -> Fig
     _lines(axes, results, by_people, models, "people", "private")
     axes.plot(truth.people, truth.private, "k--o", lw=2, label="true rate")
     labels = [
-        f"{people}{'+' * (people == MOST_PEOPLE_SHOWN)}\n({photos:,})"
+        f"{people}{'+' if people == MOST_PEOPLE_SHOWN else ''}\n({photos:,})"
         for people, photos in zip(truth.people, truth.photos, strict=True)
     ]
     axes.set_xticks(truth.people, labels)
@@ -137,7 +137,7 @@ def _vary(results: Results, tried: pd.DataFrame) -> Figure:
         axes.plot(own.val_balanced_accuracy, "o-", color=BLUE, label="validation, which chooses")
         axes.plot(own.balanced_accuracy, "s--", color="0.55", label="test")
         axes.set_xticks(
-            own.index, map(short, own.value), rotation=90 * (own.value.str.len().sum() > 36)
+            own.index, map(short, own.value), rotation=90 if own.value.str.len().sum() > 36 else 0
         )
         axes.set(xlabel=own.setting[0], ylabel="Balanced accuracy")
     return _with_key(panels)

@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privlens.report.paper import PAPER
-from privlens.report.results import RULE_KINDS, Results, Run
+from privlens.report.analysis.paper import PAPER
+from privlens.report.analysis.results import Results
 from privlens.report.words import ablation_in_words
 from privlens.scoring import uncertainty
 from privlens.scoring.metrics import TABLE_1_COLUMNS, roc_auc, scores
-from privlens.settings.models import ABLATIONS
+from privlens.settings.models import ABLATIONS, RULE_KINDS
 
 # A model has collapsed when it gives one verdict to this share of both classes, in percent.
 COLLAPSED = 95
+CONSTANT_KINDS = ("all_private", "all_public")  # they score 50 on any photos
 INTERVAL = ["balanced_accuracy_low", "balanced_accuracy_high"]
 
 
@@ -25,19 +26,32 @@ def table_1(results: Results) -> pd.DataFrame:
     table = table.join(_against_baseline(results)).join(_validation(results)).rename_axis("model")
     if results.data.about["is_privacyalert"]:
         table = table.join(pd.DataFrame(PAPER).T.add_prefix("paper_"))
-    return table
+    return table.assign(
+        photos_scored=[results.scored(name).sum() for name in table.index],
+        photos_lost=len(results.data.lost),
+        remark=[_remark(results, name) for name in table.index],
+    )
+
+
+def _remark(results: Results, name: str) -> str:
+    """What sets this row's photos apart from the others'."""
+    if results.runs[name][0].training["may_have_seen_the_photos"]:
+        return "whether it was trained on these photos is unknown, as its weights do not say"
+    parts = [f"{count:,} photos ({reason})" for reason, count in results.left_out(name).items()]
+    return f"not scored on {' and '.join(parts)}" if parts else ""
 
 
 def metrics(table: pd.DataFrame) -> dict[str, dict[str, float]]:
     """A spread is left out for a network with one seed, and is 0 where no seed matters."""
     more = ["roc_auc", "f1_private", "balanced_accuracy_sd"]
     columns = [*TABLE_1_COLUMNS, *INTERVAL, *more, *table.filter(regex="^val_")]
-    rows = table[columns].mask(table[columns].isna() & (table.seeds == 0).to_numpy()[:, None], 0)
+    rows = table[columns].copy()
+    rows.loc[table.seeds == 0, rows.columns.str.endswith("_sd")] = 0.0
     return {str(name): row.dropna().round(4).to_dict() for name, row in rows.iterrows()}
 
 
 def _row(results: Results, name: str) -> dict[str, Any]:
-    runs, test = results.runs[name], results.test
+    runs, test = results.runs[name], results.scored(name)
     labels = results.labels[test]
     per_seed = pd.DataFrame(scores(labels, run.predicted[test]) for run in runs)
     per_seed["roc_auc"] = [roc_auc(labels, run.probability[test]) for run in runs]
@@ -49,9 +63,9 @@ def _row(results: Results, name: str) -> dict[str, Any]:
         sides = " or ".join(sorted({"private" if way > 0 else "public" for way in lean[collapsed]}))
         part = "" if collapsed.all() else f" in {collapsed.sum()} of {len(runs)} seeds"
         mark = f"collapsed to {sides}{part}"
-    is_constant = results.kind(name) in ("all_private", "all_public")  # 50 on any photos
+    is_constant = results.kind(name) in CONSTANT_KINDS
     interval = (
-        (50.0, 50.0) if is_constant else uncertainty.interval(labels, _correct(results, runs))
+        (50.0, 50.0) if is_constant else uncertainty.interval(labels, results.right(name)[:, test])
     )
     return {
         **per_seed.mean(),
@@ -62,9 +76,13 @@ def _row(results: Results, name: str) -> dict[str, Any]:
     }
 
 
-def _correct(results: Results, runs: list[Run]) -> np.ndarray:
-    """(seeds, test photos)."""
-    return np.array([run.predicted == results.labels for run in runs])[:, results.test]
+def baseline_score(results: Results) -> float | None:
+    """The baseline need not be a row: the paper's rules follow from the features."""
+    if results.baseline is None:
+        return None
+    scored = results.scored(results.settings.baseline)
+    by_seed = (scores(results.labels[scored], verdicts[scored]) for verdicts in results.baseline)
+    return float(np.mean([each["balanced_accuracy"] for each in by_seed]))
 
 
 def _against_baseline(results: Results) -> pd.DataFrame:
@@ -74,13 +92,11 @@ def _against_baseline(results: Results) -> pd.DataFrame:
     )
     rows = {}
     if baseline is not None:
-        reference = (baseline == results.labels)[:, results.test]
-        for name, runs in results.runs.items():
-            if name != results.settings.baseline:
-                labels = results.labels[results.test]
-                rows[name] = astuple(
-                    uncertainty.compare(labels, _correct(results, runs), reference)
-                )
+        for name in results.runs:
+            both = results.scored(name, results.settings.baseline)
+            if name != results.settings.baseline and len(set(labels := results.labels[both])) == 2:
+                right, reference = results.right(name)[:, both], baseline[:, both] == labels
+                rows[name] = astuple(uncertainty.compare(labels, right, reference))
     table = pd.DataFrame.from_dict(rows, orient="index", columns=columns)
     table["p_value_holm"] = uncertainty.holm(table.p_value)
     table["against_baseline"] = list(map(uncertainty.verdict, table.difference, table.p_value_holm))
@@ -94,7 +110,24 @@ def _validation(results: Results) -> pd.DataFrame:
     for name, runs in results.runs.items():
         per_seed = pd.DataFrame(run.training["validation"] for run in runs)
         rows[name] = {**per_seed.mean(), "balanced_accuracy_sd": per_seed.balanced_accuracy.std()}
+        rows[name] |= zip(
+            INTERVAL,
+            _validation_interval(results, name, rows[name]["balanced_accuracy"]),
+            strict=True,
+        )
     return pd.DataFrame.from_dict(rows, orient="index").add_prefix("val_")
+
+
+def _validation_interval(results: Results, name: str, mean: float) -> tuple[float, float]:
+    """Under cross-validation it pools the folds, and so may just miss the `mean` over them."""
+    right = np.array([run.validated for run in results.runs[name]])  # (seeds, photos)
+    validated = ~np.isnan(right[0])
+    if np.isnan(mean):
+        return np.nan, np.nan
+    if results.kind(name) in CONSTANT_KINDS:
+        return mean, mean
+    low, high = uncertainty.interval(results.labels[validated], right[:, validated])
+    return min(low, mean), max(high, mean)
 
 
 def ablations(results: Results) -> dict[str, tuple[str, uncertainty.Comparison]]:
@@ -104,8 +137,9 @@ def ablations(results: Results) -> dict[str, tuple[str, uncertainty.Comparison]]
     found = {}
     for name in ablated:
         if full := next((n for n in whole if n not in ablated and whole[n] == whole[name]), None):
-            pair = (_correct(results, results.runs[row]) for row in (name, full))
-            found[name] = full, uncertainty.compare(results.labels[results.test], *pair)
+            both = results.scored(name, full)
+            pair = (results.right(row)[:, both] for row in (name, full))
+            found[name] = full, uncertainty.compare(results.labels[both], *pair)
     return found
 
 

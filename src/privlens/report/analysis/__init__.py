@@ -1,0 +1,1 @@
+"""Computes every number of the report. Nothing here formats or draws."""

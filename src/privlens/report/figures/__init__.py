@@ -1,0 +1,1 @@
+"""The paper's two figures, and the further charts."""
