@@ -2,23 +2,23 @@
 
 import re
 import shutil
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from loopback import Server
 from made_up import write_made_up
-from measuring import race, show
-from release import run, unpack_release, with_working_tests
+from measuring import race, run, show
 from ruamel.yaml import YAML
 from tiny_yolo import fit_tiny_yolo
 from workspace import ROOT, Workspace, serve_squares, squares
 
 
-def measure(workspace: Workspace, command: str, checkout: Path = ROOT) -> tuple[float, float]:
+def measure(workspace: Workspace, command: str) -> tuple[float, float]:
     """Seconds, and the peak megabytes of the largest single process."""
     shutil.rmtree(workspace / "logs", ignore_errors=True)
-    seconds, megabytes, _ = run(checkout, command.split(), workspace.folder)
+    seconds, megabytes, _ = run(command.split(), workspace.folder)
     # Forked jobs are nobody's child here, so their own logs count too.
     return seconds, max([megabytes, *(of_job for _, _, of_job in finished_jobs(workspace))])
 
@@ -37,53 +37,26 @@ def made_up_workspace(folder: Path, scale: float, models: dict) -> Workspace:
 
 
 def full_report(folder: Path) -> None:
-    """6,800 photos and 5 seeds, with the rows of the first release, in its workspace and ours."""
-    release, studies, totals = unpack_release(folder), [], []
-    rows = YAML(typ="safe").load(release / "params.yaml")["models"]
-    for number, checkout in enumerate((release, ROOT)):
-        run(checkout, ["privlens", "init", str(number)], folder)
-        studies.append((workspace := Workspace(folder / str(number)), checkout))
-        with workspace.params() as params:
-            params.update(dataset="mine", models=rows)
-            params["datasets"]["mine"] = write_made_up(workspace.folder)
-        totals.append(measure(workspace, "snakemake --cores 2", checkout))
-        spent: dict[str, float] = {}
-        for job, seconds, _ in finished_jobs(workspace):
-            spent[job] = spent.get(job, 0) + seconds
-        print(
-            "  seconds in jobs:", ", ".join(f"{job} {s:.0f}" for job, s in spent.items() if s > 3)
-        )
-    (slow, before), (fast, now) = totals
-    old, new = (workspace.metrics() for workspace, _ in studies)
-    gaps = [abs(old[row]["balanced_accuracy"] - new[row]["balanced_accuracy"]) for row in old]
-    agreement = f"scores within {max(gaps):.2f}; {before:.0f} against {now:.0f} MB"
-    show("ready detections to the report", slow, fast, "s", agreement)
-    nothing_to_do(studies, folder)
-
-
-def nothing_to_do(studies: list[tuple[Workspace, Path]], folder: Path) -> None:
-    for workspace, checkout in studies:
-        measure(workspace, "dvc repro", checkout)  # records the results
-    for command in ("snakemake --cores 2", "dvc repro"):
-        sides = (partial(measure, workspace, command, checkout) for workspace, checkout in studies)
-        slow, fast, _, _ = race(*sides, rounds=5)
-        jobs = [len([*finished_jobs(workspace)]) for workspace, _ in studies]
-        show(f"`{command}` with nothing to do", slow, fast, "s", f"jobs that ran: {jobs}")
+    """6,800 photos, the default rows and 5 seeds. Then the same commands with nothing to do."""
+    rows = YAML(typ="safe").load(ROOT / "params.yaml")
+    workspace = made_up_workspace(folder / "study", 1, rows["models"])
+    with workspace.params() as params:
+        params["seeds"] = rows["seeds"]
+    seconds, megabytes = measure(workspace, "snakemake --cores 2")
+    spent: Counter[str] = Counter()
+    for job, of_job, _ in finished_jobs(workspace):
+        spent[job] += of_job
+    print(f"ready detections to the report: {seconds:.0f} s, and at most {megabytes:.0f} MB a job")
+    print(
+        "  shares:", ", ".join(f"{job} {s / spent.total():.0%}" for job, s in spent.most_common(12))
+    )
+    measure(workspace, "dvc repro")  # records the results
     (folder / "Snakefile").write_text("rule all:\n    input: []\n")
-    floor = min(run(ROOT, ["snakemake", "--cores", "2"], folder).seconds for _ in range(5))
-    print(f"  Snakemake on an empty workflow: {floor:.2f} s")
-
-
-def test_suite(folder: Path) -> None:
-    """What `make test` runs, once the tools are installed."""
-    seconds, summaries = [], []
-    for checkout in (ROOT, with_working_tests(unpack_release(folder))):
-        recipe = re.search(r"^test:.*\n((\t.*\n)+)", (checkout / "Makefile").read_text(), re.M)[1]
-        done = run(checkout, ["sh", "-ec", recipe.replace(".venv/bin/", "")], checkout)
-        print(f"  {checkout.name}: {done.seconds:.0f} s", flush=True)
-        seconds.insert(0, done.seconds)
-        summaries.insert(0, done.lines[-1].strip("= "))
-    show("`make test`", *seconds, "s", " against ".join(summaries))
+    empty = partial(run, ["snakemake", "--cores", "2"], folder)
+    for command in ("snakemake --cores 2", "dvc repro"):
+        floor, ours, _, _ = race(empty, partial(measure, workspace, command), rounds=5)
+        jobs = f"jobs that ran: {len([*finished_jobs(workspace)])}"
+        show(f"an empty workflow against `{command}` with nothing to do", floor, ours, "s", jobs)
 
 
 def more_cores_than_there_are(folder: Path) -> None:

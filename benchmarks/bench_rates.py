@@ -20,18 +20,19 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
 from privlens.images.photos import read_photo
-from privlens.scan.eyes import DETR, SIGLIP
+from privlens.scanning.finders import DETR, SIGLIP
 from privlens.settings.vision import InferenceSettings, UltralyticsSettings
 from privlens.vision.concepts.image_encoder import ImageEncoder
-from privlens.vision.devices import Placement, placements
-from privlens.vision.exported.networks import ExportedDetr, ExportedEncoder
-from privlens.vision.hub_detector import HubDetector
+from privlens.vision.detectors.exported_detr import ExportedDetr
+from privlens.vision.detectors.hub import HubDetector
+from privlens.vision.detectors.yolo import YoloDetector
+from privlens.vision.exported.networks import ExportedEncoder
 from privlens.vision.onnx_runtime import onnxruntime, session
+from privlens.vision.placement import Placement, torch_placements
 from privlens.vision.text.networks import FINDER, READER, without_vanishing_weights
-from privlens.vision.yolo_detector import YoloDetector
 
 PHOTO = read_photo(Image.effect_noise((640, 480), 40))
-EXACT = Placement(torch.device("cpu"), torch.float32)
+EXACT = Placement("cpu", "float32")
 
 
 def seconds(work: Callable[[], Any]) -> float:
@@ -65,13 +66,15 @@ def networks(folder: str) -> Any:
     """Each one's name, its operations, and how it is run in each precision."""
     from ultralytics import YOLO
 
-    (automatic,) = placements(InferenceSettings(device="cpu"))
+    (automatic,) = torch_placements(InferenceSettings(device="cpu"))
     for name, in_torch, export, settings, call in (
         ("DETR", HubDetector, ExportedDetr, DETR, lambda net: net.detect([PHOTO])),
         ("SigLIP 2", ImageEncoder, ExportedEncoder, SIGLIP, lambda net: net.embed([PHOTO.image])),
     ):
         forms = {f"torch, {p.precision}": in_torch(settings, p) for p in (EXACT, automatic)}
-        forms |= {f"export, {p}": export(settings, p) for p in ("float32", "int8")}
+        forms |= {
+            f"export, {p}": export(settings, Placement("cpu", p)) for p in ("float32", "int8")
+        }
         calls = {form: partial(call, network) for form, network in forms.items()}
         yield name, operations(calls["torch, float32"]), calls
     for name, size, shape in (("yolo11n", 640, (480, 640)), ("yolov3", 416, (320, 416))):

@@ -3,7 +3,9 @@
 Both sides start from files, get every core, and have their models loaded beforehand.
 """
 
+import json
 import tempfile
+from collections import Counter
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,14 +15,15 @@ import torch
 from measuring import COCO, ROOT, race, show
 
 from privlens.core.machine import usable_cores
+from privlens.datasets import coco
 from privlens.images.photos import read_photo
 from privlens.settings.loading import load_settings
 from privlens.settings.vision import InferenceSettings, UltralyticsSettings
 from privlens.vision.concepts.image_encoder import ImageEncoder
-from privlens.vision.hub_detector import HubDetector
+from privlens.vision.detectors.hub import HubDetector
+from privlens.vision.detectors.yolo import YoloDetector
 from privlens.vision.runner import Runner
 from privlens.vision.weights import hub_folder
-from privlens.vision.yolo_detector import YoloDetector
 
 PHOTOS = sorted((COCO / "images").glob("*.jpg"))
 SETTINGS = load_settings(ROOT / "params.yaml")
@@ -29,7 +32,7 @@ MILLISECONDS_EACH = 1000 / max(len(PHOTOS), 1)
 
 def _ours(build: Any, work: Any, precision: str = "auto") -> tuple[Any, str]:
     runner = Runner(build, InferenceSettings(precision=precision), usable_cores())
-    precision = getattr(runner.networks[0], "precision", runner.precision)
+    precision = getattr(runner.finders[0], "precision", runner.precision)
     return lambda: list(runner.map(work, PHOTOS)), precision
 
 
@@ -85,7 +88,7 @@ def detr() -> None:
         slow, fast, theirs, mine = race(partial(_on_every_core, baseline), ours, 1)
         same = sum(
             sum(box["label"] == "person" for box in a)
-            == sum(box.category == "person" and box.confidence >= settings.confidence for box in b)
+            == sum(box.kind == "person" and box.confidence >= settings.confidence for box in b)
             for a, b in zip(theirs, mine, strict=True)
         )
         agreement = f"the same person count on {same} of {len(PHOTOS)} photos"
@@ -96,6 +99,22 @@ def detr() -> None:
             "ms a photo",
             agreement,
         )
+
+
+def detr_against_cocos_labels() -> None:
+    settings: Any = SETTINGS.detectors["detr"]
+    truth = json.loads((COCO / "instances_val2017.json").read_text())
+    numbers = {image["file_name"]: image["id"] for image in truth["images"]}
+    tally: Counter[str] = Counter()
+    for path, regions in zip(
+        PHOTOS, _ours(partial(HubDetector, settings), _detect)[0](), strict=True
+    ):
+        own = (box for box in truth["annotations"] if box["image_id"] == numbers[path.name])
+        labelled = {coco.BY_SPARSE_ID[box["category_id"]] for box in own}
+        found = {region.kind for region in regions if region.confidence >= settings.confidence}
+        tally.update(both=len(labelled & found), labelled=len(labelled), found=len(found))
+    recall, precision = (tally["both"] / tally[side] for side in ("labelled", "found"))
+    print(f"DETR on COCO's categories per photo: recall {recall:.0%}, precision {precision:.0%}")
 
 
 def siglip() -> None:
@@ -136,4 +155,5 @@ def main() -> None:
         return
     yolo()
     detr()
+    detr_against_cocos_labels()
     siglip()

@@ -16,11 +16,12 @@ from measuring import ROOT, race, show
 from PIL import Image
 
 from privlens.core.machine import usable_cores
+from privlens.core.regions import Region
 from privlens.images.photos import read_photo
 from privlens.settings.vision import InferenceSettings, UltralyticsSettings
-from privlens.vision.devices import placements
+from privlens.vision.detectors.yolo import YoloDetector
+from privlens.vision.placement import torch_placements
 from privlens.vision.runner import Runner
-from privlens.vision.yolo_detector import YoloDetector
 
 sys.path.append(str(ROOT / "tests/helpers"))
 from tiny_yolo import SIZE, draw, fit_tiny_yolo
@@ -46,9 +47,9 @@ def unmatched(expected: list, found: list, precision: str) -> int:
     """How many sure boxes of either side the other side lacks."""
     confidence, pixels = TOLERANCES[precision]
 
-    def same(first: tuple, second: tuple) -> bool:
-        gaps = np.abs(np.subtract(first[1:], second[1:]))
-        return first[0] == second[0] and gaps[0] <= confidence and gaps[1:].max() <= pixels
+    def same(first: Region, second: Region) -> bool:
+        gaps = np.abs(np.subtract(first.as_row()[1:], second.as_row()[1:]))
+        return first.kind == second.kind and gaps[0] <= confidence and gaps[1:].max() <= pixels
 
     return sum(
         not any(same(box, other) for other in others)
@@ -68,10 +69,10 @@ def agrees_with_the_cpu(folder: Path, device: str) -> bool:
     expected = detector(weights, SIZE, "cpu", "float32")[0](paths)
     sure = sum(box.confidence >= SURE for boxes in expected for box in boxes)
     agrees = sure >= len(paths)
-    for wanted in ("float32", "auto"):
+    for wanted in ("float32", "float16" if device.startswith("cuda") else "bfloat16"):
         detect, runner = detector(weights, SIZE, device, wanted)
         wrong = unmatched(expected, detect(paths), runner.precision)
-        print(f"precision {wanted} ({runner.precision}): {wrong} of the CPU's {sure} boxes differ")
+        print(f"in {runner.precision}: {wrong} of the CPU's {sure} boxes differ")
         agrees &= wrong <= (0 if runner.precision == "float32" else 0.02 * sure)
     return agrees
 
@@ -91,7 +92,7 @@ def speed(folder: Path, device: str, photos: int) -> None:
         options = {"imgsz": size, "conf": 0.6, "iou": 0.4, "device": device, "verbose": False}
         theirs = partial(YOLO(weights).predict, album, **options)
         slow, fast, _, _ = race(theirs, partial(ours, sorted(album.iterdir())), rounds=3)
-        work = f"{name} at {size} in {runner.precision}, YOLO.predict against privlens"
+        work = f"{name} at {size} in {runner.finders[0].precision}, YOLO.predict against privlens"
         show(work, 1000 * slow / photos, 1000 * fast / photos, "ms a photo", "untrained weights")
 
 
@@ -100,7 +101,7 @@ def main() -> None:
     parser.add_argument("--device")
     parser.add_argument("--photos", type=int, default=256)
     options = parser.parse_args()
-    device = options.device or str(placements(InferenceSettings())[0].device)
+    device = options.device or torch_placements(InferenceSettings())[0].device
     if device == "cpu" and not options.device:
         print("No GPU that torch can use was found, so nothing was checked.")
         return

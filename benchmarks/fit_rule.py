@@ -15,10 +15,11 @@ from privlens.core.files import file_digest
 from privlens.datasets import dipa2
 from privlens.datasets.base import Context, Dataset
 from privlens.features.splits import assign
-from privlens.scan.grading import Rule, grade
-from privlens.scan.result import highest, reaches
-from privlens.scan.scanner import Examiner, load_judge
-from privlens.scan.sight import Sight
+from privlens.scanning.evidence import Evidence
+from privlens.scanning.grading import Rule
+from privlens.scanning.judges import RuleJudge
+from privlens.scanning.results import highest, reaches
+from privlens.scanning.verdicts import scan_all
 from privlens.scoring.metrics import scores
 from privlens.scoring.uncertainty import interval
 from privlens.settings.datasets import Dipa2Dataset
@@ -45,11 +46,13 @@ def with_folds(dataset: Dataset) -> pd.DataFrame:
     return assign(photos, SETTINGS.folds, SETTINGS.split_seed, may_grow=False)
 
 
-def fit(photos: pd.DataFrame, sights: list[Sight]) -> None:
+def fit(photos: pd.DataFrame, evidence: list[Evidence]) -> None:
     roles = {name: concept.role for name, concept in read_prompts().concepts.items()}
-    rules = [Rule(**dict(zip(GRID, values, strict=True))) for values in product(*GRID.values())]
+    rules = [
+        Rule(roles, **dict(zip(GRID, values, strict=True))) for values in product(*GRID.values())
+    ]
     # (rules, photos)
-    private = np.array([[reaches(highest(grade(s, roles, r))) for s in sights] for r in rules])
+    private = np.array([[reaches(highest(r.grade(each))) for each in evidence] for r in rules])
     labels = photos.label.to_numpy()
 
     def best_on(rows: np.ndarray) -> int:
@@ -67,9 +70,9 @@ def fit(photos: pd.DataFrame, sights: list[Sight]) -> None:
         f"called private: {held_out[labels == 1].sum()} of {labels.sum()} private photos and "
         f"{held_out[labels == 0].sum()} of {(labels == 0).sum()} public ones"
     )
-    print(f"on all folds: {rules[best_on(np.ones(len(labels), bool))]}\nshipped: {Rule()}")
+    print(f"on all folds: {rules[best_on(np.ones(len(labels), bool))]}\nshipped: {Rule(roles)}")
 
 
 if __name__ == "__main__":
     listed = with_folds(load_dipa2())
-    fit(listed, list(Examiner(load_judge()).sights(map(Path, listed.path))))
+    fit(listed, [each.shown.evidence for each in scan_all(RuleJudge(), map(Path, listed.path))])

@@ -2,14 +2,23 @@
 
 import os
 import platform
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("PRIVLENS_DATA", ROOT.parent / "shared" / "data"))
 COCO = DATA / "coco-sample"
+# A child of the benchmark's own process would count that process's memory.
+LAUNCHER = """
+import resource, subprocess, sys
+status = subprocess.run(sys.argv[1:]).returncode
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)
+"""
 
 
 def race(
@@ -41,3 +50,25 @@ def hardware() -> str:
     name = torch.cpu.get_capabilities().get("cpu_name", platform.processor())
     gpus = torch.cuda.device_count()
     return f"{name}, {usable_cores()} cores, {gpus} GPUs, torch {torch.__version__}"
+
+
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float  # at the peak of the largest single process
+    lines: list[str]
+
+
+def run(command: list[str], folder: Path) -> Run:
+    """A whole command, with its start-up."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    started = time.perf_counter()
+    done = subprocess.run(
+        [sys.executable, "-c", LAUNCHER, *command],
+        cwd=folder,
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+    *lines, kilobytes = done.stdout.splitlines()
+    return Run(time.perf_counter() - started, int(kilobytes) / 1024, lines)

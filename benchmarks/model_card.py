@@ -16,7 +16,7 @@ import planted
 from fit_rule import load_dipa2
 from measuring import COCO, DATA
 from PIL import Image
-from scipy.stats import binomtest, bootstrap
+from scipy.stats import binomtest
 from witnesses import decodes, filled, looks_alike, machine_lines, personal_tags
 
 import privlens
@@ -39,8 +39,11 @@ def names(result: privlens.ScanResult, kind: str) -> bool:
     return any(f.kind == kind and f.level in ("medium", "high") for f in result.findings)
 
 
-def copies_of(paths: list[Path], out: Path) -> list[Path]:
-    return [Path(result.copy) for result in privlens.clean(paths, out)]
+def copies_of(what: str, paths: list[Path], out: Path) -> dict[int, Path]:
+    """By the photo's place in `paths`: the copies that were written."""
+    results = privlens.clean(paths, out)
+    show(f"{what}: a copy is written", (bool(result.copy) for result in results))
+    return {place: Path(result.copy) for place, result in enumerate(results) if result.copy}
 
 
 def plates(out: Path) -> None:
@@ -48,26 +51,40 @@ def plates(out: Path) -> None:
     paths = [DATA / "plates" / name for name in table.file]
     show("plates: named", (names(result, kinds.PLATE) for result in privlens.scan(paths)))
     # The boxes include the plate's frame, so its characters are taken to be the middle.
-    middles = (
+    middles = [
         np.s_[round(y + 0.2 * h) : round(y + 0.8 * h), round(x + 0.1 * w) : round(x + 0.9 * w)]
         for x, y, w, h in table[["left", "top", "width", "height"]].to_numpy()
-    )
-    pairs = zip(copies_of(paths, out), middles, strict=True)
-    show("plates: characters covered", (filled(c)[middle].mean() >= COVERED for c, middle in pairs))
+    ]
+    covered, kept = [], []
+    for place, copy in copies_of("plates", paths, out).items():
+        fill = filled(copy)
+        covered.append(fill[middles[place]].mean() >= COVERED)
+        kept.append(1 - fill.mean())
+    show("plates: characters covered", covered)
+    show_kept("plates", kept)
+
+
+def show_kept(what: str, shares: list[float]) -> None:
+    print(f"| {what}: picture kept | median {np.median(shares):.1%} | worst {min(shares):.1%} | |")
 
 
 def specimens(out: Path) -> None:
     paths = sorted((DATA / "specimens").iterdir())
-    show("specimens: named", (names(result, kinds.DOCUMENT) for result in privlens.scan(paths)))
-    for what, photos in (("before", paths), ("after", copies_of(paths, out))):
+    named = (names(result, "identity document") for result in privlens.scan(paths))
+    show("specimens: named", named)
+    copies = copies_of("specimens", paths, out).values()
+    for what, photos in (("before", paths), ("after", copies)):
         show(f"specimens: a machine-readable line {what}", (bool(machine_lines(p)) for p in photos))
+    show_kept("specimens", [1 - filled(copy).mean() for copy in copies])
 
 
 def codes(out: Path) -> None:
     paths = sorted((DATA / "codes").iterdir())
     show("codes: named", (names(result, kinds.CODE) for result in privlens.scan(paths)))
-    for what, photos in (("before", paths), ("after", copies_of(paths, out))):
+    copies = copies_of("codes", paths, out).values()
+    for what, photos in (("before", paths), ("after", copies)):
         show(f"codes: decoded {what}", map(decodes, photos))
+    show_kept("codes", [1 - filled(copy).mean() for copy in copies])
 
 
 def made_up_text(_: Path) -> None:
@@ -107,7 +124,7 @@ def everyday(_: Path) -> None:
     results = list(privlens.scan(DATA / "everyday/images"))
     largest = [_largest_person(Path(result.path)) for result in results]
     private = np.array([result.verdict == "private" for result in results])
-    has_text = (any(f.kind in kinds.KINDS and f.box for f in r.findings) for r in results)
+    has_text = (any(f.kind in kinds.STORED_KINDS and f.box for f in r.findings) for r in results)
     show("everyday: private", private)
     show("everyday: a finding from text or a code", has_text)
     show("everyday: private, with all people under 3%", private[[0 < s < 0.03 for s in largest]])
@@ -123,11 +140,12 @@ def _largest_person(photo: Path) -> float:
 
 def metadata(out: Path) -> None:
     paths = sorted((DATA / "metadata").iterdir())
-    copies = copies_of(paths, out)
-    bare = [Path(result.copy) for result in privlens.clean(paths, out / "bare", hide="none")]
+    results = privlens.clean(paths, out) + privlens.clean(paths, out / "bare", hide="none")
+    copies = [(Path(result.path), Path(result.copy)) for result in results if result.copy]
+    show("metadata: a copy is written", (bool(result.copy) for result in results))
     show("metadata: tags beyond the pixels' before", (bool(personal_tags(p)) for p in paths))
-    show("metadata: the same after", (bool(personal_tags(p)) for p in copies + bare))
-    show("metadata: looks as its original", map(looks_alike, paths * 2, copies + bare))
+    show("metadata: the same after", (bool(personal_tags(p)) for _, p in copies))
+    show("metadata: looks as its original", (looks_alike(*pair) for pair in copies))
 
 
 def dipa2(out: Path) -> None:
@@ -135,6 +153,9 @@ def dipa2(out: Path) -> None:
     dataset, covered, kept = load_dipa2(), defaultdict(list), []
     photos = sorted(dataset.photos)[::3]
     results = privlens.clean([photo.path for photo in photos], out)
+    show("DIPA2: a copy is written", (bool(result.copy) for result in results))
+    photos = [photo for photo, result in zip(photos, results, strict=True) if result.copy]
+    results = [result for result in results if result.copy]
     for photo, result in zip(photos, results, strict=True):
         fill = filled(Path(result.copy)) & bool(result.covered)
         kept.append(1 - fill.mean())
@@ -147,11 +168,7 @@ def dipa2(out: Path) -> None:
     for group in sorted(covered, key=lambda group: -len(covered[group]))[:8]:
         show(f"DIPA2: flagged boxes at least half covered, {group}", covered[group])
     show("DIPA2: copies with a cover", (bool(result.covered) for result in results))
-    show("DIPA2: still private", (result.status != "clean" for result in results))
-    changed = [share for share, result in zip(kept, results, strict=True) if result.covered]
-    for what, shares in (("all photos", kept), ("those with a cover", changed)):
-        low, high = bootstrap([shares], np.mean, rng=0).confidence_interval
-        print(f"| DIPA2: picture kept, {what} | | {np.mean(shares):.1%} | {low:.0%}–{high:.0%} |")
+    show_kept("DIPA2", kept)
 
 
 PARTS = (plates, specimens, codes, made_up_text, everyday, metadata, dipa2)

@@ -12,7 +12,7 @@ import numpy as np
 import zxingcpp
 from PIL import Image, ImageColor, ImageOps
 
-from privlens.images.covering import FILL
+from privlens.images.copies import FILL
 from privlens.vision.text.lines import SETTINGS, RapidOCR
 
 # exiftool's groups that describe the file, its colours or its coding, and other harmless tags.
@@ -20,7 +20,7 @@ HARMLESS = re.compile(
     r"SourceFile|(System|ExifTool|JFIF|Adobe|ICC[\w-]*|RIFF|GIF):.*|IFD0:Orientation"
     r"|(File|PNG|Composite):(File.*|MIMEType|Image(Width|Height|Size)|Megapixels|ExifByteOrder"
     r"|EncodingProcess|BitsPerSample|Color(Components|Type)|YCbCrSubSampling|BitDepth|Compression"
-    r"|Filter|Interlace|ProfileName|Palette|Transparency|Gamma|SRGBRendering)"
+    r"|Filter|Interlace|ProfileName|Palette|Transparency|Gamma|SRGBRendering)|PNG-(pHYs|cICP):.*"
 )
 
 

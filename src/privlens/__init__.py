@@ -7,12 +7,12 @@ change. Importing it is quick: torch and pandas are loaded by the names that nee
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from privlens.api.cleaning import clean
+from privlens.api.scanning import Scanner, scan
+from privlens.cleaning.results import CleanResult
 from privlens.core.errors import PrivlensError
 from privlens.core.version import __version__
-
-# From here on `privlens.scan` is this function, not the package that it comes from.
-from privlens.scan.api import Scanner, clean, scan
-from privlens.scan.result import CleanResult, Finding, ScanResult
+from privlens.scanning.results import Finding, ScanResult
 
 if TYPE_CHECKING:
     from privlens.api.model import Model, load_model

@@ -5,14 +5,19 @@ import json
 import logging
 import sys
 import traceback
+from collections.abc import Iterator
+from contextlib import chdir
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
+from privlens.api.scanning import Scanner
 from privlens.core.errors import PrivlensError, in_one_line
 from privlens.core.version import __version__
+from privlens.scanning.results import ScanResult
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -60,18 +65,32 @@ def scan(
         list[str] | None,
         Option(help="An import path, such as my_models:SetNet, that --model may run."),
     ] = None,
+    fold: Annotated[
+        int | None, Option(help="The fold of a cross-validated --model to use, from 0.")
+    ] = None,
     device: Device = "auto",
     precision: Precision = "auto",
 ) -> None:
     """Say whether each photo looks private, and why. No photo leaves this machine."""
-    from privlens.scan.command import run_scan
+    from privlens.scanning.command import run_scan
+
+    def scan_photos(photos: list[Path]) -> Iterator[ScanResult]:
+        scanner = Scanner(
+            model,
+            detector=detector,
+            code=code or [],
+            ignore=ignore or [],
+            profile=profile,
+            device=device,
+            precision=precision,
+            fold=fold,
+        )
+        return scanner.scan(photos)
 
     if fail_on_private and fail_on != "low":
         fail_on = "medium"
-    judging = {"model": model, "code": code or [], "ignore": ignore or [], "profile": profile}
-    networks = {"detector": detector, "device": device, "precision": precision}
     try:
-        fails = run_scan(paths, as_json, csv, html, fail_on, **judging, **networks)
+        fails = run_scan(scan_photos, paths, as_json, csv, html, fail_on, profile)
     except BrokenPipeError as error:  # Typer would exit with 1, which means "private"
         raise PrivlensError("the pipe given to --csv or --html was closed") from error
     raise typer.Exit(int(fails))
@@ -79,14 +98,23 @@ def scan(
 
 @app.command()
 def clean(
-    paths: Photos,
-    out: Annotated[Path, Option(metavar="DIR", help="The folder for the copies.")],
+    paths: Annotated[
+        list[Path] | None, Argument(help="Photos, or folders to search.", readable=False)
+    ] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="The folder for the copies.")] = None,
     hide: Annotated[
         list[str] | None,
         Option(metavar="KIND", help="Cover only these kinds; `none` removes only metadata."),
     ] = None,
     keep: Annotated[
         list[str] | None, Option(metavar="KIND", help="Leave these as they are.")
+    ] = None,
+    record: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write the plan: what is covered where.")
+    ] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Write no copy.")] = False,
+    plan: Annotated[
+        Path | None, Option(metavar="FILE", help="Paint this plan as it stands, without scanning.")
     ] = None,
     as_json: AsJson = False,
     profile: Profile = None,
@@ -99,10 +127,31 @@ def clean(
     People are covered whole, as privlens has no face detector. Originals are never touched.
     Exits with 1 if a copy is still private, or a photo has none.
     """
-    from privlens.scan.command import run_clean
+    from privlens.cleaning.command import run_clean
+    from privlens.cleaning.runs import Options
 
-    networks = {"detector": detector, "profile": profile, "device": device, "precision": precision}
-    raise typer.Exit(int(not run_clean(paths, out, hide or [], keep or [], as_json, **networks)))
+    options = Options(
+        paths=paths or [],
+        out=out,
+        hide=hide or [],
+        keep=keep or [],
+        detector=detector,
+        profile=profile,
+        device=device,
+        precision=precision,
+        record=record,
+        dry_run=dry_run,
+        plan=plan,
+    )
+    raise typer.Exit(0 if run_clean(options, as_json) else 1)
+
+
+@app.command()
+def kinds() -> None:
+    """Print the kinds of finding, with their levels and how `clean` covers them."""
+    from privlens.scanning.output.terminal import print_kinds
+
+    print_kinds()
 
 
 @app.command()
@@ -119,10 +168,11 @@ def teach(
     precision: Precision = "auto",
 ) -> None:
     """Learn what you mind from a few examples, for `scan --profile`. Both options repeat."""
-    from privlens.scan.teaching import teach as teach_profile
+    from privlens.scanning import teaching
+    from privlens.scanning.judges import RuleJudge
 
-    networks = {"detector": detector, "device": device, "precision": precision}
-    print(teach_profile(private or [], public or [], profile, **networks))
+    load_judge = partial(RuleJudge, detector, device=device, precision=precision)
+    print(teaching.teach(private or [], public or [], profile, load_judge))
 
 
 @app.command()
@@ -134,13 +184,29 @@ def evaluate(
     private_value: Annotated[
         int, Option(min=0, max=1, help="The number that means private in LABELS.")
     ] = 1,
+    predicted_private_value: Annotated[
+        int | None, Option(min=0, max=1, help="The number that means private in PREDICTIONS.")
+    ] = None,
+    votes: Annotated[
+        Literal["any", "half", "majority", "all"],
+        Option(help="How many annotators must call a photo private, if LABELS has several."),
+    ] = "half",
     model: Annotated[str | None, Option(help="Which one, if PREDICTIONS has several.")] = None,
     against_model: Annotated[str | None, Option(help="Which one to compare with.")] = None,
 ) -> None:
     """Give Table 1's columns for anyone's predictions, matched on their ids."""
     from privlens.scoring import evaluation
 
-    result = evaluation.evaluate(labels, predictions, against, private_value, model, against_model)
+    result = evaluation.evaluate(
+        labels,
+        predictions,
+        against,
+        private_value,
+        model,
+        against_model,
+        predicted_private_value,
+        votes,
+    )
     print(json.dumps(result) if as_json else evaluation.in_words(result))
 
 
@@ -155,17 +221,26 @@ def init(
     print(f"Ready. In {folder}, run: snakemake --cores 2")
 
 
+@app.command()
+def upgrade(
+    folder: Annotated[Path, Argument(metavar="[DIR]", help="The workspace.")] = Path(),
+) -> None:
+    """Renew the files that `init` wrote. Your own rules and edits stay, and there is a backup."""
+    from privlens.pipeline.upgrading.upgrade import upgrade as upgrade_workspace
+
+    with chdir(folder):
+        for line in upgrade_workspace():
+            print(line)
+
+
 def main() -> None:
     logging.basicConfig(format="Warning: %(message)s", level=logging.WARNING)
     for stream in (sys.stdout, sys.stderr):
-        # Redirected output on Windows has a code page that lacks most names' letters.
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(
-                encoding=None if stream.isatty() else "utf-8", errors="backslashreplace"
-            )
+        if isinstance(stream, io.TextIOWrapper):  # its encoding may lack a file name's letters
+            stream.reconfigure(errors="backslashreplace")
     try:
         app()
-    except (PrivlensError, OSError) as error:
+    except (PrivlensError, OSError, MemoryError) as error:
         print(f"Error: {in_one_line(error)}", file=sys.stderr)
         sys.exit(2)
     except Exception:

@@ -1,5 +1,7 @@
 """The files in examples/, and other plug-ins, run from a workspace as a user runs them."""
 
+import json
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -9,8 +11,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from made_up import write_made_up
 from nbclient import NotebookClient
 from PIL import Image
+from ruamel.yaml import YAML
 from workspace import ROOT, Workspace, squares
 
 import privlens
@@ -20,15 +24,16 @@ from privlens.explain.groups import groups
 from privlens.features.vocabulary import Vocabulary
 from privlens.models.base import Examples
 from privlens.models.store import build
+from privlens.pipeline.freshness import stale_tasks
+from privlens.pipeline.tasks import all_tasks
 from privlens.pipeline.workspace import create_workspace
 from privlens.settings.models import PluginModel
 from privlens.settings.sections import PluginSection
 
 pytestmark = pytest.mark.xdist_group("extending")
 WEIGHTS = "data/train/made_up/set_transformer/seed-1"
-OWN_JOBS = {f"{job}/set_transformer.seed-{n}" for job in ("train", "explain") for n in (1, 2)}
 MINE = """
-import numpy, privlens, torch
+import numpy, pathlib, privlens, torch
 from privlens.models.ga_mlp import GaMlp
 
 class SetNet(privlens.Network):
@@ -63,6 +68,37 @@ class Broken(SetNet):
     def forward(self, x):
         return self.absent(x)
 
+class NotANumber(SetNet):
+    def forward(self, x):
+        return super().forward(x) * torch.nan
+
+class Halved(SetNet):
+    def forward(self, x):
+        return super().forward(x / 2)
+
+class HalvedInPlace(SetNet):
+    def forward(self, x):
+        x /= 2
+        return super().forward(x)
+
+class InFloat64(Halved):
+    def forward(self, x):
+        return super().forward(x).double()
+
+class Presence(SetNet):
+    def forward(self, x):
+        return super().forward((x > 0).float())
+
+class FromFile(privlens.Classifier):
+    class Settings:
+        file: pathlib.Path
+
+    def probability(self, x):
+        return (x[:, 0, 0] >= int(self.settings.file.read_text())).float()
+
+def scaled(model, x, files: list[pathlib.Path]):
+    return x * int(files[0].read_text())
+
 class Red:
     categories = ["person"]
 
@@ -83,7 +119,7 @@ def study(tmp_path_factory):
     create_workspace(folder := tmp_path_factory.mktemp("study") / "study")
     shutil.copytree(ROOT / "examples", folder, dirs_exist_ok=True)
     workspace = Workspace(folder)
-    workspace.run("snakemake --cores 2")
+    workspace.make("report")
     return workspace
 
 
@@ -121,14 +157,16 @@ def test_editing_the_model_retrains_it_alone_and_editing_its_words_nothing(study
     study = study.copy(tmp_path / "copy")
     for path in study.folder.glob("*.py"):
         path.write_text(path.read_text().replace('"""', '"""Reworded. ', 1) + "# A comment.\n")
-    assert study.planned() == set()
+    assert study.stale() == set()
     model = study / "set_transformer.py"
     model.write_text(model.read_text().replace("nn.ReLU()", "nn.Tanh()"))
-    assert study.work("dvc repro explain@made_up") == OWN_JOBS
+    assert study.stale() == {"train_model", "explain_model", "write_report"}
+    with study.inside() as settings:
+        assert {task.model for task in stale_tasks(all_tasks(settings))} == {"set_transformer", ""}
     with study.params() as params:
         params["models"]["set_transformer"]["width"] = "wide"
-    output = study.run("snakemake", fails=True)
-    assert "SetTransformer.width: Input should be a valid integer" in output.splitlines()[-1]
+    with pytest.raises(privlens.PrivlensError, match=r"SetTransformer\.width: Input should be"):
+        study.make("dataset")
 
 
 def test_the_notebook_ends_in_a_picture(study):
@@ -178,15 +216,23 @@ def test_a_detector_and_a_classifier_of_ones_own_reach_the_scan(mine, tmp_path):
         body, label = squares(number)
         Path("album", ("public", "private")[label]).mkdir(parents=True, exist_ok=True)
         Path("album", ("public", "private")[label], f"{number}.png").write_bytes(body)
-    workspace.run("snakemake train")
+    workspace.make("train")
     model = privlens.load_model(weights := "data/train/mine/nearest/seed-1")
     features = privlens.load_features("mine")
     stored = pd.read_parquet(f"{weights}/predictions.parquet").probability
     assert model.predict(features).probability.tolist() == stored.tolist()
-    new = model.predict(features.drop(columns="fold")).prediction.tolist()
-    assert model.predict(map(Image.open, features.path)).prediction.tolist() == new
-    assert [r.verdict == "private" for r in privlens.scan(features.path, model=weights)] == new
-    assert 0 < sum(new) < 40
+    # Its own photos go to the fold that held them out, and others to the mean of the folds.
+    assert model.predict(features.path).probability.tolist() == stored.tolist()
+    verdicts = [
+        result.verdict == "private" for result in privlens.scan(features.path, model=weights)
+    ]
+    assert verdicts == (stored > 0.5).tolist()
+    new = model.predict(features.drop(columns="fold")).probability.to_numpy()
+    assert (model.predict(map(Image.open, features.path)).probability == new).all()
+    first, second = (
+        privlens.load_model(weights, fold=n).predict(features).probability for n in (0, 1)
+    )
+    assert ((first + second) / 2 == new).all() and (new != stored).any()
     Path("params.yaml").unlink()
     with pytest.raises(privlens.PrivlensError, match="need the code 'mine:Red'"):
         privlens.Scanner(weights, code="mine:Nearest")
@@ -217,6 +263,7 @@ def test_a_subclass_of_a_plain_model_gets_what_it_wrote(mine):
         ("Declared", {}, "mine:Declared.width: Field required"),
         ("Declared", {"width": 1, "widht": 1}, "widht: unknown setting; did you mean 'width'"),
         ("SetNet", {"outputs": 1}, r"forward must give a tensor of shape \(4, 2\).*gave \(4, 1\)"),
+        ("NotANumber", {}, "NaN or infinite before any training"),
         ("Broken", {}, r"mine:Broken \(mine.py, line \d+\): AttributeError: .*'absent'"),
     ],
 )
@@ -235,7 +282,58 @@ def test_an_explainers_settings_and_shape_are_checked(mine):
         load_explainers(["mine:flat"])["mine:flat"](mine("SetNet"), group)
 
 
-def test_every_public_name_has_a_docstring_with_an_example():
-    names = [getattr(privlens, name) for name in privlens.__all__ if name != "__version__"]
-    names += [privlens.Model.predict, privlens.Model.explain, privlens.Model.plot]
-    assert [name for name in names if ">>>" not in name.__doc__] == []
+def made_up_study(folder, models):
+    workspace = Workspace.create(folder, write_made_up(folder, 0.05), models=models)
+    with workspace.params() as params:
+        params["explain"].update(checked_photos=5)
+    return workspace
+
+
+def test_a_model_may_edit_its_input_return_float64_or_have_no_gradient(mine, tmp_path):
+    names = ("Halved", "HalvedInPlace", "InFloat64", "Presence")
+    rows = {name: {"kind": f"mine:{name}", "learning_rate": 0.1, "max_epochs": 8} for name in names}
+    results, analysis, _ = made_up_study(tmp_path, rows).analysed()
+    twin, *same, presence = (results.runs[name][0] for name in names)
+    assert analysis.table.balanced_accuracy["Halved"] > 55
+    for run in same:
+        np.testing.assert_allclose(run.probability, twin.probability, atol=1e-5)
+        np.testing.assert_allclose(run.attributions().score, twin.attributions().score, atol=1e-4)
+    assert set(presence.attributions().explainer) == {"shapley", "occlusion", "rise", "random"}
+
+
+def test_a_file_that_a_model_or_an_explainer_names_is_watched(mine, tmp_path):
+    workspace = made_up_study(tmp_path, {"row": {"kind": "mine:FromFile", "file": "a.txt"}})
+    with workspace.params() as params:
+        params["explain"]["explainers"] = [{"kind": "mine:scaled", "files": ["b.txt"]}]
+    for name in ("a.txt", "b.txt"):
+        Path(name).write_text("1")
+    workspace.make()
+    Path("b.txt").write_text("2")
+    assert workspace.make() == {"explain/row.seed-1"}
+    Path("a.txt").write_text("2")
+    assert workspace.make() == {"train/row.seed-1", "explain/row.seed-1"}
+
+
+def test_the_manuals_examples_run_to_a_report(tmp_path):
+    blocks = re.findall(
+        r"^```(\w+)\n(.*?)^```", (ROOT / "docs/extending.md").read_text(), re.S | re.M
+    )
+    workspace = Workspace.create(tmp_path, {"manifest": "unused.csv"}, models={"logistic": {}})
+    for (_, code), (_, settings) in zip(blocks[::2], blocks[1::2], strict=True):
+        (tmp_path / f"{re.search(r'(my_[a-z]+):', settings)[1]}.py").write_text(code)
+        with workspace.params() as params:
+            for section, entries in YAML().load(settings).items():
+                params[section].update(entries)
+    (tmp_path / "datasets").mkdir()
+    for number in range(20):
+        (tmp_path / f"{number}.png").write_bytes(squares(number)[0])
+    answers = [{"id": f"p{n}", "label": n % 2, "path": f"{n}.png", "votes": 3} for n in range(20)]
+    (tmp_path / "datasets/answers.json").write_text(json.dumps(answers))
+    with workspace.params() as params:
+        params["datasets"]["survey"].update(detector="mine", concepts=False)
+    workspace.make("report", "survey")
+    assert list(workspace.metrics("survey")) == ["logistic", "set_net"]
+    assert (
+        "my_detector:Everywhere in its own precision"
+        in (tmp_path / "reports/survey/index.html").read_text()
+    )

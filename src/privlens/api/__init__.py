@@ -1,1 +1,1 @@
-"""The Python interface for notebooks. `privlens` exports its names."""
+"""The Python interface. `privlens` exports its names."""

@@ -17,13 +17,17 @@ from privlens.core.files import AnyPath, value_digest
 from privlens.explain.groups import groups
 from privlens.explain.integrated_gradients import integrated_gradients
 from privlens.explain.shapley import shapley
+from privlens.images.listing import to_look_at
+from privlens.images.photos import UnreadablePhoto
 from privlens.models import store
 from privlens.models.personal_scores import logit_parts
-from privlens.report.explanation import explanation_figure
-from privlens.scan.api import to_look_at
+from privlens.report.figures.explanation import explanation_figure
+from privlens.scanning.sources import Source, contents_of, name_of
+from privlens.scanning.trained.judge import ModelJudge
 from privlens.scoring.metrics import is_private
 from privlens.settings.plugins import named_code
 from privlens.settings.sections import ExplainSettings
+from privlens.vision.finder import Finder, observe
 
 Photos: TypeAlias = (
     pd.DataFrame | pd.Series | AnyPath | Image.Image | Iterable[AnyPath | Image.Image]
@@ -32,34 +36,40 @@ Method = Literal["shapley", "integrated_gradients"]
 
 
 def load_model(
-    path: AnyPath, *, detector: AnyPath | None = None, code: str | Iterable[str] = ()
+    path: AnyPath,
+    *,
+    detector: AnyPath | None = None,
+    code: str | Iterable[str] = (),
+    fold: int | None = None,
 ) -> "Model":
     """A model that the pipeline has trained, from its folder in data/train or its weights file.
 
-    `detector` and `code` are those of `Scanner`.
+    `detector`, `code` and `fold` are those of `Scanner`.
 
     Example:
         >>> model = privlens.load_model("data/train/demo/mlp/seed-789")
         >>> model.predict("holiday/beach.jpg")
     """
-    return Model(Path(path).expanduser(), detector, named_code(code))
+    return Model(Path(path).expanduser(), detector, named_code(code), fold)
 
 
 class Model:
     """What `load_model` returns.
 
     Its methods take rows of `load_features`, or photos as paths, folders and PIL images. The
-    detector is loaded once, when the first photo is given. A cross-validated model judges the rows
-    of its own dataset by the fold that held them out, and anything else by the mean of its folds.
+    detector is loaded once, when the first photo is given. A cross-validated model judges the
+    photos of its own dataset by the fold that held them out, and others by the mean of its folds.
 
     Example:
         >>> features = privlens.load_features("demo")
         >>> model.predict(features).probability.hist()
     """
 
-    def __init__(self, path: Path, detector: AnyPath | None, code: set[str]) -> None:
+    def __init__(
+        self, path: Path, detector: AnyPath | None, code: set[str], fold: int | None
+    ) -> None:
         self._path, self._detector, self._code = path.resolve(), detector, code
-        self._trained = store.load_model(path, code)
+        self._trained = store.load_model(path, code).only_fold(fold)
         self._first = self._trained.folds[0]
 
     def __repr__(self) -> str:
@@ -149,16 +159,19 @@ class Model:
             attrs, photos = photos.attrs, photos.to_frame().T
             photos.attrs = attrs
         if not isinstance(photos, pd.DataFrame):
-            from privlens.scan.scanner import name_of
-
-            sources = list(to_look_at(photos))
+            sources = list(to_look_at(photos, []))
             if not sources:
                 raise PrivlensError(f"{photos}: no photos found")
-            x = torch.cat([sight.x for sight in self._examiner.sights(sources)]).clone()
+            inputs, digests = zip(*self._judge.map(self._inputs, sources), strict=True)
+            shares = torch.full((len(sources), folds), 1 / folds)
+            for row, sha256 in enumerate(digests):
+                if (fold := self._trained.fold_that_held_out(sha256)) is not None:
+                    shares[row] = torch.eye(folds)[fold]
             ids = pd.Index([name_of(source) or f"image {n}" for n, source in enumerate(sources)])
-            return ids.rename("id"), x, torch.full((len(x), folds), 1 / folds)
+            return ids.rename("id"), torch.cat(inputs), shares
         shares = torch.full((len(photos), folds), 1 / folds)
-        if "fold" in photos and photos.attrs.get(ORIGIN) == value_digest(self._trained.features):
+        is_own = photos.attrs.get(ORIGIN) == value_digest(self._trained.features)
+        if folds > 1 and is_own and "fold" in photos:
             shares = torch.eye(folds)[photos.fold.astype(int).tolist()]
         return photos.index.rename("id"), torch.tensor(self._matrix(photos)), shares
 
@@ -173,6 +186,8 @@ class Model:
         if absent := [name for name in columns if name not in features]:
             raise PrivlensError(f"the features lack {len(absent)} columns, such as '{absent[0]}'")
         if on_embedding:
+            if features.embedding.isna().any():
+                raise PrivlensError(f"{features.embedding.isna().idxmax()}: has no embedding")
             return np.stack(features.embedding).astype(np.float32)
         return features[columns].to_numpy(np.float32).reshape(len(features), len(columns) // 2, 2)
 
@@ -185,7 +200,7 @@ class Model:
     ) -> pd.DataFrame:
         if self._first.settings.inputs == "embedding":
             raise PrivlensError(f"{self._path}: an embedding has no names to attribute to")
-        known = ["shapley", *["integrated_gradients"] * self._first.has_gradients]
+        known = ["shapley", "integrated_gradients"] if self._first.has_gradients else ["shapley"]
         if method not in known:
             raise PrivlensError(f"this model is explained by {' or '.join(known)}, not '{method}'")
         scores, settings = torch.zeros(x.shape[:2]), ExplainSettings()
@@ -203,8 +218,19 @@ class Model:
             count=count.astype(int), confidence=confidence, score=scores[rows, columns].numpy()
         )
 
-    @cached_property
-    def _examiner(self) -> Any:
-        from privlens.scan.scanner import Examiner, load_judge
+    def _inputs(self, finder: Finder, sources: list[Source]) -> list[tuple[torch.Tensor, str]]:
+        """Each photo's features, and the hash of its file."""
+        contents = []
+        for source in sources:
+            try:
+                contents.append(contents_of(source, self._judge.reads_text))
+            except UnreadablePhoto as error:
+                raise UnreadablePhoto(f"{name_of(source) or 'an image'}: {error}") from error
+        found = observe(finder, [each.shown for each in contents])
+        return [
+            (self._judge.model_input(f), c.sha256) for f, c in zip(found, contents, strict=True)
+        ]
 
-        return Examiner(load_judge(self._path, self._detector, self._code))
+    @cached_property
+    def _judge(self) -> ModelJudge:
+        return ModelJudge(self._path, self._detector, self._code)

@@ -36,7 +36,8 @@ def load_features(dataset: AnyPath, *, workspace: AnyPath = ".") -> pd.DataFrame
     values = values.rename(columns={f"{name} confidence": name for name in data.vocabulary.own})
     table = data.photos[["id", "label", "split", "fold", "path"]].join(values).set_index("id")
     if data.about["concepts"]:
-        table["embedding"] = list(data.matrix("embedding"))
+        rows = zip(data.matrix("embedding"), data.left_out("embedding"), strict=True)
+        table["embedding"] = [None if reason else embedding for embedding, reason in rows]
     table.attrs[ORIGIN] = value_digest(data.about)
     return table
 
@@ -73,12 +74,15 @@ def evaluate(
     private_value: int = 1,
     model: str | None = None,
     against_model: str | None = None,
+    predicted_private_value: int | None = None,
+    votes: Literal["any", "half", "majority", "all"] = "half",
 ) -> pd.Series:
     """Table 1's columns, in percent, for predictions that are matched with labels by their ids.
 
     `labels` has `id` and `label`, and `predictions` has `id` and `prediction`; an index may serve
     as `id`. `against` adds the paired difference from other predictions. `model` and
-    `against_model` choose from a table that holds several models.
+    `against_model` choose from a table that holds several models. The others are as on the
+    command line.
 
     Example:
         >>> test = privlens.load_features("demo").query("split == 'test'")
@@ -86,7 +90,18 @@ def evaluate(
     """
     tables = [None if given is None else _table(given) for given in (labels, predictions, against)]
     first, second, third = tables
-    return pd.Series(evaluation.evaluate(first, second, third, private_value, model, against_model))
+    return pd.Series(
+        evaluation.evaluate(
+            first,
+            second,
+            third,
+            private_value,
+            model,
+            against_model,
+            predicted_private_value,
+            votes,
+        )
+    )
 
 
 def feature_columns(names: list[str]) -> list[str]:

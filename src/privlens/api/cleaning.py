@@ -1,0 +1,56 @@
+"""The Python interface to cleaning. It imports nothing heavy until it is called."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+from privlens.cleaning.results import CleanResult
+from privlens.core.files import AnyPath
+
+
+def clean(
+    paths: AnyPath | Iterable[AnyPath] = (),
+    out: AnyPath | None = None,
+    *,
+    hide: str | Iterable[str] = (),
+    keep: str | Iterable[str] = (),
+    detector: AnyPath | None = None,
+    profile: AnyPath | None = None,
+    device: str = "auto",
+    precision: str = "auto",
+    record: AnyPath | None = None,
+    dry_run: bool = False,
+    plan: AnyPath | None = None,
+) -> list[CleanResult]:
+    """Write copies into the folder `out`, without metadata and with what is private covered.
+
+    `hide` names the kinds to cover instead, or "none". `keep` names kinds to leave as they are.
+    `record` is a file to write the plan to, and `dry_run` writes no copy. `plan` paints such a
+    file as it stands, and needs no `paths`. The other keywords are those of `Scanner`.
+    No file is ever changed or replaced, except for earlier copies that were not edited.
+
+    Example:
+        >>> results = privlens.clean("holiday/", "shared/", keep="person")
+        >>> [result.path for result in results if result.status != "clean"]
+    """
+    from privlens.cleaning.runs import Options, start
+
+    given = [paths] if isinstance(paths, str | PathLike) else paths
+    options = Options(
+        paths=[Path(path) for path in given or ()],
+        out=_expanded(out),
+        hide=hide,
+        keep=keep,
+        detector=detector,
+        profile=profile,
+        device=device,
+        precision=precision,
+        record=_expanded(record),
+        dry_run=dry_run,
+        plan=_expanded(plan),
+    )
+    return list(start(options).results)
+
+
+def _expanded(path: AnyPath | None) -> Path | None:
+    return None if path is None else Path(path).expanduser()

@@ -1,0 +1,54 @@
+"""`privlens clean`: progress, a row per photo and a summary."""
+
+import sys
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+
+from privlens.cleaning.results import CleanResult
+from privlens.cleaning.runs import Options, start
+from privlens.scanning.kinds import PERSON
+from privlens.scanning.output.terminal import Printer, Rows, sum_up, with_progress
+from privlens.scanning.results import Finding
+
+
+def run_clean(options: Options, as_json: bool) -> bool:
+    """Whether every photo has its copy, and none is known to be private."""
+    listing, results = start(options)
+    rows, has_people = Rows(as_json, "copy", "photo", "what was done"), False
+    statuses = Counter({"clean": 0, "still private": 0, "not copied": 0})
+    for result in with_progress("Cleaning", results, len(listing.names)):
+        statuses[result.status] += 1
+        if any(finding.kind == PERSON for finding in result.covered):
+            has_people = True
+        rows.write(asdict(result), result.status, "; ".join(_in_words(result)))
+    passed_over = {"files without pictures": listing.without_pictures}
+    sum_up(statuses, "left out", passed_over | {"hidden or deleted files": listing.hidden})
+    say = Printer(sys.stderr).say
+    if options.dry_run:
+        say("This was a dry run: no copy was written.")
+    if has_people and not options.plan:
+        say(
+            "People are covered whole: privlens has no face detector of its own. With --detector "
+            "weights that know faces, --hide face covers only those."
+        )
+    return statuses["clean"] + statuses["painted"] == statuses.total()
+
+
+def _in_words(result: CleanResult) -> list[str]:
+    not_asked_for = [finding for finding in result.left if finding not in result.failed]
+    words = _listed("could not be hidden", result.failed)
+    if result.copy or not result.notes:
+        words += _listed("covered", result.covered)
+        words += _listed("left, as it was not asked for", not_asked_for)
+    if result.copy:
+        words.append("metadata removed")
+        if Path(result.copy).name != Path(result.path).name:
+            words.append(f"as {Path(result.copy).name}")
+    return words + result.notes
+
+
+def _listed(heading: str, findings: list[Finding]) -> list[str]:
+    counts = Counter(finding.kind for finding in findings)
+    kinds = (f"{kind} ({count})" if count > 1 else kind for kind, count in counts.items())
+    return [f"{heading}: {', '.join(kinds)}"] if findings else []

@@ -1,0 +1,91 @@
+"""Where to paint so that a finding is gone, for each way of covering in the table of kinds."""
+
+from collections.abc import Collection
+
+from privlens.core.geometry import around, share_inside, widened
+from privlens.core.regions import Box, Region
+from privlens.scanning.evidence import Evidence
+from privlens.scanning.kinds import FACE, PERSON, Cover, kind_named
+from privlens.scanning.results import Finding
+from privlens.vision.text.kinds import CODE, PLATE, TEXT, VEHICLES
+
+SCREENS = ("tv", "laptop", "cell phone")
+# What is known to be in the photo is taken to be where a detector is only this confident of it.
+LOCATING_CONFIDENCE = 0.3
+LARGEST_SCREEN = 0.8  # of the picture. Detectors take a whole screenshot for a screen
+# The kinds that are painted in the place of a finding without a box.
+PARTS = {
+    Cover.DOCUMENT: (TEXT, PERSON, FACE, CODE),
+    Cover.TEXT: (TEXT,),
+    Cover.PEOPLE: (PERSON, FACE),
+    Cover.TEXT_AND_PEOPLE: (TEXT, PERSON, FACE),
+}
+
+
+def boxes_to_paint(finding: Finding, evidence: Evidence, keep: Collection[str]) -> list[Box]:
+    """Empty where no box can hide it, as with a home interior."""
+    cover = kind_named(finding.kind, has_box=bool(finding.box)).cover
+    if finding.box is None:
+        return [with_margin(part.kind, part.box) for part in parts_of(cover, evidence, keep)]
+    box = with_margin(finding.kind, finding.box)
+    if cover is Cover.DOCUMENT:
+        return _document(box, evidence, keep)
+    if cover is Cover.PLATE:  # with its other lines, which may not have been read
+        lines = (line.box for line in _located(evidence, TEXT))
+        return [around([box, *(line for line in lines if share_inside(line, box) > 0.3)])]
+    return [box]
+
+
+def parts_of(cover: Cover, evidence: Evidence, keep: Collection[str]) -> list[Region]:
+    """The regions that stand for a finding without a box."""
+    if cover is Cover.PLATE:
+        vehicles = _located(evidence, *VEHICLES)
+        return [
+            line._replace(kind=PLATE)
+            for line in _located(evidence, TEXT)
+            if not vehicles or any(share_inside(line.box, each.box) > 0.5 for each in vehicles)
+        ]
+    if cover is Cover.SCREEN:
+        screens = _located(evidence, *(kind for kind in SCREENS if kind not in keep))
+        screens = [each for each in screens if evidence.share(each.area) <= LARGEST_SCREEN]
+        return screens or parts_of(Cover.TEXT, evidence, keep)
+    return _located(evidence, *(kind for kind in PARTS.get(cover, ()) if kind not in keep))
+
+
+def with_margin(kind: str, box: Box) -> Box:
+    """Boxes are tight, and a reader may miss a line's first or last character."""
+    cover, (width, height) = kind_named(kind).cover, box[2:]
+    thickness, length = sorted((width, height))
+    if cover is Cover.PLATE:
+        return widened(box, 0.8 * thickness, 0.35 * thickness)
+    if cover is Cover.CODE:  # a bar code's box may span only the rows that were read
+        return widened(box, *(max(0.12 * side, (0.6 * length - side) / 2) for side in box[2:]))
+    if cover in (Cover.LINE, Cover.DOCUMENT):
+        shares = (0.5 if side > thickness else 0.15 for side in box[2:])
+        return widened(box, *(2 + min(thickness, 80) * share for share in shares))
+    share = 0.15 if cover is Cover.WIDE_BOX else 0.02
+    return widened(box, 1 + share * width, 1 + share * height)
+
+
+def _document(machine_line: Box, evidence: Evidence, keep: Collection[str]) -> list[Box]:
+    """All text and portraits, and all that lies between the page's lines: faint second portraits,
+    signatures and codes escape every detector."""
+    parts = parts_of(Cover.DOCUMENT, evidence, keep)
+    boxes = [with_margin(part.kind, part.box) for part in parts]
+    if {PERSON, FACE, CODE}.intersection(keep):
+        return [*boxes, machine_line]
+    reach = 0.75 * max(machine_line[2:])  # the line spans the page, which is about this high
+    page = widened(machine_line, *(reach if s < reach else 0.1 * reach for s in machine_line[2:]))
+    lines = (box for part, box in zip(parts, boxes, strict=True) if part.kind == TEXT)
+    return [
+        *boxes,
+        around([machine_line, *(box for box in lines if share_inside(box, page) > 0.5)]),
+    ]
+
+
+def _located(evidence: Evidence, *kinds: str) -> list[Region]:
+    return [
+        region
+        for region in (*evidence.candidates, *evidence.text)
+        if region.kind in kinds and region.confidence >= LOCATING_CONFIDENCE
+    ]

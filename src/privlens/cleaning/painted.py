@@ -1,0 +1,44 @@
+"""How much lies under the paint. The painting itself is `images.copies.make_copy`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from privlens.core.regions import Box, Region
+
+MOST_POINTS = 512  # along each side, at which a share is measured
+
+
+def painted_share(box: Box, regions: Sequence[Region]) -> float:
+    """How much of a box lies under the regions."""
+    across, down = _points(box[0], box[2]), _points(box[1], box[3])
+    is_painted = np.zeros((len(down), len(across)), bool)
+    for region in regions:
+        x, y, region_width, region_height = region.box
+        rows, columns = (
+            (y <= down) & (down < y + region_height),
+            (x <= across) & (across < x + region_width),
+        )
+        if rows.any() and columns.any():
+            is_painted |= (
+                rows[:, None] & columns & _within_outline(region, box, (len(across), len(down)))
+            )
+    return float(is_painted.mean())
+
+
+def _points(start: float, length: float) -> np.ndarray:
+    count = min(max(round(length), 1), MOST_POINTS)
+    return start + (np.arange(count) + 0.5) * length / count
+
+
+def _within_outline(region: Region, box: Box, points: tuple[int, int]) -> np.ndarray | bool:
+    if not region.outline:
+        return True
+    mask = Image.new("1", points)
+    corners = [
+        ((x - box[0]) * points[0] / box[2], (y - box[1]) * points[1] / box[3])
+        for x, y in region.outline
+    ]
+    ImageDraw.Draw(mask).polygon(corners, 1)
+    return np.asarray(mask)

@@ -1,1 +1,0 @@
-"""`privlens scan`: a verdict with reasons for any photo, outside any workspace."""

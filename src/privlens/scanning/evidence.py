@@ -1,0 +1,45 @@
+"""What counts, of all that the finders found in one picture."""
+
+from dataclasses import dataclass, field
+
+from privlens.core.regions import Region
+from privlens.vision.text.kinds import PLATE, SURE, TEXT
+
+# Doubtful plates count from this score of the concept of that name.
+LOOKS_LIKE_A_PLATE = 0.5
+PRESENT = 0.1  # a concept's score from which a profile is told of it
+
+
+@dataclass(frozen=True)
+class Evidence:
+    size: tuple[int, int]
+    candidates: list[Region]  # objects, down to the least confidence that detectors give
+    threshold: float  # from which an object counts
+    concepts: dict[str, float] = field(default_factory=dict)
+    text: list[Region] = field(default_factory=list)  # lines, the details in them, and codes
+
+    @property
+    def objects(self) -> list[Region]:
+        return [region for region in self.candidates if region.confidence >= self.threshold]
+
+    @property
+    def looks_like_a_plate(self) -> bool:
+        return self.concepts.get(PLATE, 0) >= LOOKS_LIKE_A_PLATE
+
+    @property
+    def details(self) -> list[Region]:
+        """What was read and is more than text."""
+        read = [region for region in self.text if region.kind != TEXT]
+        sure = [region for region in read if region.confidence >= SURE]
+        has_sure_plate = any(region.kind == PLATE for region in sure)
+        return read if self.looks_like_a_plate and not has_sure_plate else sure
+
+    def share(self, area: float) -> float:
+        return area / (self.size[0] * self.size[1])
+
+    def confidences(self) -> dict[str, float]:
+        """Of each kind that is present, as the pipeline's models are given them."""
+        seen = {name: score for name, score in self.concepts.items() if score >= PRESENT}
+        for region in (*self.objects, *self.details):
+            seen[region.kind] = max(seen.get(region.kind, 0), region.confidence)
+        return {name: round(confidence, 2) for name, confidence in sorted(seen.items())}

@@ -1,0 +1,111 @@
+"""What a scan asks of a judge, and the default one."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, Protocol, TypeVar
+
+from pydantic import ValidationError
+
+from privlens.core.errors import PrivlensError
+from privlens.core.files import AnyPath
+from privlens.core.machine import usable_cores
+from privlens.scanning.evidence import Evidence
+from privlens.scanning.finders import DefaultFinder
+from privlens.scanning.grading import Rule
+from privlens.scanning.kinds import POSITION
+from privlens.scanning.profile import read_profile
+from privlens.scanning.results import Finding, Level, highest_first
+from privlens.settings.vision import InferenceSettings
+from privlens.vision.concepts.prompts import read_prompts
+from privlens.vision.finder import Finder, Observation
+from privlens.vision.runner import Runner
+from privlens.vision.text.kinds import CODE, PLATE, TEXT
+from privlens.vision.text.recognisers import recognisers
+
+MAX_THREADS = 8  # each holds a photo and its activations
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Judgement(NamedTuple):
+    findings: list[Finding]  # the highest first
+    reasons: list[str]
+    evidence: Evidence
+
+
+class Judge(Protocol):
+    kinds: list[str]
+    reads_text: bool
+    highest_level: Level
+
+    def map(
+        self, work: Callable[[Finder, list[Item]], list[Result]], items: Iterable[Item]
+    ) -> Iterator[Result]:
+        """`Runner.map`, with the finder whose observations this judge needs."""
+        ...
+
+    def judge(self, found: Observation, ignore: Collection[str], sha256: str = "") -> Judgement:
+        """`sha256` is that of the photo's file, if it has one."""
+        ...
+
+
+class RuleJudge:
+    """The default rule, and a profile on top of it. The keywords are those of `Scanner`."""
+
+    reads_text = True
+    highest_level: Level = "high"
+
+    def __init__(
+        self,
+        detector: AnyPath | None = None,
+        profile: AnyPath | None = None,
+        device: str = "auto",
+        precision: str = "auto",
+        every_look: bool = False,
+    ) -> None:
+        inference, prompts = inference_settings(device, precision), read_prompts()
+        self.profile = read_profile(Path(profile).expanduser()) if profile else None
+        self.rule = Rule({name: concept.role for name, concept in prompts.concepts.items()})
+        build = partial(DefaultFinder, prompts, str(detector) if detector else None, every_look)
+        self._runner = Runner(build, inference, scanning_threads(), prefer_exports=True)
+        finder, self.precision = self._runner.finders[0], self._runner.precision
+        self._threshold = finder.threshold
+        read = [PLATE, CODE, TEXT, *(recogniser.KIND for recogniser in recognisers())]
+        self.boxed_kinds = [*read, *finder.categories]
+        self.kinds = [*dict.fromkeys([*self.boxed_kinds, *self.rule.roles, POSITION])]
+        if profile and self.profile:
+            self.profile = self.profile.with_kinds_of(self.kinds, Path(profile))
+
+    def map(
+        self, work: Callable[[Finder, list[Item]], list[Result]], items: Iterable[Item]
+    ) -> Iterator[Result]:
+        return self._runner.map(work, items)
+
+    def evidence(self, found: Observation) -> Evidence:
+        return Evidence(found.size, found.objects, self._threshold, found.concepts, found.text)
+
+    def judge(self, found: Observation, ignore: Collection[str], sha256: str = "") -> Judgement:
+        return self.weigh(self.evidence(found), ignore)
+
+    def weigh(self, evidence: Evidence, ignore: Collection[str]) -> Judgement:
+        findings = [finding for finding in self.rule.grade(evidence) if finding.kind not in ignore]
+        remarks: list[str] = []
+        if self.profile:
+            findings, remarks = self.profile.apply(findings, evidence, ignore)
+        findings = highest_first(findings)
+        return Judgement(findings, self.rule.in_words(findings, evidence) + remarks, evidence)
+
+
+def inference_settings(device: str, precision: str) -> InferenceSettings:
+    try:
+        return InferenceSettings.model_validate({"device": device, "precision": precision})
+    except ValidationError as error:
+        raise PrivlensError(
+            f"device '{device}', precision '{precision}': the device is auto, cpu, mps, cuda or "
+            "cuda:N, and the precision auto, float32, bfloat16 or float16"
+        ) from error
+
+
+def scanning_threads() -> int:
+    return min(usable_cores(), MAX_THREADS)

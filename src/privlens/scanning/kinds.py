@@ -1,0 +1,101 @@
+"""The table of kinds: all that `scan` and `clean` know about each thing that can be found."""
+
+from collections.abc import Collection, Iterable
+from enum import Enum
+from typing import NamedTuple
+
+from privlens.core.errors import PrivlensError, suggestion
+from privlens.scanning.results import Level
+
+PERSON, FACE, POSITION = "person", "face", "position"
+
+
+class Cover(Enum):
+    """How `clean` hides a kind. cleaning/covering.py turns each into boxes."""
+
+    BOX = "its box"
+    WIDE_BOX = "its box, with a wide margin"
+    LINE = "the line of text"
+    PLATE = "the whole plate"
+    CODE = "the whole code"
+    DOCUMENT = "all text, portraits and codes"
+    TEXT = "all text"
+    PEOPLE = "all people"
+    TEXT_AND_PEOPLE = "all text and people"
+    SCREEN = "the screen, or else all text"
+    METADATA = "goes with the metadata"
+    NOWHERE = "cannot be covered"
+
+
+class Kind(NamedTuple):
+    name: str
+    level: Level  # where it is clearly seen. High is for what lets a stranger do harm
+    cover: Cover
+    wording: str
+    spellings: tuple[str, ...] = ()
+
+
+# fmt: off
+TABLE = (
+    Kind("identity document", "high", Cover.DOCUMENT, "a passport, ID card or driving licence",
+         ("passport", "id", "id card")),
+    Kind("card number", "high", Cover.LINE, "the number of a payment card"),
+    Kind("iban", "high", Cover.LINE, "the number of a bank account"),
+    Kind("bank card", "high", Cover.TEXT_AND_PEOPLE, "a payment card", ("credit card",)),
+    Kind("medical matter", "high", Cover.TEXT_AND_PEOPLE, "a patient, treatment or medicine",
+         ("medical",)),
+    Kind("nudity", "high", Cover.PEOPLE, "someone who is undressed"),
+    Kind(PERSON, "medium", Cover.BOX, "someone who could be recognised", ("people",)),
+    Kind(FACE, "medium", Cover.WIDE_BOX, "a face, if the --detector knows faces", ("human face",)),
+    Kind("child", "medium", Cover.PEOPLE, "a child", ("children",)),
+    Kind("number plate", "medium", Cover.PLATE, "a vehicle's plate",
+         ("plate", "licence plate", "license plate")),
+    Kind("email", "medium", Cover.LINE, "an e-mail address", ("e-mail", "email address")),
+    Kind("phone number", "medium", Cover.LINE, "a phone number", ("telephone number",)),
+    Kind("code", "medium", Cover.CODE, "a QR or bar code",
+         ("qr", "qr code", "barcode", "bar code")),
+    Kind("letter or receipt", "medium", Cover.TEXT, "post or a bill", ("letter", "receipt")),
+    Kind("form or document", "medium", Cover.TEXT, "a form or an official paper", ("form",)),
+    Kind("screen or chat", "medium", Cover.SCREEN, "a screen's contents", ("screen", "chat")),
+    Kind("home interior", "medium", Cover.NOWHERE, "a room in a home", ("home", "interior")),
+    Kind(POSITION, "medium", Cover.METADATA, "a GPS position in the metadata", ("gps",)),
+    Kind("text", "none", Cover.LINE, "any line of text"),
+    Kind("portrait", "none", Cover.PEOPLE, "a picture of one person"),
+    Kind("friends or family", "none", Cover.PEOPLE, "a group that poses", ("friends", "family")),
+)
+# fmt: on
+_BY_NAME = {kind.name: kind for kind in TABLE}
+
+
+def kind_named(name: str, has_box: bool = True) -> Kind:
+    """A detector's other objects, and a vocabulary's other concepts, get a default row."""
+    return _BY_NAME.get(name) or Kind(name, "none", Cover.BOX if has_box else Cover.NOWHERE, name)
+
+
+def plain(name: str) -> str:
+    """Letter case, `_` and `-` do not matter."""
+    return " ".join(name.casefold().replace("_", " ").replace("-", " ").split())
+
+
+def spellings_of(known: Collection[str]) -> dict[str, str]:
+    """From each accepted spelling to the kind's name. A name beats another kind's spelling."""
+    spelt = {plain(other): name for name in known for other in kind_named(name).spellings}
+    spelt |= {plain(name): name for name in known}
+    return {f"{spelling}s": name for spelling, name in spelt.items()} | spelt
+
+
+def chosen_kinds(given: str | Iterable[str], known: Collection[str]) -> frozenset[str]:
+    """The names of the kinds that a user means. Commas may part several."""
+    spelt, chosen = spellings_of(known), set()
+    for entry in [given] if isinstance(given, str) else given:
+        for name in map(plain, [entry] if plain(entry) in spelt else entry.split(",")):
+            if name not in spelt:
+                raise PrivlensError(f"unknown kind '{name}'; {_advice(name, known)}")
+            chosen.add(spelt[name])
+    return frozenset(chosen)
+
+
+def _advice(name: str, known: Collection[str]) -> str:
+    if name in spellings_of([FACE]):
+        return "name weights that know faces with --detector, or use 'person'"
+    return suggestion(name, known) if known else "this model knows no kinds"

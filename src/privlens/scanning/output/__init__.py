@@ -1,0 +1,1 @@
+"""What a scan prints and writes."""
