@@ -1,4 +1,6 @@
-"""The demo's committed results. `make remote` renews them after a change to a stage."""
+"""The demo's committed results. `make remote` renews them for a release."""
+
+import re
 
 import pandas as pd
 import pytest
@@ -25,8 +27,11 @@ def clone(tmp_path_factory):
     return clone
 
 
-def test_complaint_23_after_a_pull_there_is_nothing_to_do(clone):
-    assert "Nothing to be done" in clone.run("snakemake --dry-run"), "run `make remote`, and commit"
+def test_after_a_pull_no_picture_is_detected_again(clone, tmp_path, caplog):
+    """Whatever has been edited since. The rest may have to be done again."""
+    caplog.set_level("INFO")
+    clone.copy(tmp_path / "copy").make("features")
+    assert not re.search("detecting [1-9]", caplog.text)
     assert (
         sum(path.stat().st_size for path in (ROOT / "demo-remote").rglob("*") if path.is_file())
         < 6e6
@@ -58,5 +63,4 @@ def test_a_rule_planted_on_another_object_is_named_instead(clone, tmp_path):
     with workspace.params() as params:
         params["datasets"]["demo"].update(planted="cat", pictures=120)
         params.update(seeds=[789], models={"ga_mlp": {}, "logistic": {}})
-    workspace.run("snakemake --cores 2")
-    assert "“cat” decides most" in (workspace / "reports/demo/index.html").read_text()
+    assert workspace.analysed()[2].startswith("“cat” decides most")

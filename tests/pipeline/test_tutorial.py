@@ -39,6 +39,7 @@ def test_the_tutorial_runs_from_an_installed_wheel(tmp_path):
     assert list(study.metrics("album")) == ["strategy_2", "mlp", "mine"]
     assert study.metrics("album")["strategy_2"]["balanced_accuracy"] > 70
     assert (study / "why.png").stat().st_size and "[wider]" in printed
+    assert "width" not in (study / "params.yaml").read_text()  # the experiment was undone
     jobs = {
         line.removeprefix("logs/album/") for line in (tmp_path / "experiment").read_text().split()
     }

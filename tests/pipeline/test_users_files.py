@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 from workspace import Workspace, squares
 
-from privlens.core import fingerprints, git
+from privlens import PrivlensError
+from privlens.core import fingerprints
 
 pytestmark = pytest.mark.xdist_group("users_files")
 FEATURES = "snakemake features"
@@ -23,7 +24,11 @@ def dates(folder):
 def finished(tmp_path_factory):
     """Photos under data/, some as links to originals elsewhere, with ready detections."""
     top = tmp_path_factory.mktemp("users")
-    dataset = {"manifest": "data/raw/mine/m.csv", "detections": "data/raw/mine/d.csv"}
+    dataset = {
+        "manifest": "data/raw/mine/m.csv",
+        "detections": "data/raw/mine/d.csv",
+        "missing": "empty",
+    }
     workspace = Workspace.create(top / "work", dataset, models={"strategy_2": {}})
     (raw := workspace / "data/raw/mine").mkdir(parents=True)
     (top / "originals").mkdir()
@@ -38,7 +43,6 @@ def finished(tmp_path_factory):
     (workspace / "data/dataset/mine").mkdir(parents=True)
     (workspace / "data/dataset/mine/notes.txt").write_text("the user's")
     users = dates(raw) | dates(top / "originals") | dates(workspace / "data/dataset/mine")
-    workspace.run("snakemake --dry-run")
     workspace.run(FEATURES)
     assert {path: path.stat().st_mtime_ns for path in users} == users
     return workspace
@@ -53,46 +57,27 @@ def photos(workspace):
     return pd.read_parquet(workspace / "data/features/mine/photos.parquet").set_index("id")
 
 
-def test_git_takes_no_photo_wherever_it_lies_and_whatever_its_name(workspace):
-    for name in ("datasets/album/private/a.JPG", "IMG_0001", "trip/clip.mov", "check.html"):
-        (workspace / name).parent.mkdir(parents=True, exist_ok=True)
-        (workspace / name).write_bytes(squares(0)[0])
-    (workspace / "datasets/labels.csv").write_text("id,label")
-    workspace.commit()
-    names = workspace.run("git ls-files").split()
-    assert {"params.yaml", "workflow/Snakefile", ".dvc/config", "datasets/labels.csv"} <= {*names}
-    assert not [name for name in names if (workspace / name).read_bytes().startswith(b"\x89PNG")]
-
-
-def test_a_photo_that_git_would_take_is_noticed(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Workspace(tmp_path).run("git init --quiet")
-    (photo := Path("a.png")).touch()
-    assert git.would_commit([photo]) == photo
-    Path(".gitignore").write_text("*.png")
-    assert git.would_commit([photo]) is None
-
-
 def test_a_deleted_photo_is_dropped_and_a_deleted_manifest_is_named(workspace):
-    workspace.run("dvc repro features@mine")
     assert photos(workspace).sha256["4"]
     (workspace / "data/raw/mine/4.png").unlink()
+    assert "download" in workspace.stale("features")
     workspace.run("dvc repro features@mine")
     assert not photos(workspace).sha256["4"]
     (workspace / "data/raw/mine/m.csv").unlink()
-    assert "data/raw/mine/m.csv: cannot be read" in workspace.run(FEATURES, fails=True)
+    with pytest.raises(PrivlensError, match=r"data/raw/mine/m\.csv: cannot be read"):
+        workspace.make("features")
     assert (workspace / "data/dataset/mine/labels.parquet").exists()
 
 
 def test_a_clone_that_never_had_the_files_does_no_work_even_after_an_upgrade(workspace):
     for folder in ("data/raw", ".snakemake"):
         shutil.rmtree(workspace / folder)
-    assert workspace.planned(FEATURES) == set()
+    assert workspace.stale("features") == set()
     workspace.take_code()
     with (workspace / "code/src/privlens/core/spreadsheets.py").open("a") as code:
         code.write("EDITED = True\n")
     before = photos(workspace)
-    assert "dataset" not in workspace.work(FEATURES)
+    assert "dataset" not in workspace.make("features")
     assert photos(workspace).equals(before)
 
 
@@ -100,11 +85,11 @@ def test_a_clone_that_never_had_the_files_does_no_work_even_after_an_upgrade(wor
 def test_no_answer_depends_on_a_files_date(workspace, year):
     manifest, before = workspace / "data/raw/mine/m.csv", photos(workspace)
     os.utime(workspace / "params.yaml", (moment := (year - 1970) * 31_557_600, moment))
-    assert workspace.planned(FEATURES) == set()
+    assert workspace.stale("features") == set()
     date = manifest.stat().st_mtime_ns
     manifest.write_text(manifest.read_text().replace("\n4,0,", "\n4,1,"))
     os.utime(manifest, ns=(date, date))
-    workspace.run(FEATURES)
+    workspace.make("features")
     assert photos(workspace).label["4"] == 1
     assert photos(workspace).split.equals(before.split)
 
@@ -112,7 +97,8 @@ def test_no_answer_depends_on_a_files_date(workspace, year):
 def test_a_file_that_privlens_did_not_write_is_not_replaced(workspace):
     (mine := workspace / "reports/mine/table1.csv").parent.mkdir(parents=True)
     mine.write_text("by hand")
-    assert "table1.csv: privlens has no record" in workspace.run("snakemake", fails=True)
+    with pytest.raises(PrivlensError, match=r"table1\.csv: privlens has no record"):
+        workspace.make("report")
     assert mine.read_text() == "by hand"
 
 
@@ -120,7 +106,7 @@ def test_a_read_only_workspace_gets_one_line(workspace):
     for folder in (workspace / ".snakemake/privlens", workspace / ".snakemake/privlens/locks"):
         folder.chmod(0o555)
     # Root may write anywhere, unless it gives that up.
-    as_a_user = "setpriv --bounding-set -dac_override " * (os.geteuid() == 0)
+    as_a_user = "setpriv --bounding-set -dac_override " if os.geteuid() == 0 else ""
     output = workspace.run(f"{as_a_user}snakemake", fails=True)
     assert output.splitlines()[-1].endswith("Permission denied") and "Traceback" not in output
 
@@ -138,3 +124,43 @@ def test_a_relative_import_is_followed(tmp_path, monkeypatch):
         invalidate_caches()
         digests.add(fingerprints.code_digest("mine.inner.net:Net"))
     assert len(digests) == 4
+
+
+def test_a_path_in_another_code_page_is_not_taken_for_a_missing_photo(tmp_path):
+    workspace = Workspace.create(tmp_path, {"manifest": "m.csv"})
+    (tmp_path / "Łódź").mkdir()
+    (tmp_path / "m.csv").write_bytes(
+        "id,label,path\na,0,Łódź/a.png\nb,1,Łódź/b.png".encode("cp1250")
+    )
+    with pytest.raises(PrivlensError, match=r"but 'Łódź' is there. .*CSV UTF-8"):
+        workspace.make("detect")
+
+
+def test_a_dataset_most_of_which_does_not_decode_stops_the_run(tmp_path, yolo_weights):
+    workspace = Workspace.create(tmp_path, {"folder": "album", "concepts": False})
+    workspace.use_tiny_yolo(yolo_weights)
+    for number in range(20):
+        (path := tmp_path / f"album/{('public', 'private')[number % 2]}/{number}.png").parent.mkdir(
+            parents=True, exist_ok=True
+        )
+        path.write_bytes(squares(number)[0][: 99 + number if number < 16 else None])
+    with pytest.raises(
+        PrivlensError, match=r"more than 50% of the public photos are lost: 16 unreadable"
+    ):
+        workspace.make("features")
+
+
+def test_no_job_on_the_processor_sees_a_gpu(workspace):
+    (workspace / "spy.py").write_text(
+        "import os, privlens\n"
+        "class Spy(privlens.Classifier):\n"
+        "    def probability(self, x):\n"
+        "        assert os.environ['CUDA_VISIBLE_DEVICES'] == ''\n"
+        "        raise SystemExit(0)\n"
+    )
+    with workspace.params() as params:
+        params["models"] = {"row": {"kind": "spy:Spy"}}
+    workspace.environment["CUDA_VISIBLE_DEVICES"] = "0"
+    # And a model that exits gets one line, which names its row.
+    last = workspace.run("snakemake train", fails=True).splitlines()[-2]
+    assert last == "Error: models.row: spy:Spy (spy.py, line 5): SystemExit: 0"

@@ -13,7 +13,9 @@ from loopback import Server
 from moto.server import ThreadedMotoServer
 from workspace import Workspace, serve_squares
 
-PHOTOS = 100
+from privlens.core.storage import read_table
+
+PHOTOS = 70
 SNAKEMAKE, DVC = "snakemake --cores 2", "dvc repro"
 MLP = {"train/mlp.seed-1", "explain/mlp.seed-1", "report"}
 FROM_FEATURES = MLP | {"features", "train/strategy_2.fixed", "explain/strategy_2.fixed"}
@@ -90,13 +92,12 @@ def test_lint_and_dag(finished):
 
 def test_a_clone_pulls_and_then_does_only_what_changed(clone, photo_server):
     clone.run("dvc pull")
-    assert "Nothing to be done" in clone.run("snakemake --dry-run")
-    assert clone.work(DVC) == set()
+    assert clone.stale() == set()
 
     with clone.params() as params:
         params["models"]["mlp"]["learning_rate"] = 0.00002
     assert clone.work(DVC) == MLP
-    assert clone.work(SNAKEMAKE) == set(), "Snakemake after DVC"
+    assert clone.stale() == set(), "Snakemake after DVC"
     (changes,) = json.loads(clone.run("dvc metrics diff --json")).values()
     assert {name.partition(".")[0] for name in changes} == {"mlp"}
     clone.run("dvc plots diff --out plots")
@@ -104,13 +105,18 @@ def test_a_clone_pulls_and_then_does_only_what_changed(clone, photo_server):
 
     with clone.params() as params:
         params["seeds"].append(2)
-    assert clone.work(SNAKEMAKE) == {"train/mlp.seed-2", "explain/mlp.seed-2", "report"}
+    assert clone.make() == {"train/mlp.seed-2", "explain/mlp.seed-2"}
 
     with clone.params() as params:
         params["detectors"]["yolov3"]["confidence"] = 0.9
-    assert clone.work("snakemake features") == {"features"}
+    assert clone.make("features") == {"features"}
     assert not photo_server.requests
     assert not (clone / "data/photos").exists()
+
+    with clone.params() as params:  # a new detector needs the photos
+        params["detectors"]["yolov3"]["iou"] = 0.5
+    assert clone.work("snakemake detect") == {"download", "detect"}
+    assert len(photo_server.requests) == PHOTOS
 
 
 def test_features_can_be_pulled_alone_and_still_go_stale(clone, photo_server):
@@ -119,95 +125,118 @@ def test_features_can_be_pulled_alone_and_still_go_stale(clone, photo_server):
     assert not photo_server.requests
     with clone.params() as params:
         params["detectors"]["yolov3"]["iou"] = 0.5
-    assert clone.work("snakemake features") == {"dataset", "download", "detect", "features"}
+    assert clone.make("features") == {"dataset", "download", "detect", "features"}
 
 
-def test_a_clone_fetches_photos_when_a_new_detector_needs_them(clone, photo_server):
-    clone.run("dvc pull")
-    with clone.params() as params:
-        params["detectors"]["yolov3"]["iou"] = 0.5
-    assert clone.work("snakemake detect") == {"download", "detect"}
-    assert len(photo_server.requests) == PHOTOS
-
-
-def test_edits_to_code_and_an_older_commit(workspace):
-    before = (workspace / "reports/mine/index.html").read_bytes()
-    for path in [
-        workspace / "params.yaml",
-        workspace / "manifest.csv",
-        *(workspace / "code").rglob("*.py"),
-    ]:
-        path.touch()
-    (workspace / "data/features/mine/features.parquet").touch()
+def test_dates_comments_and_docstrings_make_nothing_stale(workspace):
+    for name in ("params.yaml", "manifest.csv", "data/features/mine/features.parquet"):
+        (workspace / name).touch()
     for path in (workspace / "code/src").rglob("*.py"):
-        path.write_text(
-            f"# A comment.\n{path.read_text()}\n'A docstring.'\n".replace('."""', '!"""')
-        )
-    append(workspace / "code/src/privlens/report/page.css", "/* A comment. */\n")
-    append(workspace / "code/src/privlens/vision/concepts/concepts.yaml", "# A comment.\n")
-    assert workspace.work(SNAKEMAKE) == set()
+        text = f"# A comment.\n{path.read_text()}\n'A docstring.'\n"
+        path.write_text(text.replace('."""', '!"""'))
+    append(workspace / "code/src/privlens/report/page/page.css", "/* A comment. */\n")
+    assert workspace.stale() == set()
 
-    append(workspace / "code/src/privlens/report/page.css", "p { margin: 0; }\n")
-    assert workspace.work(DVC) == {"report"}
-    append(workspace / "code/src/privlens/models/mlp.py", "EDITED = True\n")
-    assert workspace.work(DVC) == MLP
+
+def test_an_older_commit_gets_its_results_back(workspace):
+    weights = workspace / "data/train/mine/mlp/seed-1/weights.safetensors"
+    before = weights.read_bytes()
+    path = workspace / "code/src/privlens/models/mlp.py"
+    path.write_text(path.read_text().replace("return self.layers(", "return 0 * self.layers("))
+    assert workspace.work("dvc repro train@mine") == {"train/mlp.seed-1"}
+    # The edited network has run as it is written, and not its tuned equal.
+    assert set(read_table(weights.with_name("predictions.parquet")).probability) == {0.5}
     workspace.commit()
-    assert (workspace / "reports/mine/index.html").read_bytes() != before
-
     workspace.run("git checkout --quiet HEAD~")
     workspace.run("dvc checkout")
-    assert (workspace / "reports/mine/index.html").read_bytes() == before
-    assert workspace.work(SNAKEMAKE) == workspace.work(DVC) == set()
+    assert workspace.make("report") == set() and weights.read_bytes() == before
 
 
-@pytest.mark.parametrize(
-    ("file", "first"),
-    [
-        ("report/figure3.py", "write_report"),
-        ("explain/shapley.py", "explain_model"),
-        ("features/building.py", "build_features"),
-        ("vision/yolo_detector.py", "detect_objects"),
-        ("download/fetch.py", "download"),
-    ],
-)
-def test_complaint_21_an_edit_reruns_its_stage_and_what_follows(workspace, file, first):
-    order = [
-        "download",
-        "detect_objects",
-        "build_features",
-        "train_model",
-        "explain_model",
-        "write_report",
-    ]
-    append(workspace / "code/src/privlens" / file, "EDITED = True\n")
-    assert workspace.planned() == set(order[order.index(first) :])
+ORDER = ["list_photos", "download", "detect_objects", "build_features"]
+ORDER += ["train_model", "explain_model", "write_report"]
 
 
 @pytest.mark.parametrize(
     ("file", "old", "new", "first"),
     [
-        ("settings/kinds.py", "rules:OneOrTwoPeople", "rules:AnyPerson", "train_model"),
-        ("core/boxes.py", "STORED_CONFIDENCE = 0.05", "STORED_CONFIDENCE = 0.1", "detect_objects"),
+        ("report/page/page.css", "", "p { margin: 0; }", "write_report"),
+        ("report/figures/figure3.py", "", "EDITED = True", "write_report"),
+        ("explain/shapley.py", "", "EDITED = True", "explain_model"),
+        ("models/mlp.py", "", "EDITED = True", "train_model"),
+        ("features/building.py", "", "EDITED = True", "build_features"),
+        ("download/fetch.py", "", "EDITED = True", "list_photos"),
+        ("settings/models.py", "| variant |", "| {} |", "list_photos"),
+        ("vision/detectors/yolo.py", 'RESULTS = "', 'RESULTS = "new ', "detect_objects"),
+        ("vision/detectors/yolo.py", "", "EDITED = True", None),
+        ("settings/vision.py", "    iou: Share", "    new: int = 1\n    iou: Share", None),
     ],
 )
-def test_a_changed_table_or_constant_reruns_its_stage(workspace, file, old, new, first):
+def test_an_edit_makes_its_stage_stale_and_what_follows(workspace, file, old, new, first):
     path = workspace / "code/src/privlens" / file
-    path.write_text(path.read_text().replace(old, new))
-    assert first in workspace.planned()
+    text = path.read_text()
+    path.write_text(text.replace(old, new) if old else f"{text}{new}\n")
+    assert workspace.stale() == set(ORDER[ORDER.index(first) :] if first else ())
 
 
-def test_an_edited_plain_model_runs_as_it_is_written(workspace):
-    path = workspace / "code/src/privlens/models/mlp.py"
-    path.write_text(path.read_text().replace("return self.layers(", "return 0 * self.layers("))
-    assert workspace.work(SNAKEMAKE) == MLP
-    assert workspace.metrics()["mlp"]["balanced_accuracy"] == 50
+def test_an_edit_in_core_costs_no_photo_and_no_detection(clone, photo_server, caplog):
+    clone.run("dvc pull")
+    append(clone / "code/src/privlens/core/files.py", "EDITED = True\n")
+    (clone / "tiny.pt").unlink()
+    caplog.set_level("INFO")
+    assert {"download", "features"} <= clone.make("features")
+    assert not photo_server.requests and "detecting" not in caplog.text
+
+
+def test_a_photo_that_has_vanished_keeps_its_results(workspace, photo_server, monkeypatch):
+    shutil.rmtree(workspace / "data/photos")
+    monkeypatch.delitem(photo_server.routes, "/7.png")
+    before = read_table(workspace / "data/features/mine/features.parquet")
+    path = workspace / "code/src/privlens/vision/detectors/yolo.py"
+    path.write_text(path.read_text().replace('RESULTS = "', 'RESULTS = "new '))
+    workspace.make("features")
+    assert len(photo_server.requests) == PHOTOS and "007" in set(before.id)
+    assert read_table(workspace / "data/features/mine/features.parquet").equals(before)
+
+
+def test_snakemakes_forcerun_asks_again_for_a_photo_that_was_gone(
+    workspace, photo_server, monkeypatch
+):
+    with monkeypatch.context() as patch:
+        serve_squares(photo_server, workspace / "manifest.csv", PHOTOS + 1)
+        patch.delitem(photo_server.routes, f"/{PHOTOS}.png")
+        workspace.make("detect")
+    workspace.run("snakemake data/download/mine/on_disk --forcerun download")
+    assert set(read_table(workspace / "data/download/mine/located.parquet").lost) == {""}
+    assert photo_server.paths == [f"/{PHOTOS}.png"] * 2
+
+
+def test_an_experiment_deletes_no_finished_result(workspace, photo_server):
+    serve_squares(photo_server, workspace / "manifest.csv", PHOTOS + 5)
+    with workspace.params() as params:
+        params["models"]["logistic"] = {}
+    assert {"detect", "train/logistic.fixed"} <= workspace.make("train")
+    shutil.rmtree(workspace / "data/photos")
+    workspace.run("dvc exp run --set-param report.gallery_photos=0", fails=True)
+    workspace.run("git checkout params.yaml")
+    with workspace.params() as params:
+        params["models"]["logistic"] = {}
+    assert workspace.make("train") == set()
+
+
+def test_an_experiment_in_a_copy_refuses_an_edited_file_that_git_does_not_hold(workspace):
+    workspace.run("git rm --cached --quiet manifest.csv")
+    append(workspace / ".gitignore", "/manifest.csv\n")
+    workspace.commit()
+    manifest = workspace / "manifest.csv"
+    manifest.write_text(manifest.read_text().replace("\n007,", "\nrenamed,"))
+    assert "manifest.csv has changed, but git" in workspace.run("dvc exp run --temp", fails=True)
 
 
 def test_a_failed_or_interrupted_report_leaves_the_last_one(workspace):
     report = workspace / "reports/mine"
     before = {path: path.read_bytes() for path in report.rglob("*.*") if path.is_file()}
-    path = workspace / "code/src/privlens/report/page.py"
-    code, rendering = path.read_text(), "    low = 10 * "
+    path = workspace / "code/src/privlens/report/writing.py"
+    code, rendering = path.read_text(), "    files = sorted("
     assert rendering in code
 
     def rendering_after(line):
@@ -233,23 +262,24 @@ def test_a_users_rule_beside_the_packages(workspace):
     snakefile = workspace / "workflow/Snakefile"
     example = snakefile.read_text().partition("#\n# rule")[2]
     append(snakefile, "rule" + example.replace("\n# ", "\n"))
-    assert workspace.planned() == set()
+    assert "Nothing to be done" in workspace.run("snakemake --dry-run")
     assert "localrule best_row:" in workspace.run("snakemake best_row --verbose")
     best = max(workspace.metrics().values(), key=lambda row: row["balanced_accuracy"])
     assert f"{best['balanced_accuracy']}" in (workspace / "best.csv").read_text()
 
 
-def test_complaint_22_costly_work_is_kept_per_photo(workspace, photo_server):
+def test_costly_work_is_kept_per_photo(workspace, photo_server, caplog):
     serve_squares(photo_server, workspace / "manifest.csv", PHOTOS + 10)
-    workspace.run("dvc repro detect@mine")
-    assert "detecting 10 of 110" in workspace.log("detect")
+    caplog.set_level("INFO")
+    workspace.make("detect")
+    assert f"detecting 10 of {PHOTOS + 10}" in caplog.text
     assert len(photo_server.requests) == 10
 
     append(workspace / "code/src/privlens/download/fetch.py", "EDITED = True\n")
     manifest = workspace / "manifest.csv"
     manifest.write_text(manifest.read_text().replace("\n007,", "\nrenamed,"))
-    workspace.run("snakemake detect")
-    assert "detecting 0 of 110" in workspace.log("detect")
+    workspace.make("detect")
+    assert f"detecting 0 of {PHOTOS + 10}" in caplog.text
     assert len(photo_server.requests) == 10
 
 
@@ -290,15 +320,17 @@ def test_kill_9_in_three_stages_loses_no_finished_work(clone, finished, photo_se
     kill_when(clone, SNAKEMAKE, (clone / "logs/mine/train/mlp.seed-1.log").exists)
     assert f"detecting {max(0, PHOTOS - kept)} of {PHOTOS}" in clone.log("detect")
 
-    assert MLP <= clone.work(DVC) <= FROM_FEATURES - {"features"}
-    assert clone.metrics() == finished.metrics()
+    assert MLP - {"report"} <= clone.make() <= FROM_FEATURES - {"features"}
+    predictions = "data/train/mine/mlp/seed-1/predictions.parquet"
+    assert read_table(clone / predictions).equals(read_table(finished / predictions))
 
 
-def test_altered_artefacts_are_rebuilt(workspace, finished, photo_server):
+def test_altered_artefacts_are_rebuilt(workspace, finished, photo_server, caplog):
+    caplog.set_level("INFO")
     weights = "data/train/mine/mlp/seed-1/weights.safetensors"
     data = (workspace / weights).read_bytes()
     (workspace / weights).write_bytes(data[:-1] + bytes([data[-1] ^ 1]))
-    assert workspace.work("dvc repro train@mine") == {"train/mlp.seed-1"}
+    assert workspace.make("train") == {"train/mlp.seed-1"}
     assert (workspace / weights).read_bytes() == data
 
     shard = max(
@@ -307,11 +339,10 @@ def test_altered_artefacts_are_rebuilt(workspace, finished, photo_server):
     photo = next(workspace.folder.glob("data/photos/by.url/????????????????????????????????"))
     for path in (shard, photo, workspace / "data/features/mine/receipt.json"):
         path.write_bytes(path.read_bytes()[:100])
-    workspace.run("snakemake features")
-    assert len(photo_server.requests) == 1
-    assert "detecting 32 of" in workspace.log("detect")
+    workspace.make("features")
+    assert len(photo_server.requests) == 1 and "detecting 32 of" in caplog.text
     features = "data/features/mine/features.parquet"
-    assert (workspace / features).read_bytes() == (finished / features).read_bytes()
+    assert read_table(workspace / features).equals(read_table(finished / features))
 
 
 def test_a_second_run_is_refused(workspace):
@@ -332,20 +363,13 @@ def test_a_second_run_is_refused(workspace):
 def test_two_datasets_side_by_side(workspace, photo_server):
     with workspace.params() as params:
         params["datasets"]["other"] = {"manifest": "manifest.csv", "concepts": False, "folds": 3}
-    workspace.run(f"{SNAKEMAKE} --config dataset=other")
-    assert not photo_server.requests
-    assert workspace.work(DVC) == set()
-    with workspace.params() as params:
         params["dataset"] = "other"
-    assert workspace.work(DVC) == set()
-    workspace.commit()
-    workspace.run("dvc checkout")
-    assert (
-        workspace.work(f"{SNAKEMAKE} --config dataset=mine") == workspace.work(SNAKEMAKE) == set()
-    )
-    assert {"train@mine", "train@other"} <= set(
-        re.findall(r"\w+@\w+", (workspace / "dvc.lock").read_text())
-    )
+    workspace.make("features")
+    assert workspace.work("dvc repro features@other") == set() and not photo_server.requests
+    workspace.run("dvc checkout --allow-missing")
+    assert workspace.make("report", "mine") == workspace.make("features") == set()
+    stages = re.findall(r"\w+@\w+", (workspace / "dvc.lock").read_text())
+    assert {"features@mine", "features@other"} <= set(stages)
 
 
 def test_push_and_pull_through_s3(workspace, tmp_path):
@@ -371,4 +395,4 @@ def test_push_and_pull_through_s3(workspace, tmp_path):
         clone.run("dvc pull")
     finally:
         s3.stop()
-    assert clone.work(SNAKEMAKE) == set()
+    assert clone.stale() == set()

@@ -13,7 +13,7 @@ from privlens.settings.loading import NAME
 min_version("9.27")
 
 settings = start(config, workflow.is_main_process)
-declared = Declared(settings)
+declared = Declared(settings, workflow)
 if workflow.is_main_process:
     tidy_terminal(workflow.output_settings, settings.dataset)
 

@@ -6,7 +6,7 @@ rule explain_model:
     log:
         declared.log("explain_model"),
     run:
-        run_forked("explain_model", wildcards, input, output, log)
+        run_forked("explain_model", wildcards, log)
 
 
 rule explain:

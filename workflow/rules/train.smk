@@ -6,7 +6,7 @@ rule train_model:
     log:
         declared.log("train_model"),
     run:
-        run_forked("train_model", wildcards, input, output, log)
+        run_forked("train_model", wildcards, log)
 
 
 rule train:

@@ -20,14 +20,7 @@ LONGEST_SOCKET_FOLDER = 70  # the server's socket lies in TMPDIR, and its path m
 _collecting = threading.Lock()
 
 
-def run_forked(
-    rule: str,
-    wildcards: Mapping[str, str],
-    inputs: Sequence[str],
-    outputs: Sequence[str],
-    log: Sequence[str],
-) -> None:
-    """Takes a rule's own variables. The stage's declaration names the same inputs and outputs."""
+def run_forked(rule: str, wildcards: Mapping[str, str], log: Sequence[str]) -> None:
     arguments = [rule, ",".join(f"{name}={value}" for name, value in wildcards.items())]
     arguments += ["--log", *log]
     process = _context().Process(target=main, args=[[f"{part}" for part in arguments]])

@@ -16,7 +16,6 @@ from privlens.core.files import file_digest, source_digest, write_json
 from privlens.pipeline import receipts
 from privlens.pipeline.receipts import LOCAL, Receipt, read_receipt
 from privlens.pipeline.tasks import Task
-from privlens.settings.yaml_files import PARAMS
 
 SOURCE_DIGESTS = LOCAL / "sources.json"
 # Dated to now by every audit. It is the first rule's input, in place of any file of the user's.
@@ -37,27 +36,33 @@ class Judge:
 
     def is_current(self, task: Task, receipt: Receipt, sources_were_here: bool) -> bool:
         """Whether the job's own settings, code and users' files are those of the receipt."""
+        if not self.has_same_settings(task, receipt):
+            return False
+        sources = receipt["sources"].items()
+        is_absent = any(digest and not self._source(name) for name, digest in sources)
+        # A file that was never here, as photos are not in a fresh clone, contradicts nothing.
+        if is_absent and sources_were_here:
+            return False
+        return receipt["code"] == task.code or (is_absent and task.rule in READ_USERS_FILES)
+
+    def has_same_settings(self, task: Task, receipt: Receipt) -> bool:
+        """And the same bytes in those of the user's files that are here."""
         if receipt.get("job") != [task.rule, task.model, task.run]:
             return False
-        if receipt.get("settings") != task.settings_digest:
+        known = (receipt.get("setting_names") or "").split()
+        if receipt.get("settings") != task.settings_digest(known):
             return False
-        absent = set()
-        for name, digest in (receipt["sources"] | receipt["replaceable"]).items():
-            if (found := self._source(name)) not in (None, digest):
-                return False
-            if digest and not found and name in receipt["sources"]:
-                absent.add(name)
-        # A file that was never here, as photos are not in a fresh clone, contradicts nothing.
-        if absent and sources_were_here:
-            return False
-        return receipt["code"] == task.code or (bool(absent) and task.rule in READ_USERS_FILES)
+        files = receipt["sources"] | receipt["replaceable"]
+        return all(self._source(name) in (None, digest) for name, digest in files.items())
 
-    def has_own_results(self, task: Task, receipt: Receipt) -> bool:
-        """Whether the receipt holds, apart from the files of earlier jobs."""
+    def has_own_results(self, task: Task, receipt: Receipt, folder: Path | None = None) -> bool:
+        """Whether the receipt holds, apart from the files of earlier jobs. `folder` is where it
+        and its files lie, if not in the job's own."""
+        folder = folder or task.folder
         return (
             "files" in receipt
-            and self.is_current(task, receipt, receipts.sources_were_here(task.folder))
-            and all(self._output(task.folder / n) == d for n, d in receipt["files"].items())
+            and self.is_current(task, receipt, receipts.sources_were_here(folder))
+            and all(self._output(folder / n) == d for n, d in receipt["files"].items())
         )
 
     def has_same_inputs(self, task: Task, receipt: Receipt) -> bool:
@@ -115,12 +120,10 @@ def stale_tasks(tasks: list[Task]) -> list[Task]:
 
 def date_outputs(tasks: list[Task], stale: list[Task]) -> None:
     now, is_stale = time.time_ns(), set(stale)
-    # The first release's workflow has params.yaml as its first input, whatever that file's date.
-    long_ago = min(LONG_AGO, PARAMS.stat().st_mtime_ns - 2 * 10**9)
     CLOCK.touch()
     os.utime(CLOCK, ns=(now, now))
     for task in tasks:
-        moment = long_ago if task in is_stale else now
+        moment = LONG_AGO if task in is_stale else now
         for path in task.outputs:
             with suppress(FileNotFoundError):
                 os.utime(path, ns=(moment, moment), follow_symlinks=False)

@@ -10,3 +10,8 @@ def prepare_imports() -> None:
     # Importing torch makes millions of objects and no garbage. Collecting as often as Python
     # does by default would double its time.
     gc.set_threshold(100_000, 20, 20)
+
+
+def hide_gpus() -> None:
+    """Even on the processor, torch's optimisers would open GPU 0, and take memory on it."""
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""

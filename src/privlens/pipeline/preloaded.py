@@ -3,7 +3,7 @@
 import gc
 from importlib import import_module
 
-from privlens.pipeline.importing import prepare_imports
+from privlens.pipeline.importing import hide_gpus, prepare_imports
 
 LIBRARIES = (
     "torch",
@@ -16,6 +16,7 @@ LIBRARIES = (
 )
 
 prepare_imports()
+hide_gpus()
 for library in LIBRARIES:
     import_module(library)
 gc.freeze()

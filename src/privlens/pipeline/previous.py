@@ -3,18 +3,19 @@
 They come back if the job fails or is stopped, or finds that nothing it reads has changed.
 """
 
-import os
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from privlens.core.errors import PrivlensError
-from privlens.core.files import file_digest
+from privlens.core.files import file_digest, link_or_copy, write_text
 from privlens.pipeline.receipts import LOCAL, RECEIPT, Receipt
 from privlens.pipeline.tasks import Task
 
 PREVIOUS = LOCAL / "previous"
 # Lies with the outputs of a job that is to run because of its receipt, not because it was forced.
 STALE = "stale"
+FORCED = PREVIOUS / "forced"  # has a file for each rule that the user has forced to run
 
 
 def set_aside(task: Task, is_stale: bool) -> None:
@@ -23,9 +24,18 @@ def set_aside(task: Task, is_stale: bool) -> None:
     if is_stale or getattr(task.stage, "KEEPS_PREVIOUS", False):
         (PREVIOUS / task.folder).mkdir(parents=True, exist_ok=True)
         for path in filter(Path.exists, [*task.outputs, task.folder / RECEIPT]):
-            _link(path, PREVIOUS / path)
+            link_or_copy(path, PREVIOUS / path)
         if is_stale:
             (PREVIOUS / task.folder / STALE).touch()
+
+
+def note_forced(rules: Iterable[str]) -> None:
+    for rule in rules:
+        write_text(FORCED / rule, "")
+
+
+def was_forced(task: Task) -> bool:
+    return (FORCED / task.rule).exists()
 
 
 def was_stale(task: Task) -> bool:
@@ -47,7 +57,7 @@ def put_back(folder: Path) -> None:
     if receipt.exists() and receipt.read_bytes() == (kept / RECEIPT).read_bytes():
         for path in kept.iterdir():
             if path.name != STALE and path.is_file() and not (folder / path.name).exists():
-                _link(path, folder / path.name)
+                link_or_copy(path, folder / path.name)
 
 
 def put_all_back() -> None:
@@ -55,13 +65,6 @@ def put_all_back() -> None:
     for receipt in PREVIOUS.rglob(RECEIPT):
         put_back(receipt.parent.relative_to(PREVIOUS))
     shutil.rmtree(PREVIOUS, ignore_errors=True)
-
-
-def _link(source: Path, target: Path) -> None:
-    try:
-        os.link(source.resolve(), target)  # takes no room, so it works on a full disk
-    except OSError:
-        shutil.copy2(source, target)
 
 
 def _refuse_others_files(task: Task) -> None:

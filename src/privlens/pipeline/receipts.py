@@ -9,16 +9,17 @@ from typing import Any
 
 from privlens.core.errors import PrivlensError
 from privlens.core.files import file_digest, write_json
+from privlens.core.version import loaded_versions
 from privlens.pipeline.tasks import Task
 from privlens.stages.job import Sources
 
 RECEIPT = "receipt.json"
-VERSION = 2
+VERSION = 3
 # What privlens notes about this machine alone.
 LOCAL = Path(".snakemake/privlens")
 PARSED_CODE = LOCAL / "code.json"
 # What a receipt says of its job apart from other jobs.
-OWN_KEYS = ("job", "settings", "code", "sources", "replaceable")
+OWN_KEYS = ("job", "settings", "setting_names", "code", "sources", "replaceable")
 Receipt = dict[str, Any]
 
 
@@ -38,8 +39,10 @@ def write_receipt(task: Task, sources: Sources, extra_outputs: list[Path]) -> No
     receipt = {
         "version": VERSION,
         "job": [task.rule, task.model, task.run],
-        "settings": task.settings_digest,
+        "settings": task.settings_digest(),
+        "setting_names": " ".join(task.setting_names),
         "code": task.code,
+        "versions": loaded_versions(),
         "sources": sources.needed,
         "replaceable": sources.replaceable,
         "inputs": digests(task.files_read),
@@ -75,6 +78,15 @@ def note_if_sources_are_here(folder: Path, receipt: Receipt) -> None:
     if names and not (mark := _mark(folder)).exists() and all(Path(n).exists() for n in names):
         mark.parent.mkdir(parents=True, exist_ok=True)
         mark.touch()
+
+
+def earlier_sources(folder: Path) -> Sources:
+    """For a job's next run: the hashes of the files that may be absent without a deletion."""
+    last = read_receipt(folder)
+    earlier = dict(last.get("replaceable", {}))
+    if last and not sources_were_here(folder):
+        earlier |= last.get("sources", {})
+    return Sources(earlier=earlier)
 
 
 def sources_were_here(folder: Path) -> bool:

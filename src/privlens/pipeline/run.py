@@ -16,14 +16,16 @@ from privlens.core.errors import PrivlensError, in_one_line
 from privlens.core.files import remove_scratch_files, source_digest, value_digest, write_json
 from privlens.core.fingerprints import recall_parsed
 from privlens.core.machine import usable_cores
-from privlens.pipeline import previous, receipts
+from privlens.pipeline import previous, receipts, unrecorded
 from privlens.pipeline.freshness import Judge
-from privlens.pipeline.importing import prepare_imports
+from privlens.pipeline.importing import hide_gpus, prepare_imports
 from privlens.pipeline.receipts import LOCAL, PARSED_CODE, RECEIPT, read_receipt, write_receipt
-from privlens.pipeline.tasks import RULES, Task, all_tasks
+from privlens.pipeline.stored_results import finished_photos, outdated_shards
+from privlens.pipeline.tasks import RULES, Task
 from privlens.settings.loading import load_settings
-from privlens.stages.job import Job, Sources
+from privlens.stages.job import Job
 
+MAY_USE_A_GPU = ("detect_objects", "embed_photos")
 log = logging.getLogger("privlens")
 
 
@@ -48,9 +50,10 @@ def _run_with_log(options: argparse.Namespace) -> int:
         _run(options)
     except KeyboardInterrupt:
         return 130
-    except (PrivlensError, OSError) as error:
+    except (PrivlensError, OSError, MemoryError) as error:
         with suppress(OSError):
-            log.error("Error: %s", in_one_line(error))
+            row = options.wildcards.get("model")
+            log.error("Error: %s%s", f"models.{row}: " if row else "", in_one_line(error))
             to_terminal.setLevel(logging.CRITICAL)
             log.info("It arose here:", exc_info=error.__cause__ or error)
         return 1
@@ -64,26 +67,35 @@ def _run(options: argparse.Namespace) -> None:
     started = time.monotonic()
     prepare_imports()
     recall_parsed(PARSED_CODE)
-    wildcards = dict(pair.split("=") for pair in options.wildcards.split(","))
+    wildcards = dict(options.wildcards)
     settings = load_settings(overrides={"dataset": wildcards.pop("dataset")})
     task = Task(settings, options.rule, **wildcards)
-    assert task.code  # hashed now: code that is edited during the job must count as a change
-    # A job can outlive a killed Snakemake. Its successor waits for it.
-    with FileLock(LOCAL / "locks" / value_digest(str(task.folder))[:16]):
-        remove_scratch_files(task.folder)
-        if not _keeps_its_results(task):
-            job = _job(task, min(options.threads, usable_cores()))
-            task.stage.run(job)
-            _remove_leftovers(task, job)
-            write_receipt(task, job.sources, job.extra_outputs)
+    if task.rule not in MAY_USE_A_GPU or settings.inference.device == "cpu":
+        hide_gpus()
+    run_job(task, min(options.threads, usable_cores()))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # bytes on macOS, else kilobytes
     megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
     log.info("finished in %.1f s, with at most %.0f MB", time.monotonic() - started, megabytes)
 
 
+def run_job(task: Task, threads: int) -> None:
+    assert task.code  # hashed now: code that is edited during the job must count as a change
+    # A job can outlive a killed Snakemake. Its successor waits for it.
+    with FileLock(LOCAL / "locks" / value_digest(str(task.folder))[:16]):
+        remove_scratch_files(task.folder)
+        try:
+            if not _keeps_its_results(task):
+                job = _job(task, threads)
+                task.stage.run(job)
+                _remove_leftovers(task, job)
+                write_receipt(task, job.sources, job.extra_outputs)
+        finally:
+            unrecorded.keep(task)
+
+
 def _keeps_its_results(task: Task) -> bool:
     """A job that was planned because an earlier one ran may find its inputs as they were."""
-    if not previous.was_stale(task):
+    if not previous.was_stale(task) or previous.was_forced(task):
         return False
     previous.put_back(task.folder)
     judge, receipt = Judge(), read_receipt(task.folder)
@@ -104,16 +116,15 @@ def _job(task: Task, threads: int) -> Job[object]:
     last = read_receipt(task.folder)
     if not last:  # claims the folder, so that what a killed job leaves is known to be ours
         write_json(task.folder / RECEIPT, {"version": receipts.VERSION})
-    earlier = dict(last.get("replaceable", {}))
-    if not receipts.sources_were_here(task.folder):
-        earlier |= last.get("sources", {})
     return Job(
         task.reads,
         task.folder,
         threads,
         previous.intact(task.folder, last),
-        _finished_photos(task) if task.rule == "download" else frozenset(),
-        Sources(earlier=earlier),
+        finished_photos(task) if task.rule == "download" else frozenset(),
+        previous.was_forced(task),
+        outdated_shards(task),
+        receipts.earlier_sources(task.folder),
     )
 
 
@@ -128,28 +139,16 @@ def _remove_leftovers(task: Task, job: Job[object]) -> None:
             path.unlink()
 
 
-def _finished_photos(download: Task) -> frozenset[str]:
-    """The hashes of the photos whose results, from every network that looks at them, still hold."""
-    from privlens.core.storage import read_table
-
-    lookers = [task for task in all_tasks(download.settings) if hasattr(task.stage, "PHOTOS_SEEN")]
-    if not lookers:
-        return frozenset(filter(None, read_receipt(download.folder).get("sources", {}).values()))
-    if not all(Judge().has_own_results(task, read_receipt(task.folder)) for task in lookers):
-        return frozenset()
-    seen = (read_table(task.folder / task.stage.PHOTOS_SEEN).sha256 for task in lookers)
-    return frozenset.intersection(*map(frozenset, seen))
-
-
 def _parse_arguments(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rule", choices=RULES)
-    parser.add_argument("wildcards", help="dataset=NAME[,model=NAME,run=RUN]")
+    parser.add_argument(
+        "wildcards",
+        type=lambda text: dict(pair.split("=") for pair in text.split(",")),
+        help="dataset=NAME[,model=NAME,run=RUN]",
+    )
     parser.add_argument("--log", type=Path, required=True)
     parser.add_argument("--threads", type=int, default=1)
-    # The first release's workflow passes these. A stage's declaration says the same.
-    for ignored in ("--input", "--output"):
-        parser.add_argument(ignored, nargs="+", help=argparse.SUPPRESS)
     return parser.parse_args(arguments)
 
 

@@ -1,6 +1,6 @@
 """The jobs that the settings call for, each with the recipe that its stage declares."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
 from importlib import import_module
@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from privlens.core.files import value_digest
 from privlens.core.fingerprints import results_digest
 from privlens.settings.loading import Settings
+from privlens.settings.sections import stated_or_known
 from privlens.stages.job import Code, IfPresent
 
 # Each rule, in the order of the data, with the DVC stage and the rule file to which it belongs.
@@ -68,18 +69,31 @@ class Task:
         optional = (value.path for value in _leaves(self._decisive) if isinstance(value, IfPresent))
         return [*self.inputs, *filter(Path.exists, optional)]
 
+    @property
+    def chosen_code(self) -> list[Code]:
+        return [value for value in _leaves(self._decisive) if isinstance(value, Code)]
+
     @cached_property
     def code(self) -> dict[str, str]:
-        """The hash of the stage's code, and of each piece that the settings chose."""
-        chosen = (value for value in _leaves(self._decisive) if isinstance(value, Code))
-        return {str(name): results_digest(name) for name in (self.stage.__name__, *chosen)}
+        """What names the results of the stage's code, and of each kind that the settings chose."""
+        pieces = [Code(self.rule, self.stage.__name__), *self.chosen_code]
+        return {piece.kind: results_digest(piece.path) for piece in pieces}
 
     @cached_property
-    def settings_digest(self) -> str:
-        return value_digest([_plain(value) for value in self._decisive])
+    def setting_names(self) -> list[str]:
+        """Of the settings that exist today. A receipt lists them, to tell later ones apart."""
+        return sorted(set(_setting_names(self._decisive)))
+
+    def settings_digest(
+        self, known: Collection[str] | None = None, code_names: Mapping[str, str] | None = None
+    ) -> str:
+        """A setting that is not among the `known` counts only if it differs from its default.
+        `code_names` says what an earlier version called each kind of code."""
+        names = self.setting_names if known is None else known
+        return value_digest(_plain(self._decisive, names, code_names or {}))
 
     @property
-    def _decisive(self) -> list[Any]:
+    def _decisive(self) -> list[object]:
         return [getattr(self.reads, field.name) for field in fields(self.reads) if field.compare]
 
 
@@ -97,7 +111,7 @@ def all_tasks(settings: Settings) -> list[Task]:
     ]
 
 
-def _leaves(value: Any) -> Iterator[Any]:
+def _leaves(value: object) -> Iterator[object]:
     if isinstance(value, list | tuple | dict):
         for part in value.values() if isinstance(value, dict) else value:
             yield from _leaves(part)
@@ -105,13 +119,23 @@ def _leaves(value: Any) -> Iterator[Any]:
         yield value
 
 
-def _plain(value: Any) -> Any:
+def _setting_names(value: object) -> Iterator[str]:
+    for section in _leaves(value):
+        if isinstance(section, BaseModel):
+            yield from type(section).model_fields
+            yield from _setting_names(dict(section))
+
+
+def _plain(value: object, known: Collection[str], code_names: Mapping[str, str]) -> object:
     """As JSON takes it. The order of a mapping counts, as that of a table's rows does."""
     if isinstance(value, BaseModel):
-        return _plain(dict(value))
+        value = stated_or_known(value, known)
     if isinstance(value, dict):
-        return [[str(key), _plain(part)] for key, part in value.items()]
+        return [[str(key), _plain(part, known, code_names)] for key, part in value.items()]
     if isinstance(value, list | tuple):
-        return [_plain(part) for part in value]
-    value = value.path if isinstance(value, IfPresent) else value
+        return [_plain(part, known, code_names) for part in value]
+    if isinstance(value, Code):
+        return code_names.get(value.kind, value.kind)
+    if isinstance(value, IfPresent):
+        return str(value.path)
     return value if isinstance(value, str | int | float | None) else str(value)

@@ -94,7 +94,8 @@ class _Narrator(logging.Filter):
         self._rules[job] = rule
         if is_new and rule not in ("all", *RULES.values()):
             jobs = self._planned.get(rule, 1)
-            self._step(DOING.get(rule, f"Running {rule}") + f" ({jobs} jobs)" * (jobs > 1))
+            doing = DOING.get(rule, f"Running {rule}")
+            self._step(f"{doing} ({jobs} jobs)" if jobs > 1 else doing)
 
     def _finish(self, rule: str) -> None:
         self._finished[rule] += 1

@@ -7,6 +7,7 @@ from pathlib import Path
 from privlens.core.errors import PrivlensError
 from privlens.core.files import write_text
 from privlens.core.plugins import PACKAGE
+from privlens.pipeline.git_privacy import BEGIN, END
 
 COPIED = (
     "workflow/Snakefile",
@@ -23,6 +24,7 @@ WRITTEN = {
     # Written instead of running `dvc init`, which would report that it had been run.
     ".dvc/config": "[core]\n    analytics = false\n    check_update = false\n",
 }
+SNAKEFILE = Path("workflow/Snakefile")
 CHECKOUT_ONLY = "\n# Only in privlens's own checkout"
 
 
@@ -31,11 +33,27 @@ def shipped_files() -> Path:
     return PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
 
 
-def create_workspace(folder: Path) -> None:
+def is_checkout() -> bool:
+    """Whether the current folder is a clone of privlens, which git keeps up to date."""
+    return Path("src/privlens/pipeline/workspace.py").is_file()
+
+
+def is_of_first_release() -> bool:
+    """Such a workspace has its own copy of that release's rules."""
+    return SNAKEFILE.is_file() and b"privlens.pipeline.startup import" in SNAKEFILE.read_bytes()
+
+
+def workspace_files() -> dict[str, str]:
+    """What `init` writes, by its path."""
     texts = {name: (shipped_files() / name).read_text("utf-8") for name in COPIED} | WRITTEN
     texts["concepts.yaml"] = (PACKAGE / "vision/concepts/concepts.yaml").read_text("utf-8")
     ignored = (shipped_files() / ".gitignore").read_text("utf-8")
-    texts[".gitignore"] = ignored.partition(CHECKOUT_ONLY)[0]
+    texts[".gitignore"] = ignored.partition(CHECKOUT_ONLY)[0] + f"\n{BEGIN}{END}"
+    return texts
+
+
+def create_workspace(folder: Path) -> None:
+    texts = workspace_files()
     if taken := [name for name in texts if (folder / name).exists()]:
         raise PrivlensError(f"{folder}: already holds {', '.join(taken)}. Nothing was written")
     if not shutil.which("git"):

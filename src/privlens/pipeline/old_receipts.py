@@ -1,7 +1,7 @@
-"""Brings receipts of version 1 up to date, so that an upgrade looks at no photo again.
+"""Brings earlier versions' receipts up to date, so that an upgrade looks at no photo again.
 
-Such a receipt has one hash for its settings and its code together. The code's hashes are known,
-so the hash shows whether today's settings are those that the job ran with.
+Each is renewed only if its hash shows that today's settings are those that its job ran with. Any
+other counts as stale as it is. Jobs that are cheap to repeat, from the features on, just run again.
 """
 
 import json
@@ -10,9 +10,10 @@ from typing import Any
 
 from privlens.core.files import file_digest, value_digest, write_json
 from privlens.pipeline.receipts import RECEIPT, VERSION, Receipt, read_receipt
-from privlens.pipeline.tasks import Task
+from privlens.pipeline.tasks import RULES, Task
 
-# By rule, and by the kind of dataset or detector where that chose code too.
+# Version 1 has one hash for settings and code together. These are the code's hashes: by rule, and
+# by the kind of dataset or detector where that chose code too.
 CODE = {
     "list_photos own": ("b04e9a3c0843b3b4155bb0348163ddfbae9a3000c7f5e388b98731ca382de532"),
     "list_photos demo": ("b7c3187cc719af560b4a7e8e8a86bffa4a9c4fc81bfcfb39bc04aee6882f690e"),
@@ -52,28 +53,52 @@ LISTING_KEYS = {
     "privacyalert": {"source", "zenodo", "photos"},
     "privacyalert_published": {"source", "zenodo"},
 }
-# Today's name for the results of each detector's code in version 1 (core/same_results.json).
-DETECTOR_RESULTS = {
-    "privlens.vision.yolo_detector:YoloDetector": (
-        "d3285c37353a9e5b80511d81ba9cf6da2308bb265a1df3f7d17e5e62682a3297"
-    ),
-    "privlens.vision.hub_detector:HubDetector": (
-        "ce7a09d5b45d18aa346b7ae51c7f6b603f392dc894a2a462128df694b6c2e6eb"
-    ),
+DETECTOR_KEYS = {"kind", "weights", "revision", "size", "iou", "max_boxes"}
+# The `RESULTS` of the code that wrote version 1.
+EMBEDDINGS = "ff7d9765855272e16e31e610aa4f34b5a9fccf44a4c9331119a1ae6784865aec"
+RESULTS_OF_VERSION_1 = {
+    "ultralytics": "d3285c37353a9e5b80511d81ba9cf6da2308bb265a1df3f7d17e5e62682a3297",
+    "transformers": "ce7a09d5b45d18aa346b7ae51c7f6b603f392dc894a2a462128df694b6c2e6eb",
+    "embed_photos": EMBEDDINGS,
 }
+# Of datasets, detectors and concepts.
+SETTINGS_OF_VERSION_2 = (
+    "archive background box_origin concepts confidence detections detector features folder folds "
+    "iou kind manifest max_boxes min_score noise numbering part person photos pictures planted "
+    "private_value prompts revision role root size skip_seeds small source split_seed subgroups "
+    "vocabulary vocabulary_size votes weights zenodo"
+)
 
 
 def upgrade_receipts(tasks: list[Task]) -> None:
-    """All at once, since each names its parents by their receipts' hashes."""
-    old = {task: read_receipt(task.folder) for task in tasks if _code_name(task) in CODE}
-    new = {task: _upgraded(task, r) for task, r in old.items() if r.get("version") == 1}
-    for task, receipt in reversed(new.items()):  # children first, in case this is cut short
+    """All at once, since version 1 names a job's parents by their receipts' hashes."""
+    renewed = {}
+    for task in (task for task in tasks if RULES[task.rule] in ("dataset", "detect")):
+        old = read_receipt(task.folder)
+        if old.get("version") == 1 and _code_name(task) in CODE:
+            renewed[task] = _from_version_1(task, old)
+        elif old.get("version") == 2 and "code" in old:
+            renewed[task] = _from_version_2(task, old)
+    for task, receipt in reversed(renewed.items()):  # children first, in case this is cut short
         if receipt:
-            write_json(task.folder / RECEIPT, receipt)
+            names = " ".join(task.setting_names)
+            today = {"version": VERSION, "settings": task.settings_digest(), "setting_names": names}
+            write_json(task.folder / RECEIPT, receipt | today)
 
 
-def _upgraded(task: Task, old: Receipt) -> Receipt | None:
-    """None where the settings have changed since. Such a receipt counts as stale as it is."""
+def _from_version_2(task: Task, old: Receipt) -> Receipt | None:
+    """It names code by import paths: the stage's, and then those that the settings chose."""
+    kinds = list(task.code)
+    paths = dict(zip(kinds, old["code"], strict=False))
+    if old["settings"] != task.settings_digest(SETTINGS_OF_VERSION_2.split(), paths):
+        return None
+    code = dict(zip(kinds, old["code"].values(), strict=False))
+    if code == {"embed_photos": "version 1"}:
+        code = {"embed_photos": EMBEDDINGS}
+    return old | {"code": code}
+
+
+def _from_version_1(task: Task, old: Receipt) -> Receipt | None:
     code = CODE[_code_name(task)]
     if old.get("recipe") != value_digest([task.rule, "", "", _settings(task), code]):
         return None
@@ -94,10 +119,8 @@ def _upgraded(task: Task, old: Receipt) -> Receipt | None:
         if task.rule == "detect_objects" or Path(name).parent == ours
     }
     return {
-        "version": VERSION,
         "job": old["job"],
-        "settings": task.settings_digest,
-        "code": {name: DETECTOR_RESULTS.get(name, "version 1") for name in task.code},
+        "code": {kind: RESULTS_OF_VERSION_1.get(kind, "version 1") for kind in task.code},
         "sources": {name: digest for name, digest in sources.items() if name not in replaceable},
         "replaceable": replaceable,
         "inputs": inputs,
@@ -139,7 +162,7 @@ def _settings(task: Task) -> Any:
         "download": lambda: [download.max_megabytes, download.allow_incomplete],
         "import_detections": lambda: getattr(source, "detections", None),
         "detect_objects": lambda: [
-            task.reads.detector.model_dump(exclude={"confidence"}),
+            task.reads.detector.model_dump(include=DETECTOR_KEYS),
             precision,
         ],
         "embed_photos": lambda: [concepts.weights, concepts.revision, precision],
