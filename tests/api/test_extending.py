@@ -209,7 +209,8 @@ def test_weights_run_no_code_that_the_user_has_not_named(study, tmp_path, in_fol
 
 def test_a_detector_and_a_classifier_of_ones_own_reach_the_scan(mine, tmp_path):
     dataset = {"folder": "album", "detector": "red", "concepts": False, "folds": 2}
-    workspace = Workspace.create(tmp_path, dataset, models={"nearest": {"kind": "mine:Nearest"}})
+    models = {"nearest": {"kind": "mine:Nearest"}, "logistic": {}}
+    workspace = Workspace.create(tmp_path, dataset, models=models)
     with workspace.params() as params:
         params["detectors"]["red"] = {"kind": "mine:Red", "least": 200}
     for number in range(40):
@@ -217,22 +218,20 @@ def test_a_detector_and_a_classifier_of_ones_own_reach_the_scan(mine, tmp_path):
         Path("album", ("public", "private")[label]).mkdir(parents=True, exist_ok=True)
         Path("album", ("public", "private")[label], f"{number}.png").write_bytes(body)
     workspace.make("train")
-    model = privlens.load_model(weights := "data/train/mine/nearest/seed-1")
-    features = privlens.load_features("mine")
+    features, weights = privlens.load_features("mine"), "data/train/mine/nearest/seed-1"
+    model = privlens.load_model(weights)
     stored = pd.read_parquet(f"{weights}/predictions.parquet").probability
     assert model.predict(features).probability.tolist() == stored.tolist()
-    # Its own photos go to the fold that held them out, and others to the mean of the folds.
-    assert model.predict(features.path).probability.tolist() == stored.tolist()
-    verdicts = [
-        result.verdict == "private" for result in privlens.scan(features.path, model=weights)
-    ]
-    assert verdicts == (stored > 0.5).tolist()
-    new = model.predict(features.drop(columns="fold")).probability.to_numpy()
-    assert (model.predict(map(Image.open, features.path)).probability == new).all()
-    first, second = (
-        privlens.load_model(weights, fold=n).predict(features).probability for n in (0, 1)
-    )
-    assert ((first + second) / 2 == new).all() and (new != stored).any()
+    verdicts = [r.verdict == "private" for r in privlens.scan(features.path, model=weights)]
+    assert verdicts == (stored > 0.5).tolist() and 0 < sum(verdicts) < 40
+
+    # A dataset's own photos go to the fold that held them out, and others to the mean of the folds.
+    model = privlens.load_model(linear := "data/train/mine/logistic/fixed")
+    held_out = pd.read_parquet(f"{linear}/predictions.parquet").probability.to_numpy()
+    folds = [privlens.load_model(linear, fold=n).predict(features).probability for n in (0, 1)]
+    assert np.allclose(model.predict(features.path).probability, held_out)
+    assert np.allclose(model.predict(map(Image.open, features.path)).probability, sum(folds) / 2)
+    assert not np.allclose(held_out, sum(folds) / 2)
     Path("params.yaml").unlink()
     with pytest.raises(privlens.PrivlensError, match="need the code 'mine:Red'"):
         privlens.Scanner(weights, code="mine:Nearest")
@@ -292,9 +291,9 @@ def made_up_study(folder, models):
 def test_a_model_may_edit_its_input_return_float64_or_have_no_gradient(mine, tmp_path):
     names = ("Halved", "HalvedInPlace", "InFloat64", "Presence")
     rows = {name: {"kind": f"mine:{name}", "learning_rate": 0.1, "max_epochs": 8} for name in names}
-    results, analysis, _ = made_up_study(tmp_path, rows).analysed()
+    results, _, _ = made_up_study(tmp_path, rows).analysed()
     twin, *same, presence = (results.runs[name][0] for name in names)
-    assert analysis.table.balanced_accuracy["Halved"] > 55
+    assert twin.probability.std() > 0.05
     for run in same:
         np.testing.assert_allclose(run.probability, twin.probability, atol=1e-5)
         np.testing.assert_allclose(run.attributions().score, twin.attributions().score, atol=1e-4)

@@ -101,7 +101,7 @@ def test_any_id_survives_any_dialect(ids, separator, quoting):
         (CLEAN.replace("label", "lable"), "no header row has a column 'label'"),
         (CLEAN.replace("path", "file"), "no row has a 'path' or a 'url'"),
         ("Title\n" * 50 + CLEAN, "among the first 50 rows"),
-        ("id,label,path\nфайл1,1,a\nфайл2,0,b".encode("cp1251"), "encoding was not recognised"),
+        ("id,label,path\nдичь1,1,a\nдичь2,0,b".encode("cp1251"), "encoding was not recognised"),
         (b"id,label\n\x81\x8d\x00\x01\xff" * 9, "not readable as text"),
         (b"PK\x03\x04 and no more", "not a readable .xlsx"),
         ("id,label\n", "no rows"),
@@ -348,6 +348,12 @@ def test_yolo_names_come_from_the_export_or_are_said_to_be_assumed(given, name, 
     write(f"d/{name}", text)
     assert ready(given).detections[0].category == "person"
     assert "taken to be" not in ready(given).note
+
+
+def test_labels_without_names_are_not_taken_for_cocos():
+    write("d/b.txt", "1 0.5 0.5 0.2 0.6")
+    with pytest.raises(PrivlensError, match="nothing names its classes"):
+        ready("d")
 
 
 def test_two_yolo_runs_in_one_folder_are_refused():

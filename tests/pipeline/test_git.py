@@ -54,7 +54,7 @@ def test_the_secret_of_a_signed_url_is_not_versioned(tmp_path, server, yolo_weig
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
 def test_in_a_clone_nothing_of_ones_own_dataset_reaches_git_and_a_push_needs_a_remote(tmp_path):
     clone = Workspace(ROOT).clone(tmp_path / "clone")
-    for name in ("labels.csv", "reports/mine/table1.csv", "demo-remote/files/md5/00/0123"):
+    for name in ("labels.csv", "reports/mine/subgroups.csv", "demo-remote/files/md5/00/0123"):
         (clone / name).parent.mkdir(parents=True, exist_ok=True)
         (clone / name).write_text("id,label,path\na,0,a.png\nb,1,b.png")
     with clone.params() as params:

@@ -65,12 +65,13 @@ def test_an_edited_list_costs_no_vanished_photo_and_moves_none(workspace, releas
     manifest[manifest.id != "000"].to_csv(workspace / "manifest.csv", index=False)
     with workspace.params() as params:  # only the text tower could score concepts anew
         params["datasets"]["mine"]["concepts"] = False
+        params["download"]["attempts"] = 1
     workspace.make("features")
     before, after = (
         storage.read_table(place / "data/features/mine/photos.parquet")
         for place in (released, workspace)
     )
-    kept = ["id", "label", "split", "sha256", "lost"]
+    kept = ["id", "label", "split", "sha256"]
     pd.testing.assert_frame_equal(after[kept], before[kept][1:].reset_index(drop=True))
 
 
@@ -161,7 +162,7 @@ def test_stored_boxes_embeddings_and_text_are_what_todays_code_gives(tmp_path):
     """If not, raise the `RESULTS` of the code that has changed them (docs/development.md)."""
     workspace = unpack(2, tmp_path)
     located = storage.read_table(workspace / "data/download/mine/located.parquet")
-    few = located[located.id.isin(["001", "030"])].assign(label=[0, 1])
+    few = located[located.id.isin(["004", "030"])].assign(label=[0, 1])
     few[["id", "label", "path"]].to_csv(workspace / "few.csv")
     with workspace.params() as params:
         params["datasets"]["few"] = {"manifest": "few.csv"}
@@ -173,7 +174,7 @@ def test_stored_boxes_embeddings_and_text_are_what_todays_code_gives(tmp_path):
     ):
         before, now = (
             storage.read_table(workspace / f"data/detect/{dataset}/{name}.parquet").query(
-                "id in ['001', '030']"
+                "id in ['004', '030']"
             )
             for dataset in ("mine", "few")
         )

@@ -1,5 +1,7 @@
 """Studies on random labels, where any score far above 50 is a leak. All data are made up."""
 
+from contextlib import chdir
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -39,7 +41,8 @@ def with_files(folder, photos, contents):
 
 
 def every_form(results, analysis, folder):
-    write_tables(results, analysis, folder)
+    with chdir(folder.parent):
+        write_tables(results, analysis, folder)
     names = ("table1.md", "table1.tex", "details/summary.txt")
     return [" ".join((folder / name).read_text().split()) for name in names]
 

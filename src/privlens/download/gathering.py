@@ -1,5 +1,6 @@
 """Brings a table of listed photos together with the files that are, or were, on disk."""
 
+import os
 from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
@@ -8,8 +9,9 @@ import pandas as pd
 
 from privlens.core.errors import PrivlensError
 from privlens.core.spreadsheets import ENCODING_ADVICE, is_garbled
-from privlens.download.downloader import Downloader
-from privlens.download.losses import VANISHED
+from privlens.download.downloader import WITHHELD, Downloader
+from privlens.download.fetch import Status
+from privlens.download.losses import MAX_PASSING_SHARE, MAY_PASS, VANISHED
 from privlens.download.store import Store, stored_path
 from privlens.settings.sections import DownloadSettings
 
@@ -29,6 +31,22 @@ def seen_before(
     is_absent = path.isin(known) & ~photos.path.map(lambda name: Path(name).is_file())
     path = path[is_absent & (photos.lost == "")]
     return pd.DataFrame({"path": path, "sha256": path.map(known)}, dtype="str")
+
+
+def with_settled_losses(photos: pd.DataFrame, before: pd.DataFrame) -> pd.DataFrame:
+    """For an unchanged list. What its hosts did not give before stays lost, so that new code, or a
+    clone, has the same dataset and asks no host. So many refusals that they may have been
+    throttling settle nothing."""
+    settled = [Status.GONE]
+    if before.lost.isin(MAY_PASS).mean() <= MAX_PASSING_SHARE:
+        settled += WITHHELD
+    lost = before[before.lost.isin(settled)].set_index("id")
+    photos = photos.copy()
+    rows = photos.id.isin(lost.index) & ~photos.path.map(os.path.isfile)
+    photos.loc[rows, ["path", "lost", "detail"]] = lost.loc[
+        photos.id[rows], ["path", "lost", "detail"]
+    ].to_numpy()
+    return photos
 
 
 def keep_vanished(photos: pd.DataFrame, seen: pd.DataFrame) -> pd.DataFrame:

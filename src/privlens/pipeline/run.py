@@ -123,6 +123,7 @@ def _job(task: Task, threads: int) -> Job[object]:
         previous.intact(task.folder, last),
         finished_photos(task) if task.rule == "download" else frozenset(),
         previous.was_forced(task),
+        last.get("inputs") == receipts.digests(task.files_read),
         outdated_shards(task),
         receipts.earlier_sources(task.folder),
     )

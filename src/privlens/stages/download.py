@@ -50,7 +50,7 @@ def reads(settings: Settings) -> Reads:
 def run(job: Job[Reads]) -> None:
     from privlens.core.progress import progress
     from privlens.core.storage import read_if_present, read_table, write_table
-    from privlens.download.gathering import refuse_garbled_paths, seen_before
+    from privlens.download.gathering import refuse_garbled_paths, seen_before, with_settled_losses
 
     given, module = job.reads, plugins.load(job.reads.module.path)
     context = Context(given.name, timeout_seconds=given.pace.timeout_seconds)
@@ -63,6 +63,8 @@ def run(job: Job[Reads]) -> None:
     if not job.is_forced or given.dataset.has_ready_detections:
         finished = seen[seen.sha256.isin(job.finished_photos)]
         photos.loc[finished.index, ["path", "sha256"]] = finished
+    if job.has_same_inputs and not job.is_forced:
+        photos = with_settled_losses(photos, before)
 
     wanted = (photos.sha256 == "") & (photos.lost == "")
     if hasattr(module, "fetch") and wanted.any():

@@ -72,6 +72,8 @@ class Job(Generic[Reads]):
     finished_photos: frozenset[str] = frozenset()
     # Whether it was asked to run, by `--forcerun` or the like, whatever its receipt says.
     is_forced: bool = False
+    # Whether the files of earlier jobs that it reads are those of its last run.
+    has_same_inputs: bool = False
     # What it stored with the same settings, before its `RESULTS` was changed.
     outdated_shards: list[Path] = field(default_factory=list)
     # Filled in by the stage, for its receipt.

@@ -40,6 +40,8 @@ def read_yolo(folder: Path, files: list[Path], photos: pd.DataFrame, watch: Watc
             entries.add(photo)
             rows += ((photo, row) for row in _rows(file, text))
     lacks_confidence = any(not row["confidence"] for _, row in rows)
+    if lacks_confidence and not stated:  # a labelling tool's numbers are not COCO's
+        raise PrivlensError(f"{folder}: nothing names its classes. List them in a classes.txt")
     found, _ = in_pixels([_detection(*each, names) for each in rows], matcher.paths, "shares")
     notes = [NO_CONFIDENCE] if lacks_confidence else []
     return Export(found, entries, notes if stated else [CLASSES_ASSUMED, *notes])

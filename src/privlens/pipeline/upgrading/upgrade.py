@@ -45,7 +45,7 @@ def upgrade() -> Iterator[str]:
     git_privacy.protect()
     for dataset in settings.datasets:
         if Path("data/dataset", dataset).is_dir():
-            upgrade_receipts(all_tasks(load_settings(overrides={"dataset": dataset})))
+            upgrade_receipts(all_tasks(settings.model_copy(update={"dataset": dataset})))
     yield from remarks
     if not is_checkout():
         yield from _what_git_holds()
