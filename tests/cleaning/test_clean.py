@@ -133,8 +133,8 @@ def test_a_box_the_size_of_the_picture_is_no_screen(drawn):
 def test_a_copy_with_almost_nothing_left_is_no_success(run):
     scene(person=(1, 1, 98, 96)).save("in/a.png")
     done = run("clean in --out out")
-    assert (done.exit_code, files_in("out")) == (1, {})
-    assert "of the picture would be left" in done.stdout and "--keep person" in done.stdout
+    assert (done.exit_code, showing("out/a.png")) == (1, set())
+    assert "nothing left" in done.stdout and "To leave more, try --keep person" in done.stdout
 
 
 @pytest.mark.parametrize(

@@ -48,19 +48,19 @@ def plan_and_verify(
         left += [finding for finding in verified.left if finding not in left]
         failed += [finding for finding in verified.failed if finding not in failed]
     share = painted_share((0, 0, *views[0].size), regions)
-    status, refusal = _status(covering, left, failed, share)
+    status, advice = _status(covering, left, failed, share)
     outcome = Outcome(
         copy_sha256=hashlib.sha256(copy.data).hexdigest(),
         status=status,
         covered=covering.findings,
         left=left,
         failed=failed,
-        notes=[refusal] if refusal else copy.losses,
+        notes=advice if failed else advice + copy.losses,
     )
     entry = PlannedPhoto(
         path=str(path),
         regions=covering.regions,
-        withheld=bool(refusal),
+        withheld=bool(failed),
         sha256=hashlib.sha256(data).hexdigest(),
         size=views[0].size,
         metadata_removed=metadata_kinds_in(data),
@@ -71,16 +71,18 @@ def plan_and_verify(
 
 def _status(
     covering: Covering, left: list[Finding], failed: list[Finding], share: float
-) -> tuple[Status, str]:
-    """With the reason for which no copy is written, if there is one."""
+) -> tuple[Status, list[str]]:
+    """With advice on how to go on, where it is no success."""
     if failed:
-        return "still private", f"no copy is written. To accept it as it is, add {_keeping(failed)}"
+        return "still private", [
+            f"no copy is written. To accept it as it is, add {_keeping(failed)}"
+        ]
+    if left:
+        return "still private", []
     if share > MOST_COVERED:
-        return "not copied", (
-            f"only {1 - share:.0%} of the picture would be left. To leave more of it, try "
-            f"{_keeping(covering.findings)}"
-        )
-    return "still private" if left else "clean", ""
+        keep = _keeping(covering.findings)
+        return "nothing left", [f"{share:.0%} of the picture is covered. To leave more, try {keep}"]
+    return "clean", []
 
 
 def _keeping(findings: list[Finding]) -> str:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from privlens.scanning.results import Finding
 
-Status = Literal["clean", "still private", "not copied", "painted"]
+Status = Literal["clean", "still private", "nothing left", "not copied", "painted"]
 
 
 @dataclass(frozen=True)
@@ -13,8 +13,9 @@ class CleanResult:
     """What became of one photo.
 
     The `status` is "clean" if a scan of the copy finds nothing private but the kinds to keep, and
-    "still private" if it does. "not copied" means that no copy could be made, and `notes` says
-    why. A copy from an edited plan is not scanned, and is only called "painted".
+    "still private" if it does. With "nothing left", nearly all of the copy is covered. "not copied"
+    means that no copy could be made, and `notes` says why. A copy from an edited plan is not
+    scanned, and is only called "painted".
 
     Example:
         >>> (result,) = privlens.clean("bedroom.jpg", "shared")

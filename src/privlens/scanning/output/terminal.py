@@ -18,6 +18,7 @@ from privlens.scanning.kinds import TABLE
 
 COLOURS = {"private": "bold red", "public": "green", "unreadable": "yellow"}
 COLOURS |= {"still private": "bold red", "clean": "green", "not copied": "yellow"}
+COLOURS |= {"nothing left": "yellow"}
 Item = TypeVar("Item")
 
 
