@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 # A URL with a query, as a signed one has, or with a password. Neither may be versioned.
-HOLDS_SECRET = re.compile(r"https?://(?:[^\s/,;|]*@|[^\s?]*\?)", re.IGNORECASE)
+HOLDS_SECRET = re.compile(r'https?://(?:[^\s/,;|"]{0,500}@|[^\s?"<]{0,2000}\?)', re.IGNORECASE)
 
 
 def ask_git(*arguments: str) -> str:

@@ -111,7 +111,8 @@ class Downloader:
         return True
 
     def _note_refusal(self, host: _Host, url: str, answer: Answer, started: float) -> bool:
-        host.refusals += url not in host.withheld
+        if url not in host.withheld:
+            host.refusals += 1
         if answer.status in WITHHELD:
             host.withheld[url] = answer
         if host.is_throttling:
@@ -127,7 +128,8 @@ class Downloader:
         self._attempts[url] += 1
         # A photo that fails again tells of itself, so pauses must not pile up on its host.
         is_first = self._attempts[url] == 1
-        host.failures += is_first
+        if is_first:
+            host.failures += 1
         if is_first and (answer.overloaded or host.failures > FAILURES_IN_A_ROW):
             host.pace.refused(started, answer.retry_after)
         elif answer.overloaded:

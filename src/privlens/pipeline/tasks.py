@@ -100,8 +100,10 @@ class Task:
 def all_tasks(settings: Settings) -> list[Task]:
     """Each after those whose files it reads."""
     left_out = {"import_detections" if settings.detector else "detect_objects"}
-    left_out |= set() if settings.uses_concepts else {"embed_photos", "score_concepts"}
-    left_out |= set() if settings.uses_text else {"read_text"}
+    if not settings.uses_concepts:
+        left_out |= {"embed_photos", "score_concepts"}
+    if not settings.uses_text:
+        left_out.add("read_text")
     runs = [(model, run) for model in settings.rows for run in settings.runs(model)]
     return [
         Task(settings, rule, *which)

@@ -40,11 +40,22 @@ def restore(tasks: list[Task]) -> None:
         # Shards are named by their contents, so they can never be the wrong ones.
         shards = [path.relative_to(KEPT) for path in kept.glob("shards/*.parquet")]
         _link_all([path for path in shards if not path.exists()], KEPT, Path())
-        if not _holds(task, task.folder) and _holds(task, kept):
+        if (
+            not _is_in_place(kept, task.folder)
+            and not _holds(task, task.folder)
+            and _holds(task, kept)
+        ):
             names = [*read_receipt(kept)["files"], RECEIPT]
             _link_all([task.folder / name for name in names], KEPT, Path())
         if all(map(_is_recorded, filter(Path.is_file, kept.rglob("*")))):
             shutil.rmtree(kept)
+
+
+def _is_in_place(kept: Path, folder: Path) -> bool:
+    """Much quicker to tell than whether a receipt holds."""
+    receipt = read_receipt(folder)
+    names = receipt.get("files", ())
+    return receipt == read_receipt(kept) and all((folder / name).exists() for name in names)
 
 
 def _holds(task: Task, folder: Path) -> bool:
