@@ -18,6 +18,7 @@ from workspace import ROOT
 
 import privlens
 from privlens.core.regions import Region
+from privlens.vision.finder import Observation
 
 BUSY = scene(person=NEAR, number_plate=LINE, dog=(60, 5, 30, 30), text=(60, 45, 30, 6))
 KILLED_AT_THE_FOURTH = """
@@ -122,6 +123,19 @@ def test_the_fill_is_never_evidence(drawn, kind, monkeypatch):
     (result,) = privlens.clean("in", "out")
     assert (result.status, kinds_of(result.covered), drawn.looks) == ("clean", ["number plate"], 2)
     assert result.covered_share < 0.1
+
+
+@pytest.mark.parametrize(("line", "status"), [((40, 70, 6, 5), "clean"), (CORNER, "still private")])
+def test_text_beside_a_vehicle_does_not_pass_for_its_unread_plate(drawn, monkeypatch, line, status):
+    car, timestamp = (
+        Region("car", 0.99, (5, 30, 70, 50)),
+        Region("number plate", 0.3, (80, 2, 15, 4)),
+    )
+    text = [timestamp, Region("text", 0.9, line)]
+    found = Observation((100, 100), [car], text, {"number plate": 0.99})
+    monkeypatch.setattr(drawn, "find", lambda *_: [found])
+    scene().save("in/a.png")
+    assert [result.status for result in privlens.clean("in", "out")] == [status]
 
 
 def test_a_box_the_size_of_the_picture_is_no_screen(drawn):

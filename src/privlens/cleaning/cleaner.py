@@ -33,7 +33,9 @@ def plan_and_verify(
     # The bare copy is what gets scanned, so a photo with nothing to cover needs no second scan.
     copy = make_copy(data)
     views = list(_views(copy.data))
-    before = after = [judge.judge(found, choice.keep) for found in observe(finder, views)]
+    before = after = [
+        judge.judge(found, choice.keep) for found in observe(finder, views, thoroughly=True)
+    ]
     covering = plan_covering(before, choice, judge.rule)
     regions = [region.as_region() for region in covering.regions]
     if regions:

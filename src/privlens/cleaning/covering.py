@@ -13,6 +13,7 @@ SCREENS = ("tv", "laptop", "cell phone")
 # What is known to be in the photo is taken to be where a detector is only this confident of it.
 LOCATING_CONFIDENCE = 0.3
 LARGEST_SCREEN = 0.8  # of the picture. Detectors take a whole screenshot for a screen
+PLATE_WIDTH = 0.25  # of its vehicle's, where only a part of it was seen
 # The kinds that are painted in the place of a finding without a box.
 PARTS = {
     Cover.DOCUMENT: (TEXT, PERSON, FACE, CODE),
@@ -25,6 +26,8 @@ PARTS = {
 def boxes_to_paint(finding: Finding, evidence: Evidence, keep: Collection[str]) -> list[Box]:
     """Empty where no box can hide it, as with a home interior."""
     cover = kind_named(finding.kind, has_box=bool(finding.box)).cover
+    if finding.box is None and cover is Cover.PLATE:
+        return _unread_plates(evidence)
     if finding.box is None:
         return [with_margin(part.kind, part.box) for part in parts_of(cover, evidence, keep)]
     box = with_margin(finding.kind, finding.box)
@@ -38,13 +41,6 @@ def boxes_to_paint(finding: Finding, evidence: Evidence, keep: Collection[str]) 
 
 def parts_of(cover: Cover, evidence: Evidence, keep: Collection[str]) -> list[Region]:
     """The regions that stand for a finding without a box."""
-    if cover is Cover.PLATE:
-        vehicles = _located(evidence, *VEHICLES)
-        return [
-            line._replace(kind=PLATE)
-            for line in _located(evidence, TEXT)
-            if not vehicles or any(share_inside(line.box, each.box) > 0.5 for each in vehicles)
-        ]
     if cover is Cover.SCREEN:
         screens = _located(evidence, *(kind for kind in SCREENS if kind not in keep))
         screens = [each for each in screens if evidence.share(each.area) <= LARGEST_SCREEN]
@@ -65,6 +61,22 @@ def with_margin(kind: str, box: Box) -> Box:
         return widened(box, *(2 + min(thickness, 80) * share for share in shares))
     share = 0.15 if cover is Cover.WIDE_BOX else 0.02
     return widened(box, 1 + share * width, 1 + share * height)
+
+
+def _unread_plates(evidence: Evidence) -> list[Box]:
+    """The photo shows a plate, but none was read. Any line on a vehicle may be a part of it."""
+    vehicles, boxes = vehicles_in(evidence), []
+    for line in _located(evidence, TEXT):
+        box = with_margin(PLATE, line.box)
+        widths = [vehicle[2] for vehicle in vehicles if share_inside(line.box, vehicle) > 0.5]
+        if widths or not vehicles:
+            lacking = PLATE_WIDTH * min(widths, default=0) - box[2]
+            boxes.append(widened(box, max(lacking, 0) / 2, 0))
+    return boxes
+
+
+def vehicles_in(evidence: Evidence) -> list[Box]:
+    return [vehicle.box for vehicle in _located(evidence, *VEHICLES)]
 
 
 def _document(machine_line: Box, evidence: Evidence, keep: Collection[str]) -> list[Box]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from privlens.cleaning.choice import Choice
-from privlens.cleaning.covering import boxes_to_paint
+from privlens.cleaning.covering import boxes_to_paint, vehicles_in
 from privlens.cleaning.plan import PlannedRegion
 from privlens.core.geometry import pixel_corners, share_inside
 from privlens.scanning.evidence import Evidence
@@ -11,7 +11,7 @@ from privlens.scanning.grading import Rule
 from privlens.scanning.judges import Judgement
 from privlens.scanning.kinds import PERSON
 from privlens.scanning.results import Finding
-from privlens.vision.text.kinds import PLATE, SURE, VEHICLES
+from privlens.vision.text.kinds import PLATE, SURE
 
 # Paint moves a detector's confidence elsewhere in the picture. What is this close to counting in
 # the original is covered too, or it might count in the copy.
@@ -30,6 +30,8 @@ def plan_covering(views: list[Judgement], choice: Choice, rule: Rule) -> Coverin
         findings = choice.to_hide(view.findings, view.evidence)
         if findings:
             findings += _doubtful(findings, view.evidence, choice, rule)
+        if any(f.kind == PLATE for f in findings) and view.evidence.has_an_unread_plate:
+            findings.append(Finding(PLATE, "medium"))
         for finding in findings:
             _add(covering, finding, view.evidence, choice)
     return covering
@@ -59,12 +61,11 @@ def _doubtful(
             level = rule.level_of_person(region.box, evidence) if region.kind == PERSON else "none"
             doubtful.append(Finding(region.kind, level, region.box))
     if PLATE in kinds:
-        vehicles = [r.box for r in evidence.objects if r.kind in VEHICLES]
         doubtful += [
             Finding(PLATE, "medium", region.box)
             for region in evidence.text
             if region.kind == PLATE and region.confidence < SURE
-            if any(share_inside(region.box, vehicle) > 0.5 for vehicle in vehicles)
+            if any(share_inside(region.box, vehicle) > 0.5 for vehicle in vehicles_in(evidence))
         ]
     boxes = [finding.box for finding in chosen if finding.box]
     return [

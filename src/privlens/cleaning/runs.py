@@ -64,9 +64,7 @@ def _by_scanning(options: Options) -> Run:
     if not options.paths:
         raise PrivlensError("name photos or folders to clean, or a --plan")
     listing = list_originals(options.paths, options.out)
-    judge = RuleJudge(
-        options.detector, options.profile, options.device, options.precision, every_look=True
-    )
+    judge = RuleJudge(options.detector, options.profile, options.device, options.precision)
     choice = choose(options.hide, options.keep, judge.kinds, judge.boxed_kinds)
     stated: dict[str, str | list[str] | None] = {
         "hide": sorted(choice.hide),

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from privlens.cleaning.choice import Choice
-from privlens.cleaning.covering import LOCATING_CONFIDENCE, parts_of
+from privlens.cleaning.covering import LOCATING_CONFIDENCE, parts_of, vehicles_in
 from privlens.cleaning.painted import painted_share
 from privlens.cleaning.planning import Covering
 from privlens.core.geometry import around, share_inside, widened
@@ -48,9 +48,10 @@ def verify(
         can be read, and if it is the blanked one that looks so."""
         if finding.box or finding.kind not in covered:
             return True
-        is_located = any(f.kind == finding.kind and f.box for f in covering.findings)
-        if finding.kind == PLATE and is_located:  # the other lines on a vehicle are its badges
-            return False
+        if finding.kind == PLATE:  # the lines that are left on a vehicle are its badges
+            plates = [region.box for region in painted if region.kind == PLATE]
+            overlaps = [share_inside(box, v) for box in plates for v in vehicles_in(original)]
+            return max(overlaps, default=1) < 0.5
         if parts_of(kind_named(finding.kind, has_box=False).cover, _clear(evidence), choice.keep):
             return True
         if finding.level != "high":

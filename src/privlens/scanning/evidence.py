@@ -23,16 +23,16 @@ class Evidence:
         return [region for region in self.candidates if region.confidence >= self.threshold]
 
     @property
-    def looks_like_a_plate(self) -> bool:
-        return self.concepts.get(PLATE, 0) >= LOOKS_LIKE_A_PLATE
+    def has_an_unread_plate(self) -> bool:
+        """The photo looks as if it showed a plate, but none was read for certain."""
+        is_read = any(region.kind == PLATE and region.confidence >= SURE for region in self.text)
+        return not is_read and self.concepts.get(PLATE, 0) >= LOOKS_LIKE_A_PLATE
 
     @property
     def details(self) -> list[Region]:
         """What was read and is more than text."""
-        read = [region for region in self.text if region.kind != TEXT]
-        sure = [region for region in read if region.confidence >= SURE]
-        has_sure_plate = any(region.kind == PLATE for region in sure)
-        return read if self.looks_like_a_plate and not has_sure_plate else sure
+        least = 0 if self.has_an_unread_plate else SURE
+        return [r for r in self.text if r.kind != TEXT and r.confidence >= least]
 
     def share(self, area: float) -> float:
         return area / (self.size[0] * self.size[1])

@@ -26,11 +26,9 @@ FACE_SPELLINGS = spellings_of([FACE])
 
 class DefaultFinder:
     """`weights` name a detector of the user's. If it knows all that DETR does, it runs in DETR's
-    place, and otherwise beside it. `every_look` is that of `TextFinder`."""
+    place, and otherwise beside it."""
 
-    def __init__(
-        self, prompts: PromptSet, weights: str | None, every_look: bool, place: Placement
-    ) -> None:
+    def __init__(self, prompts: PromptSet, weights: str | None, place: Placement) -> None:
         users = UsersObjects(weights, place) if weights else None
         needs_detr = users is None or users.runs_beside_detr
         self.categories = [*coco.NAMES, *(users.categories if users else [])]
@@ -39,7 +37,7 @@ class DefaultFinder:
         with ThreadPoolExecutor(3 if place.is_exported else 1) as pool:
             detr = pool.submit(ObjectFinder, DETR, place) if needs_detr else None
             concepts = pool.submit(ConceptFinder, SIGLIP, place, prompts, "in doubt")
-            text = pool.submit(_text_finder, every_look)
+            text = pool.submit(_text_finder)
             detectors = [each for each in (detr.result() if detr else None, users) if each]
             self._finders = Finders([*detectors, concepts.result(), text.result()])
 
@@ -85,7 +83,7 @@ def _as_kind(category: str) -> str:
     return FACE_SPELLINGS.get(plain(category), category)
 
 
-def _text_finder(every_look: bool) -> Finder:
+def _text_finder() -> Finder:
     from privlens.vision.text.finder import TextFinder  # takes as long as loading an export
 
-    return TextFinder(every_look=every_look)
+    return TextFinder()

@@ -62,12 +62,11 @@ class RuleJudge:
         profile: AnyPath | None = None,
         device: str = "auto",
         precision: str = "auto",
-        every_look: bool = False,
     ) -> None:
         inference, prompts = inference_settings(device, precision), read_prompts()
         self.profile = read_profile(Path(profile).expanduser()) if profile else None
         self.rule = Rule({name: concept.role for name, concept in prompts.concepts.items()})
-        build = partial(DefaultFinder, prompts, str(detector) if detector else None, every_look)
+        build = partial(DefaultFinder, prompts, str(detector) if detector else None)
         self._runner = Runner(build, inference, scanning_threads(), prefer_exports=True)
         finder, self.precision = self._runner.finders[0], self._runner.precision
         self._threshold = finder.threshold

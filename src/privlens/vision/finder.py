@@ -19,6 +19,8 @@ class Observation:
     text: list[Region] = field(default_factory=list)  # lines, the details in them, and codes
     concepts: dict[str, float] = field(default_factory=dict)
     embeddings: np.ndarray | None = None  # (views, dimensions), the whole photo's first
+    # Whether to look on after a first find. A verdict needs one plate, but a copy must hide all.
+    is_thorough: bool = False
 
 
 class Finder(Protocol):
@@ -41,6 +43,8 @@ class Finders:
         return known
 
 
-def observe(finder: Finder, photos: list[Photo]) -> list[Observation]:
+def observe(finder: Finder, photos: list[Photo], thoroughly: bool = False) -> list[Observation]:
     """Photos of which nothing is known yet."""
-    return finder.find(photos, [Observation(photo.size) for photo in photos])
+    return finder.find(
+        photos, [Observation(photo.size, is_thorough=thoroughly) for photo in photos]
+    )

@@ -23,35 +23,33 @@ VEHICLE_CONFIDENCE = 0.3
 # The largest vehicles are searched again by themselves: three at one size, and the very largest at
 # a second.
 CLOSER_LOOKS, CLOSER_SIDE, CLOSEST_SIDE, MOST_ENLARGED = 3, 416, 736, 3.5
+# A thorough search ends with the lower part of the largest vehicle, if that shows no plate yet.
+LOWER_PART, LOWER_SIDES = 2 / 3, (736, 256)
 
 
 class TextFinder:
-    """Every line of text is a region, and a detail in it is another.
+    """Every line of text is a region, and a detail in it is another. `only` limits the kinds of
+    detail."""
 
-    `only` limits the kinds of detail. A vehicle gets no closer look once it shows a plate, unless
-    `every_look` asks for it: a scan needs one plate, but a copy must hide them all.
-    """
-
-    def __init__(self, only: Collection[str] | None = None, every_look: bool = False) -> None:
-        self._lines, self._only, self._every_look = LineReader(), only, every_look
+    def __init__(self, only: Collection[str] | None = None) -> None:
+        self._lines, self._only = LineReader(), only
 
     def find(self, photos: list[Photo], known: list[Observation]) -> list[Observation]:
         return [
-            replace(before, text=self._read(photo.in_detail or photo, before.objects))
+            replace(before, text=self._read(photo.in_detail or photo, before))
             for photo, before in zip(photos, known, strict=True)
         ]
 
-    def _read(self, photo: Photo, objects: list[Region]) -> list[Region]:
+    def _read(self, photo: Photo, known: Observation) -> list[Region]:
         image = photo.image
         scale = min(1.0, max(SEARCH_SIDE / max(image.size), SMALLEST_SCALE))
-        lines, vehicles = self._lines_in(image, scale), _vehicles(photo, objects)
+        lines, vehicles = self._lines_in(image, scale), _vehicles(photo, known.objects)
         found = [(kind, 1.0, corners) for kind, corners in self._details(lines)]
         plain = [line for line in lines if not self._kinds_in(line.text)]
-        looks = [(vehicle, CLOSER_SIDE) for vehicle in vehicles[:CLOSER_LOOKS]]
-        for vehicle, side in looks + [(vehicle, CLOSEST_SIDE) for vehicle in vehicles[:1]]:
+        for vehicle, part, side, is_always_taken in _looks(vehicles, known.is_thorough):
             has_plate = any(plate_confidence(line, [vehicle]) >= kinds.SURE for line in plain)
-            if self._every_look or not has_plate:
-                closer = self._look_closer(image, vehicle, side)
+            if is_always_taken or not has_plate:
+                closer = self._look_closer(image, part, side)
                 lines, plain = lines + closer, plain + closer
         plates = ((plate_confidence(line, vehicles), line) for line in plain)
         found += [(kinds.PLATE, sure, line.corners) for sure, line in plates if sure]
@@ -87,6 +85,20 @@ class TextFinder:
     def _kinds_in(self, text: str) -> set[str]:
         found = {span.kind for span in spans_in(text)}
         return found if self._only is None else found.intersection(self._only)
+
+
+def _looks(
+    vehicles: list[np.ndarray], thoroughly: bool
+) -> Iterator[tuple[np.ndarray, np.ndarray, int, bool]]:
+    """Each closer look: its vehicle, the part to search, at what size, and whether to do so even
+    if the vehicle shows a plate already."""
+    for vehicle in vehicles[:CLOSER_LOOKS]:
+        yield vehicle, vehicle, CLOSER_SIDE, thoroughly
+    for largest in vehicles[:1]:
+        yield largest, largest, CLOSEST_SIDE, thoroughly
+        left, top, right, bottom = largest
+        lower = np.array([left, bottom - LOWER_PART * (bottom - top), right, bottom])
+        yield from ((largest, lower, side, False) for side in LOWER_SIDES if thoroughly)
 
 
 def _vehicles(photo: Photo, objects: list[Region]) -> list[np.ndarray]:
