@@ -13,7 +13,8 @@ SCREENS = ("tv", "laptop", "cell phone")
 # What is known to be in the photo is taken to be where a detector is only this confident of it.
 LOCATING_CONFIDENCE = 0.3
 LARGEST_SCREEN = 0.8  # of the picture. Detectors take a whole screenshot for a screen
-PLATE_WIDTH = 0.25  # of its vehicle's, where only a part of it was seen
+# Of a vehicle's width: a plate of which only a part was seen, and the most that a line on it is high.
+PLATE_WIDTH, TALLEST_PLATE = 0.25, 0.15
 # The kinds that are painted in the place of a finding without a box.
 PARTS = {
     Cover.DOCUMENT: (TEXT, PERSON, FACE, CODE),
@@ -53,7 +54,7 @@ def with_margin(kind: str, box: Box) -> Box:
     cover, (width, height) = kind_named(kind).cover, box[2:]
     thickness, length = sorted((width, height))
     if cover is Cover.PLATE:
-        return widened(box, 0.8 * thickness, 0.35 * thickness)
+        return widened(box, 0.8 * thickness, 0.4 * thickness)
     if cover is Cover.CODE:  # a bar code's box may span only the rows that were read
         return widened(box, *(max(0.12 * side, (0.6 * length - side) / 2) for side in box[2:]))
     if cover in (Cover.LINE, Cover.DOCUMENT):
@@ -68,7 +69,11 @@ def _unread_plates(evidence: Evidence) -> list[Box]:
     vehicles, boxes = vehicles_in(evidence), []
     for line in _located(evidence, TEXT):
         box = with_margin(PLATE, line.box)
-        widths = [vehicle[2] for vehicle in vehicles if share_inside(line.box, vehicle) > 0.5]
+        widths = [
+            vehicle[2]
+            for vehicle in vehicles
+            if share_inside(line.box, vehicle) > 0.5 and line.box[3] < TALLEST_PLATE * vehicle[2]
+        ]
         if widths or not vehicles:
             lacking = PLATE_WIDTH * min(widths, default=0) - box[2]
             boxes.append(widened(box, max(lacking, 0) / 2, 0))

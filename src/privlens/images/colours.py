@@ -20,6 +20,7 @@ COMMON_WORDS = re.compile(
     r"|space|default|reference|viewing|conditions?|in|built|linear|black|scaled|copyright|no|use"
     r"|freely|public|domain|cc0|c|all|rights|reserved|inc|incorporated|company|llc|systems|apple"
     r"|computer|google|skia|gimp|hewlett|packard|samsung|electronics|co|ltd|international"
+    r"|camera|lcd|calibrated|corporation|nikon|canon|sony|seiko|epson"
     r"|consortium|http|www|ch|eotf|with|gamut|transfer|d|v|iec61966|iec61996|\d{1,5}",
     re.IGNORECASE,
 )
