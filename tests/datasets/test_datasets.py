@@ -468,7 +468,7 @@ ANNOTATIONS = {
     "categories": [{"id": 2, "name": "person"}],
     "annotations": [{"image_id": 3, "category_id": 2, "bbox": [20, 10, 40, 30]}],
 }
-ROBOFLOW = {"d/train/labels/IMG_1_png.rf.0a1b.txt": YOLO, "d/data.yaml": "names: [cup, person]"}
+ROBOFLOW = {"d/train/labels/IMG_1_png.rf.0000.txt": YOLO, "d/data.yaml": "names: [cup, person]"}
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """What a file holds besides the picture that it shows is looked at, or it is not public."""
 
+import io
 import random
 import re
 from pathlib import Path
@@ -86,6 +87,11 @@ def test_a_copy_holds_only_what_is_shown(drawn, name):
     (again,) = privlens.Scanner().scan("out")
     assert (result.status, again.verdict, again.notes) == ("clean", "public", [])
     assert showing(result.copy) <= {"dog"} and len(files_in("out")[name]) < 32_000
+
+
+def test_the_thumbnail_of_an_image_in_memory_is_looked_at_too(drawn):
+    image = Image.open(io.BytesIO(CARRIERS["thumbnail.jpg"][0]))
+    assert next(privlens.Scanner().scan(image)).verdict == "private"
 
 
 def test_faint_pixels_are_covered_too(drawn):

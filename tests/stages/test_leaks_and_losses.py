@@ -95,6 +95,17 @@ def test_other_photos_under_the_same_ids_are_scored(tmp_path):
     assert analysis.table.remark["moved"] == ""
 
 
+def test_weights_are_scored_on_the_test_photos_of_the_split_that_they_were_trained_on(tmp_path):
+    photos, boxes = made_up()
+    photos["split"] = ["train", "val", "test"] * 100
+    workspace = study(tmp_path, photos, boxes, {"trees": MEMORISES})
+    workspace.make("train")
+    results, analysis, _ = transferred(workspace, photos, boxes)
+    row = analysis.table.loc["moved"]
+    assert row.photos_scored == 100 and np.isnan(row.val_balanced_accuracy)
+    assert "nan" not in every_form(results, analysis, tmp_path / "tables")[0]
+
+
 def test_weights_that_have_seen_every_photo_are_skipped(tmp_path):
     workspace = study(tmp_path, *made_up(), folds=2)
     workspace.make("train")

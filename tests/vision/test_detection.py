@@ -101,7 +101,7 @@ def test_colours_reach_the_network_in_order(yolo_weights, precision):
     image, corners = draw(["person"], 1)
     with torch.inference_mode():
         best = detector.detect([Photo(image, (10 * SIZE, 10 * SIZE))])[0][0]
-    assert best.category == "person"
+    assert best.kind == "person"
     # In the pixels of the photo before it was shrunk.
     np.testing.assert_allclose(best.box[:2], 10 * np.array(corners[0][:2]), atol=30)
 
@@ -308,9 +308,8 @@ def test_the_stored_numbering_is_cocos_own(real_data):
     } == coco.BY_SPARSE_ID
 
 
-def test_float32_on_cuda_switches_tf32_off(monkeypatch):
-    for backend in (torch.backends.cudnn, torch.backends.cuda.matmul):
-        monkeypatch.setattr(backend, "allow_tf32", True)
+def test_float32_on_cuda_switches_tf32_off():
+    torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = True
     placed(torch.nn.Identity(), Placement("cuda:0", "float32"))
     assert not torch.backends.cudnn.allow_tf32 and not torch.backends.cuda.matmul.allow_tf32
 

@@ -13,7 +13,7 @@ SCREENS = ("tv", "laptop", "cell phone")
 # What is known to be in the photo is taken to be where a detector is only this confident of it.
 LOCATING_CONFIDENCE = 0.3
 LARGEST_SCREEN = 0.8  # of the picture. Detectors take a whole screenshot for a screen
-# Of a vehicle's width: a plate of which only a part was seen, and the most that a line on it is high.
+# As shares of a vehicle's width: the width of a plate, and the greatest height of a line on it.
 PLATE_WIDTH, TALLEST_PLATE = 0.25, 0.15
 # The kinds that are painted in the place of a finding without a box.
 PARTS = {

@@ -40,6 +40,8 @@ def is_own_copy(source: Path, target: Path, sha256: str | None) -> bool:
     entry = _entry(target)
     if entry is None or target.is_symlink() or source_digest(target) not in entry.copies:
         return False
+    if real_path(source) == real_path(target):  # a copy that is cleaned again is an original now
+        return False
     return entry.source == _name(source) or entry.photo.sha256 == sha256
 
 

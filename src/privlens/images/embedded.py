@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from PIL import Image
 
 from privlens.images.formats import jpeg, others, png
-from privlens.images.formats.base import Handler
+from privlens.images.formats.base import Carried, Handler
 from privlens.images.photos import UnreadablePhoto
 
 HANDLERS: dict[str | None, Handler] = {"JPEG": jpeg, "MPO": jpeg, "PNG": png}
@@ -33,12 +33,13 @@ def handler_of(image: Image.Image) -> Handler:
 
 
 def embedded_in(data: bytes, image: Image.Image) -> Embedded:
-    """`image` is `data`, opened."""
-    carried, found = handler_of(image).carried(data), Embedded()
+    """`image` is `data`, opened. Of an image in memory, which has no data, only EXIF is left."""
+    exif = image.info.get("exif") or b""
+    carried, found = handler_of(image).carried(data) if data else Carried([exif], b""), Embedded()
     blocks = [*carried.metadata]
     if image.format not in ("JPEG", "MPO"):  # these may be compressed in the file
         xmp = image.info.get("xmp") or b""
-        blocks += [image.info.get("exif") or b""]
+        blocks += [exif]
         blocks += jpeg.pictures_in_xmp(xmp.encode() if isinstance(xmp, str) else xmp)
     for block in blocks:
         found.videos += (block[start:end] for start, end in _videos(block))

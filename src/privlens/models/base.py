@@ -78,6 +78,8 @@ class Classifier(nn.Module):
     @torch.no_grad()
     def predict(self, x: Tensor) -> Tensor:
         """`probability` for any number of photos, without gradients."""
+        if not len(x):
+            return torch.empty(0)
         parts = x.split(PHOTOS_AT_ONCE)
         result = torch.cat(
             [self._checked("probability", self.probability(p.clone()), (len(p),)) for p in parts]

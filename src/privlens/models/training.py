@@ -178,9 +178,10 @@ class _Trainer:
         return Fit(model, validation, threshold, np.union1d(train, val), validated)
 
     def score(self, model: Classifier, rows: np.ndarray) -> dict[str, float]:
-        probability, labels = model.predict(self._x[rows]).numpy(), self._labels[rows]
+        labels = self._labels[rows]
         if len(set(labels)) < 2:  # weights from elsewhere have seen the others
             return dict.fromkeys(VALIDATION_SCORES, np.nan)
+        probability = model.predict(self._x[rows]).numpy()
         found = scores(labels, is_private(probability)) | {"roc_auc": roc_auc(labels, probability)}
         return {name: found[name] for name in VALIDATION_SCORES}
 

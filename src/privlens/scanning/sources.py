@@ -50,7 +50,7 @@ def contents_of(source: Source, for_text: bool) -> Contents:
     """Raises `UnreadablePhoto`."""
     shown = read_for_text(source) if for_text else read_photo(source)
     if isinstance(source, Image.Image):
-        return Contents(shown, source, Embedded())
+        return Contents(shown, source, _embedded(b"", source))
     with opened(source) as stream:  # only now, or a video would be read into memory
         data = stream.read()
     with decoding():

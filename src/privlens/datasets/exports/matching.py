@@ -10,7 +10,7 @@ from privlens.core.errors import PrivlensError
 from privlens.core.spreadsheets import loose_id
 
 # Roboflow renames `beach.jpg` to `beach_jpg.rf.<hash>.jpg`.
-ROBOFLOW_ENDING = re.compile(r"_[a-z]{3,4}\.rf\.\w+$")
+ROBOFLOW_ENDING = re.compile(r"_[a-z]{3,4}\.rf\.[\w.]+$", re.IGNORECASE)
 
 
 class Matcher:
@@ -27,10 +27,8 @@ class Matcher:
         """A listed photo's id, or else the name as it is."""
         if name in self.paths:
             return name
-        loose = loose_id(name)
-        candidates = self._loose.get(loose) or self._loose.get(
-            ROBOFLOW_ENDING.sub("", loose), {name}
-        )
+        forms = (loose_id(form) for form in (name, ROBOFLOW_ENDING.sub("", name)))
+        candidates = next((self._loose[form] for form in forms if form in self._loose), {name})
         if len(candidates) > 1:
             raise PrivlensError(f"{where}: '{name}' could be any of {sorted(candidates)}")
         return min(candidates)
