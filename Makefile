@@ -11,8 +11,7 @@ export PATH := $(BIN):$(PATH)
 # DVC records the results, so that `dvc pull` and `dvc metrics diff` know of them.
 run: $(INSTALLED)
 	"$(BIN)/snakemake" --cores $(CORES)
-	"$(BIN)/python" -m privlens.pipeline.dvc_recipes
-	"$(BIN)/dvc" commit --force --quiet
+	"$(BIN)/dvc" repro --quiet
 
 install: $(WITH_TOOLS)
 

@@ -1,52 +1,55 @@
-# Each stage calls the Snakemake target of its name, which does only the work that is left.
-# The DAG itself is in workflow/. `foreach` gives each dataset its own entries in dvc.lock.
+# Each stage calls the Snakemake target of its name, which does only the work that is left. The DAG
+# itself is in workflow/. privlens keeps the `foreach` lists: the selected dataset, and all that is
+# recorded, so that push, pull and gc know of it. What is not selected is kept as it is, not run.
 stages:
+  select:
+    cmd: python -m privlens.pipeline.dvc_recipes --start
+    # Only the workflow knows where a dataset's files and the package's code are. It writes
+    # data/recipes/, which changes when a stage has work to do.
+    always_changed: true
+    outs:
+      - data/selected: &uncached {cache: false, persist: true} # empty; it puts this stage first
   dataset:
     foreach: ["${dataset}"]
     do:
-      cmd: python -m privlens.pipeline.dvc_recipes --start
-      # Only the workflow knows where a dataset's files and the package's code are.
-      always_changed: true
-      params: [dataset]
+      cmd: python -m privlens.pipeline.dvc_stage dataset ${item}
+      deps: [data/selected]
       outs:
         - data/dataset/${item}: &kept {persist: true}
         - data/recipes/${item}: *kept
   detect:
     foreach: ["${dataset}"]
     do:
-      cmd: snakemake detect
+      cmd: python -m privlens.pipeline.dvc_stage detect ${item}
       deps: ["data/dataset/${item}", "data/recipes/${item}/detect"]
-      params: ["datasets.${item}"]
       outs:
         - data/download/${item}: *kept # a list of the photos, not the photos
         - data/detect/${item}: *kept
   features:
     foreach: ["${dataset}"]
     do:
-      cmd: snakemake features
+      cmd: python -m privlens.pipeline.dvc_stage features ${item}
       deps: ["data/dataset/${item}", "data/detect/${item}", "data/recipes/${item}/features"]
-      params: ["datasets.${item}"]
       outs:
         - data/features/${item}: *kept
   train:
     foreach: ["${dataset}"]
     do:
-      cmd: snakemake train
+      cmd: python -m privlens.pipeline.dvc_stage train ${item}
       deps: ["data/features/${item}", "data/recipes/${item}/train"]
-      params: [seeds, models]
       outs:
         - data/train/${item}: *kept
   explain:
     foreach: ["${dataset}"]
     do:
-      cmd: snakemake explain
+      cmd: python -m privlens.pipeline.dvc_stage explain ${item}
       deps: ["data/features/${item}", "data/train/${item}", "data/recipes/${item}/explain"]
       outs:
         - data/explain/${item}: *kept
   report:
     foreach: ["${dataset}"]
     do:
-      cmd: snakemake report
+      cmd: python -m privlens.pipeline.dvc_stage report ${item}
       deps:
         - data/features/${item}
         - data/train/${item}
@@ -61,15 +64,15 @@ stages:
         - reports/${item}/figure3.pdf: *kept
         - reports/${item}/details: *kept
         # Git holds only small text.
-        - reports/${item}/receipt.json: &in_git {cache: false, persist: true}
-        - reports/${item}/table1.md: *in_git
-        - reports/${item}/table1.tex: *in_git
-        - reports/${item}/explainers.csv: *in_git
-        - reports/${item}/people.csv: *in_git
-        - reports/${item}/metrics.json: *in_git
+        - reports/${item}/receipt.json: *uncached
+        - reports/${item}/table1.md: *uncached
+        - reports/${item}/table1.tex: *uncached
+        - reports/${item}/explainers.csv: *uncached
+        - reports/${item}/people.csv: *uncached
+        - reports/${item}/metrics.json: *uncached
       # Experiments are compared on validation, so that the test photos choose nothing.
       metrics:
-        - reports/${item}/validation.json: *in_git
+        - reports/${item}/validation.json: *uncached
       plots:
         - reports/${item}/figure3.png: *kept
         - reports/${item}/table1.csv:
@@ -78,3 +81,19 @@ stages:
             template: bar_horizontal
             x: balanced_accuracy
             y: model
+  compare:
+    foreach: []
+    do:
+      cmd: python -m privlens.pipeline.dvc_stage compare ${item}
+      deps: [data/selected]
+      outs:
+        - data/recipes/${item}: *kept
+        - reports/${item}/index.html: *kept
+        - reports/${item}/goes_by.png: *kept
+        - reports/${item}/goes_by.pdf: *kept
+        - reports/${item}/details: *kept
+        - reports/${item}/receipt.json: *uncached
+        - reports/${item}/comparison.csv: *uncached
+        - reports/${item}/comparison.md: *uncached
+        - reports/${item}/comparison.tex: *uncached
+        - reports/${item}/goes_by.csv: *uncached

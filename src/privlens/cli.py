@@ -233,6 +233,15 @@ def upgrade(
             print(line)
 
 
+@app.command()
+def merge() -> None:
+    """After `git merge` has stopped: join the results that both branches have recorded."""
+    from privlens.pipeline.branches import merge as merge_results
+
+    for line in merge_results():
+        print(line)
+
+
 def main() -> None:
     logging.basicConfig(format="Warning: %(message)s", level=logging.WARNING)
     for stream in (sys.stdout, sys.stderr):

@@ -1,22 +1,21 @@
 """Both routes against a stand-in for Zenodo and Flickr. Its ids, labels and photos are made up."""
 
-import hashlib
-import io
 import json
 import shutil
 import threading
-import zipfile
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from loopback import Reply, jpeg
 from workspace import ROOT, Workspace, squares
+from zenodo import serve_record, zipped
 
 import privlens
 from privlens import PrivlensError
-from privlens.datasets import archives, privacyalert
+from privlens.datasets import archives, privacyalert, published
 from privlens.datasets.base import Context
+from privlens.datasets.curated import LABELS_ARCHIVE
 from privlens.features.splits import LEAKS
 from privlens.pipeline.run import run_job
 from privlens.pipeline.tasks import Task
@@ -48,14 +47,6 @@ def smaller_splits(monkeypatch):
 
 def flickr_path(photo):
     return f"/65535/{photo}_0123abcdef_c.jpg"
-
-
-def zipped(files):
-    stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, text in files.items():
-            archive.writestr(name, text)
-    return stream.getvalue()
 
 
 def url_lists(folder, site):
@@ -102,19 +93,6 @@ def original(site, labels):
     return files
 
 
-def serve_record(server, files, older_listing=False):
-    listing = []
-    for name, data in files.items():
-        md5 = hashlib.md5(data).hexdigest()
-        listing.append(
-            {"filename": name, "checksum": md5}
-            if older_listing
-            else {"key": name, "checksum": f"md5:{md5}"}
-        )
-        server.routes[f"/records/15348506/files/{name}?download=1"] = Reply(body=data)
-    server.routes["/api/records/15348506"] = Reply(body=json.dumps({"files": listing}).encode())
-
-
 def misbehave(server):
     """Now and then: a burst of 429s, a 503, a dropped connection, half a photo."""
     lock, count = threading.Lock(), 0
@@ -157,7 +135,7 @@ def test_from_zenodo_and_flickr_to_the_report(server, tmp_path, yolo_weights):
     bodies[310] = bodies[10]  # the same bytes in two splits
     for number, photo in enumerate(IDS):
         server.routes[flickr_path(photo)] = FATES.get(number % 50, [Reply(body=bodies[number])])[0]
-    serve_record(server, {privacyalert.LABELS_ARCHIVE: zipped(curated(server.url, labels))})
+    serve_record(server, {LABELS_ARCHIVE: zipped(curated(server.url, labels))})
     misbehave(server)
     workspace = Workspace.create(
         tmp_path, {"zenodo": server.url, "concepts": False}, "privacyalert"
@@ -193,8 +171,8 @@ def test_from_the_published_detections_to_the_report(server, tmp_path):
             }
             files[f"PrivacyAlert/dets/batch{number % 7}/{photo}.json"] = json.dumps(content)
     contents = {
-        privacyalert.LABELS_ARCHIVE: curated(server.url, labels),
-        privacyalert.DETECTIONS_ARCHIVE: files,
+        LABELS_ARCHIVE: curated(server.url, labels),
+        "objects_privacyalert.zip": files,
     }
     serve_record(
         server, {name: zipped(content) for name, content in contents.items()}, older_listing=True
@@ -248,20 +226,20 @@ def test_the_real_excerpts(real_data, tmp_path, monkeypatch):
     )
     settings = load_settings(ROOT / "params.yaml", {"dataset": "privacyalert_published"})
     source = settings.source.model_copy(update={"source": ".", "detections": str(folder)})
-    photos = pd.DataFrame((dataset := privacyalert.load(source, Context())).photos)
+    photos = pd.DataFrame((dataset := published.load(source, Context())).photos)
     assert "not the paper's" in dataset.note  # it is only an excerpt
     splits = [split for split, size in privacyalert.SPLIT_SIZES.items() for _ in range(size)]
     truth = pd.read_csv(folder / "labels.csv", dtype={"photoid": str}).assign(true_split=splits)
     both = photos[photos.lost == ""].merge(truth, left_on="id", right_on="photoid")
     assert len(both) >= 8
     assert (both.label == both.privacy).all() and (both.split == both.true_split).all()
-    found = privacyalert.read_detections(source, photos, Context()).detections
+    found = published.read_detections(source, photos, Context()).detections
     assert [d.category for d in found if d.id == "49910698552"] == ["tie"]
 
 
 def test_a_corrupted_archive_is_not_kept(load, server, monkeypatch):
     monkeypatch.setattr("time.sleep", lambda _: None)
-    serve_record(server, {privacyalert.LABELS_ARCHIVE: zipped({"a.csv": "right"})})
+    serve_record(server, {LABELS_ARCHIVE: zipped({"a.csv": "right"})})
     next(iter(server.routes.values())).body = zipped({"a.csv": "wrong"})
     with pytest.raises(PrivlensError, match="MD5"):
         load(zenodo=server.url)

@@ -25,9 +25,10 @@ from privlens.pipeline.startup import audit
 from privlens.pipeline.tasks import RULES, Task, all_tasks
 from privlens.pipeline.workspace import create_workspace
 from privlens.report import findings
+from privlens.report.analysis.comparison import compare
 from privlens.report.analysis.overview import analyse
 from privlens.settings.loading import load_settings
-from privlens.stages.write_report import read_results
+from privlens.stages.report_inputs import read_results
 
 ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
@@ -133,7 +134,7 @@ class Workspace:
             needed = {path for task in tasks if task.folder in stale for path in task.inputs}
             for task in tasks:
                 lacks_output = any(not path.exists() for path in needed.intersection(task.outputs))
-                follows = any(set(other.outputs).intersection(task.inputs) for other in due)
+                follows = any({*other.outputs} & {*task.inputs, *task.borrowed} for other in due)
                 if task.folder in stale or task.rule in force or lacks_output or follows:
                     due.append(task)
             try:
@@ -153,6 +154,14 @@ class Workspace:
             analysis = analyse(results)
             words = [*findings.findings(results, analysis), *findings.cautions(results, analysis)]
         return results, analysis, " ".join(words)
+
+    def compared(self):
+        """The selected comparison's numbers, likewise."""
+        self.make("explain")
+        with self.inside() as settings:
+            given = Task(settings, "write_comparison").reads
+            results = {name: read_results(own) for name, own in given.datasets.items()}
+            return compare(given.name, results, given.origins)
 
     def log(self, job, dataset="mine"):
         return (self / f"logs/{dataset}/{job}.log").read_text()

@@ -61,9 +61,14 @@ def test_in_a_clone_nothing_of_ones_own_dataset_reaches_git_and_a_push_needs_a_r
         params["datasets"]["mine"], params["dataset"] = {"manifest": "labels.csv"}, "mine"
     clone.run("dvc repro dataset@mine")
     assert "no remote specified" in clone.run("dvc push dataset@mine", fails=True)
-    assert added(clone) == {"params.yaml", "dvc.lock", ".dvc/config"}
+    assert added(clone) == {"params.yaml", "dvc.yaml", "dvc.lock", ".dvc/config"}
     with clone.params() as params:
         params["dataset"] = "demo"
-    with clone.inside():
-        dvc_recipes.main([])
+    with clone.inside() as settings:
+        dvc_recipes._offer_demo_remote(settings)
+    assert ".dvc/config" in added(clone)  # a push would still take the recorded dataset along
+    with clone.params() as params:
+        del params["datasets"]["mine"]
+    with clone.inside() as settings:
+        dvc_recipes._offer_demo_remote(settings)
     assert ".dvc/config" not in added(clone)

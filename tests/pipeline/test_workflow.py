@@ -360,18 +360,6 @@ def test_a_second_run_is_refused(workspace):
     assert "another run is already working in this folder" in said[0]
 
 
-def test_two_datasets_side_by_side(workspace, photo_server):
-    with workspace.params() as params:
-        params["datasets"]["other"] = {"manifest": "manifest.csv", "concepts": False, "folds": 3}
-        params["dataset"] = "other"
-    workspace.make("features")
-    assert workspace.work("dvc repro features@other") == set() and not photo_server.requests
-    workspace.run("dvc checkout --allow-missing")
-    assert workspace.make("report", "mine") == workspace.make("features") == set()
-    stages = re.findall(r"\w+@\w+", (workspace / "dvc.lock").read_text())
-    assert {"features@mine", "features@other"} <= set(stages)
-
-
 def test_push_and_pull_through_s3(workspace, tmp_path):
     s3 = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     s3.start()

@@ -1,4 +1,4 @@
-# dataset → download → detect → features → train (model × seed) → explain → report
+# dataset → download → detect → features → train (model × seed) → explain → report → compare
 # Each rule runs the file of its name in src/privlens/stages/, which declares what it reads and
 # writes. docs/architecture.md explains how a rule knows that it has to run again.
 
@@ -15,11 +15,12 @@ min_version("9.27")
 settings = start(config, workflow.is_main_process)
 declared = Declared(settings, workflow)
 if workflow.is_main_process:
-    tidy_terminal(workflow.output_settings, settings.dataset)
+    tidy_terminal(workflow.output_settings, settings.comparison or settings.dataset)
 
 
 wildcard_constraints:
-    dataset=settings.dataset,
+    dataset=declared.names("list_photos"),
+    comparison=declared.names("write_comparison"),
     model=NAME,
     run=r"seed-\d+|fixed",
 
@@ -30,5 +31,7 @@ include: "features.smk"
 include: "train.smk"
 include: "explain.smk"
 include: "report.smk"
+include: "compare.smk"
 
 RESULTS = [*rules.features.input, *rules.train.input, *rules.explain.input, *rules.report.input]
+RESULTS += rules.compare.input

@@ -9,30 +9,32 @@ rule download:
         declared.command("download")
 
 
-if settings.detector:
+# A dataset has one of these two.
+rule detect_objects:
+    input:
+        declared.inputs("detect_objects"),
+    output:
+        **declared.outputs("detect_objects"),
+    log:
+        declared.log("detect_objects"),
+    wildcard_constraints:
+        dataset=declared.names("detect_objects"),
+    threads: 16
+    shell:
+        declared.command("detect_objects")
 
-    rule detect_objects:
-        input:
-            declared.inputs("detect_objects"),
-        output:
-            **declared.outputs("detect_objects"),
-        log:
-            declared.log("detect_objects"),
-        threads: 16
-        shell:
-            declared.command("detect_objects")
 
-else:
-
-    rule import_detections:
-        input:
-            declared.inputs("import_detections"),
-        output:
-            **declared.outputs("import_detections"),
-        log:
-            declared.log("import_detections"),
-        shell:
-            declared.command("import_detections")
+rule import_detections:
+    input:
+        declared.inputs("import_detections"),
+    output:
+        **declared.outputs("import_detections"),
+    log:
+        declared.log("import_detections"),
+    wildcard_constraints:
+        dataset=declared.names("import_detections"),
+    shell:
+        declared.command("import_detections")
 
 
 rule embed_photos:

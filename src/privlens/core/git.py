@@ -27,5 +27,10 @@ def tracked_files() -> list[Path]:
     return _listed("--cached")
 
 
+def unmerged_files() -> list[Path]:
+    names = ask_git("diff", "--name-only", "--relative", "-z", "--diff-filter=U").split("\0")
+    return [Path(name) for name in dict.fromkeys(names) if name]
+
+
 def _listed(*options: str) -> list[Path]:
     return [Path(name) for name in ask_git("ls-files", "-z", *options).split("\0") if name]

@@ -1,11 +1,14 @@
 """What a dataset's module is given, and what it returns."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from privlens.core.files import Watch, unwatched
 from privlens.settings.datasets import DatasetSettings, PluginDataset
 from privlens.settings.kinds import DATASETS
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_PHOTOS = 1_000_000
 
@@ -73,9 +76,10 @@ class Dataset:
     is_privacyalert: bool = False
     flagged: list[Flagged] = field(default_factory=list)
     judgements: list[Judgement] = field(default_factory=list)
-    # Per subgroup's column, a value for each judgement, or for each photo where there are none.
+    # Per subgroup's column, a cell for each judgement, or for each photo where there are none.
     subgroups: dict[str, list[str]] = field(default_factory=dict)
     groups: dict[str, str] = field(default_factory=dict)  # by id: related photos share one
+    features: "pd.DataFrame | None" = None  # `id`, and a number per photo in each other column
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Users' ready detections: a table, COCO's JSON, YOLO's text files, or Pascal VOC's or CVAT's XML.
+"""Users' ready detections: a table, or the files of COCO, YOLO, Pascal VOC, CVAT or the paper.
 
 What a file leaves open is refused, or is assumed and then said in the report.
 """
@@ -14,6 +14,7 @@ from privlens.datasets import coco
 from privlens.datasets.base import Export, Ready
 from privlens.datasets.box_units import without_repeats
 from privlens.datasets.detection_table import read_detection_table
+from privlens.datasets.exports.authors_json import is_authors_file, read_authors_files
 from privlens.datasets.exports.coco_json import read_coco
 from privlens.datasets.exports.xml_boxes import read_xml
 from privlens.datasets.exports.yolo_text import read_yolo
@@ -31,6 +32,9 @@ def read_detection_files(
     if watch(path).is_dir():
         files = list(walk(path, housekeeping=False))
         export = read_xml([file for file in files if file.suffix.lower() == ".xml"], photos, watch)
+        jsons = [file for file in files if file.suffix.lower() == ".json"]
+        if not export.entries and jsons and is_authors_file(jsons[0]):
+            export = read_authors_files(jsons, photos.id, watch)
         if not export.entries:
             export = read_yolo(path, files, photos, watch)
     elif path.suffix.lower() == ".xml":

@@ -10,7 +10,6 @@ from privlens.core.spreadsheets import Row, Table, fold
 from privlens.core.votes import in_words, is_private_by
 from privlens.datasets.base import MAX_PHOTOS, Dataset, Judgement, Listed
 
-REQUIRED = {"id": ["id"], "label": ["label"]}
 OF_THE_PHOTO = ("split", "path", "url", "group")
 
 
@@ -21,9 +20,15 @@ def read_manifest(
     votes: str | float = "half",
     subgroups: Sequence[str] = (),
     name: str = "",
+    label_column: str | None = None,
+    split_column: str | None = None,
 ) -> Dataset:
     """From a file, or from a DataFrame that messages call `name`."""
-    table = Table(source, REQUIRED, {key: [key] for key in (*OF_THE_PHOTO, "annotator")}, name)
+    required = {"id": ["id"], "label": [fold(label_column or "label")]}
+    if split_column:
+        required["split"] = [fold(split_column)]
+    optional = {key: [key] for key in (*OF_THE_PHOTO, "annotator") if key not in required}
+    table = Table(source, required, optional, name)
     table.require_at_most(MAX_PHOTOS)
     for column in subgroups:
         if fold(column) not in table.headings:

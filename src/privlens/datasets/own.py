@@ -8,6 +8,8 @@ import pandas as pd
 
 from privlens.core.errors import PrivlensError
 from privlens.core.files import Watch
+from privlens.core.spreadsheets import Table, fold
+from privlens.datasets import curated
 from privlens.datasets.base import Context, Dataset, Listed, Ready
 from privlens.datasets.detection_files import read_detection_files
 from privlens.datasets.manifest import read_manifest
@@ -20,9 +22,16 @@ def load(settings: OwnDataset, context: Context) -> Dataset:
         return Dataset(_read_folder(Path(settings.folder).expanduser(), context.watch))
     assert settings.manifest is not None
     manifest = context.watch(Path(settings.manifest).expanduser())
-    needs_photos = not settings.has_ready_detections
+    if _is_curated(manifest, settings):
+        return _read_curated(manifest, settings)
     return read_manifest(
-        manifest, settings.private_value, needs_photos, settings.votes, settings.subgroups
+        manifest,
+        settings.private_value,
+        not settings.has_ready_detections,
+        settings.votes,
+        settings.subgroups,
+        label_column=settings.label_column,
+        split_column=settings.split_column,
     )
 
 
@@ -33,6 +42,24 @@ def read_detections(settings: OwnDataset, photos: pd.DataFrame, context: Context
     return read_detection_files(
         path, photos, settings.numbering, settings.box_origin, settings.box_units, context.watch
     )
+
+
+def _is_curated(manifest: Path, settings: OwnDataset) -> bool:
+    """Whether it is a labels_splits.csv of the paper's authors."""
+    labels = {"label": [fold(settings.label_column or "label"), *curated.COLUMNS["label"]]}
+    table = Table(manifest, labels)
+    return [table.columns["label"]] == curated.COLUMNS["label"] and "image name" in table.headings
+
+
+def _read_curated(manifest: Path, settings: OwnDataset) -> Dataset:
+    if "private_value" not in settings.model_fields_set:
+        raise PrivlensError(
+            f"{manifest}: which number means private? It is 0 in IPD, and 1 in PrivacyAlert, "
+            "PicAlert and VISPR. Set the dataset's 'private_value'"
+        )
+    if not settings.has_ready_detections:
+        raise PrivlensError(f"{manifest}: names no photos. Set the dataset's 'detections'")
+    return Dataset(curated.read_labels(manifest, settings.private_value, settings.split_column))
 
 
 def _read_folder(folder: Path, watch: Watch) -> list[Listed]:

@@ -17,15 +17,17 @@ NOT_FEATURES = {"id", "label", "split", "fold", "path", "url", "group", "annotat
 ROW_NUMBERS = re.compile(r"|unnamed: \d+(\.\d+)*|index|level \d+|index level \d+|\.\.\.\d+")
 
 
-def read_own_features(path: Path, ids: Collection[str]) -> tuple[pd.DataFrame, str]:
+def read_own_features(
+    path: Path, ids: Collection[str], label_column: str | None = None
+) -> tuple[pd.DataFrame, str]:
     """`id` and the features for these photos, and a note on the columns that are left out."""
     table = Table(path, {"id": ["id"]})
-    names = sorted(name for name in table.as_written if _is_a_feature(name))
+    names = sorted(name for name in table.as_written if _is_a_feature(name, label_column))
     last = max(position for position, name in enumerate(table.as_written) if name)
     left_out = {
         name or "the one without a name"
         for name in table.as_written[: last + 1]
-        if not _is_a_feature(name) and fold(name) != "id"
+        if not _is_a_feature(name, label_column) and fold(name) != "id"
     }
     note = (
         f"These columns are not taken as features: {', '.join(sorted(left_out))}."
@@ -59,5 +61,8 @@ def read_own_features(path: Path, ids: Collection[str]) -> tuple[pd.DataFrame, s
     return pd.concat([pd.Series(list(ids), name="id"), features], axis=1), note
 
 
-def _is_a_feature(heading: str) -> bool:
-    return fold(heading) not in NOT_FEATURES and not ROW_NUMBERS.fullmatch(fold(heading))
+def _is_a_feature(heading: str, label_column: str | None) -> bool:
+    return fold(heading) not in {
+        *NOT_FEATURES,
+        fold(label_column or ""),
+    } and not ROW_NUMBERS.fullmatch(fold(heading))

@@ -16,16 +16,10 @@ from privlens.download.store import Store, stored_path
 from privlens.settings.sections import DownloadSettings
 
 
-def seen_before(
-    photos: pd.DataFrame, before: pd.DataFrame, elsewhere: Mapping[str, str | None]
-) -> pd.DataFrame:
-    """The `path` and `sha256` of the photos that are not on disk now, but were when `before` was
-    made. `elsewhere` has the files that may be absent without anyone having deleted them."""
-    known = {
-        path: sha256
-        for path, sha256 in zip(before.path, before.sha256, strict=True)
-        if sha256 and path in elsewhere and not Path(path).exists()
-    }
+def seen_before(photos: pd.DataFrame, hashes: Mapping[str, str]) -> pd.DataFrame:
+    """The `path` and `sha256` of the photos that are not on disk now, but have been. `hashes` are
+    of the files that may be absent without anyone having deleted them."""
+    known = {path: sha256 for path, sha256 in hashes.items() if not Path(path).exists()}
     downloaded = photos.url.map(lambda url: str(stored_path(url)))
     path = photos.path.where(photos.path.isin(known), downloaded)
     is_absent = path.isin(known) & ~photos.path.map(lambda name: Path(name).is_file())

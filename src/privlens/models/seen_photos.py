@@ -1,16 +1,15 @@
 """The photos that weights have learnt from, as hashes, so that no score counts them again."""
 
 import hashlib
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from privlens.core.photo_ids import worldwide_id
+
 NO_BYTES, NO_FOLD = 0, -1
-# Such an id, as at Flickr, names one photo in any dataset and at any size. "IMG_1" does not.
-WORLDWIDE_ID = re.compile(r"\d{9,}")
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class SeenPhotos:
         apart."""
         ids, contents = _of_ids(photos.id), _shortened(photos.sha256)
         has_bytes = contents != NO_BYTES
-        is_worldwide = photos.id.map(lambda name: bool(WORLDWIDE_ID.search(name))).to_numpy(bool)
+        is_worldwide = (photos.id.map(worldwide_id) != "").to_numpy(bool)
         return (
             (has_bytes & np.isin(contents, self.contents))
             | ((~has_bytes | is_worldwide) & np.isin(ids, self.ids))
@@ -45,7 +44,8 @@ class SeenPhotos:
 
 
 def _of_ids(ids: Iterable[str]) -> np.ndarray:
-    return _shortened(hashlib.sha256(name.encode()).hexdigest() for name in ids)
+    names = (worldwide_id(name) or name for name in ids)
+    return _shortened(hashlib.sha256(name.encode()).hexdigest() for name in names)
 
 
 def _shortened(digests: Iterable[str]) -> np.ndarray:

@@ -97,6 +97,8 @@ def stale_tasks(tasks: list[Task]) -> list[Task]:
         if not judge.has_own_results(task, receipt):
             return False
         receipts.note_if_sources_are_here(task.folder, receipt)
+        if any(path.parent in stale for path in task.borrowed):
+            return False
         parents = {path.parent for path in task.inputs}
         if "ancestors" in receipt and not all(folder.exists() for folder in parents):
             return all(

@@ -28,15 +28,21 @@ def protect() -> None:
     """Renews the list of named files in .gitignore, or stops if an older one would leak."""
     text = GITIGNORE.read_text("utf-8", "replace") if GITIGNORE.is_file() else ""
     if BEGIN in text and END in text:
-        before, after = text.partition(BEGIN)[0], text.partition(END)[2]
         listed = "".join(f"!/{_literal(path)}\n" for path in named_files() if not is_private(path))
-        if (renewed := before + BEGIN + listed + END + after) != text:
+        if (renewed := with_list(text, listed)) != text:
             write_text(GITIGNORE, renewed)
     elif BLANKET_LINES.issubset(text.splitlines()) and (exposed := private_among(files_to_add())):
         raise PrivlensError(
             f"git would take private files, such as {exposed[0]}. Run `privlens upgrade`, which "
             "renews .gitignore"
         )
+
+
+def with_list(text: str, listed: str) -> str:
+    """The text of a .gitignore, with these lines between its two marks."""
+    if BEGIN not in text:
+        return text
+    return text.partition(BEGIN)[0] + BEGIN + listed + END + text.partition(END)[2]
 
 
 def named_files() -> list[Path]:

@@ -20,7 +20,11 @@ from privlens.pipeline import previous, receipts, unrecorded
 from privlens.pipeline.freshness import Judge
 from privlens.pipeline.importing import hide_gpus, prepare_imports
 from privlens.pipeline.receipts import LOCAL, PARSED_CODE, RECEIPT, read_receipt, write_receipt
-from privlens.pipeline.stored_results import finished_photos, outdated_shards
+from privlens.pipeline.stored_results import (
+    finished_photos,
+    outdated_shards,
+    photos_of_other_datasets,
+)
 from privlens.pipeline.tasks import RULES, Task
 from privlens.settings.loading import load_settings
 from privlens.stages.job import Job
@@ -68,7 +72,8 @@ def _run(options: argparse.Namespace) -> None:
     prepare_imports()
     recall_parsed(PARSED_CODE)
     wildcards = dict(options.wildcards)
-    settings = load_settings(overrides={"dataset": wildcards.pop("dataset")})
+    key = "comparison" if "comparison" in wildcards else "dataset"
+    settings = load_settings(overrides={key: wildcards.pop(key)})
     task = Task(settings, options.rule, **wildcards)
     if task.rule not in MAY_USE_A_GPU or settings.inference.device == "cpu":
         hide_gpus()
@@ -81,7 +86,9 @@ def _run(options: argparse.Namespace) -> None:
 def run_job(task: Task, threads: int) -> None:
     assert task.code  # hashed now: code that is edited during the job must count as a change
     # A job can outlive a killed Snakemake. Its successor waits for it.
-    with FileLock(LOCAL / "locks" / value_digest(str(task.folder))[:16]):
+    # Datasets take turns at a network, so that each finds what the one before has stored.
+    turn = task.rule if hasattr(task.stage, "SHARDS") else str(task.folder)
+    with FileLock(LOCAL / "locks" / value_digest(turn)[:16]):
         remove_scratch_files(task.folder)
         try:
             if not _keeps_its_results(task):
@@ -122,6 +129,7 @@ def _job(task: Task, threads: int) -> Job[object]:
         threads,
         previous.intact(task.folder, last),
         finished_photos(task) if task.rule == "download" else frozenset(),
+        photos_of_other_datasets(task) if task.rule == "download" else {},
         previous.was_forced(task),
         last.get("inputs") == receipts.digests(task.files_read),
         outdated_shards(task),
@@ -146,7 +154,7 @@ def _parse_arguments(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument(
         "wildcards",
         type=lambda text: dict(pair.split("=") for pair in text.split(",")),
-        help="dataset=NAME[,model=NAME,run=RUN]",
+        help="dataset=NAME[,model=NAME,run=RUN], or comparison=NAME",
     )
     parser.add_argument("--log", type=Path, required=True)
     parser.add_argument("--threads", type=int, default=1)

@@ -16,10 +16,11 @@ from privlens.core.fingerprints import keep_parsed, recall_parsed
 from privlens.core.plugins import is_import_path
 from privlens.pipeline import freshness, git_privacy, previous, unrecorded
 from privlens.pipeline.dvc_experiments import refuse_edited_originals
+from privlens.pipeline.dvc_files import refuse_unmerged
 from privlens.pipeline.dvc_restore import restore_cleared
 from privlens.pipeline.old_receipts import upgrade_receipts
 from privlens.pipeline.receipts import LOCAL, PARSED_CODE
-from privlens.pipeline.tasks import Task, all_tasks
+from privlens.pipeline.tasks import Task, all_tasks, names_used
 from privlens.pipeline.workspace import is_of_first_release
 from privlens.report.places import remove_outdated_with_photos
 from privlens.settings.loading import Settings, load_settings
@@ -36,6 +37,7 @@ def start(config: Mapping[str, Any], is_main_process: bool) -> Settings:
             raise PrivlensError(
                 "this workspace is from an earlier privlens. Run `privlens upgrade`"
             )
+        refuse_unmerged()
         settings = load_settings(overrides=config)
         if is_main_process:
             lock_workspace()
@@ -51,9 +53,10 @@ def audit(settings: Settings) -> list[Task]:
     """Readies the workspace for a run, and returns the jobs whose results do not hold."""
     git_privacy.protect()
     previous.put_all_back()
-    restore_cleared(settings.dataset)
     recall_parsed(PARSED_CODE)
     tasks = all_tasks(settings)
+    for name in names_used(tasks):
+        restore_cleared(name)
     upgrade_receipts(tasks)
     unrecorded.restore(tasks)
     refuse_edited_originals(tasks)
@@ -61,8 +64,9 @@ def audit(settings: Settings) -> list[Task]:
     stale = freshness.stale_tasks(tasks)
     _check_plugins(stale)
     keep_parsed(PARSED_CODE)
-    freshness.forget_absent_photos(next(task for task in tasks if task.rule == "download"))
     for task in tasks:
+        if task.rule == "download":
+            freshness.forget_absent_photos(task)
         previous.set_aside(task, task in stale)
     freshness.date_outputs(tasks, stale)
     return stale

@@ -6,7 +6,7 @@ from pathlib import Path
 from privlens.core.files import source_digest
 from privlens.core.plugins import is_import_path
 from privlens.pipeline.freshness import Judge
-from privlens.pipeline.receipts import earlier_sources, read_receipt
+from privlens.pipeline.receipts import RECEIPT, earlier_sources, read_receipt
 from privlens.pipeline.tasks import Task, all_tasks
 
 
@@ -21,8 +21,15 @@ def finished_photos(download: Task) -> frozenset[str]:
     detector, *others = tasks
     key = detector.stage.shard_key(detector.reads, earlier_sources(detector.folder))
     keys = [key, *(task.stage.shard_key(task.reads, key) for task in others)]
-    held = (Shards(t.folder, t.stage.SHARDS, k).held() for t, k in zip(tasks, keys, strict=True))
-    return frozenset(set.intersection(*held))
+    shards = (Shards(t.folder, t.stage.SHARDS, k) for t, k in zip(tasks, keys, strict=True))
+    return frozenset(set.intersection(*(own.held() | own.held_by_others() for own in shards)))
+
+
+def photos_of_other_datasets(download: Task) -> dict[str, str]:
+    """By path, the hashes of their photos that may be absent here without a deletion."""
+    receipts = sorted(download.folder.parent.glob(f"*/{RECEIPT}"))
+    others = (earlier_sources(path.parent) for path in receipts if path.parent != download.folder)
+    return {name: digest for other in others for name, digest in other.earlier.items() if digest}
 
 
 def outdated_shards(task: Task) -> list[Path]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from privlens.core.errors import PrivlensError
 from privlens.core.files import value_digest
 from privlens.core.fingerprints import results_digest
 from privlens.settings.loading import Settings
@@ -28,6 +29,7 @@ RULES = {
     "train_model": "train",
     "explain_model": "explain",
     "write_report": "report",
+    "write_comparison": "compare",
 }
 
 
@@ -46,10 +48,15 @@ class Task:
     def stage(self) -> Any:
         return stage_of(self.rule)
 
+    @property
+    def name(self) -> str:
+        """Of its dataset, or of its comparison."""
+        return self.settings.comparison or self.settings.dataset
+
     @cached_property
     def folder(self) -> Path:
-        names = {"dataset": self.settings.dataset, "model": self.model, "run": self.run}
-        return Path(self.stage.FOLDER.format(**names))
+        names = {"dataset": self.name, "comparison": self.name}
+        return Path(self.stage.FOLDER.format(**names, model=self.model, run=self.run))
 
     @property
     def outputs(self) -> list[Path]:
@@ -68,6 +75,12 @@ class Task:
         """`inputs`, which Snakemake is told of, and the optional files that are there now."""
         optional = (value.path for value in _leaves(self._decisive) if isinstance(value, IfPresent))
         return [*self.inputs, *filter(Path.exists, optional)]
+
+    @property
+    def borrowed(self) -> list[Path]:
+        """Other datasets' results that it reads. Its receipt treats them as a user's files, since
+        their jobs are run only where they are selected too."""
+        return self.stage.borrowed(self.reads) if hasattr(self.stage, "borrowed") else []
 
     @property
     def chosen_code(self) -> list[Code]:
@@ -98,8 +111,33 @@ class Task:
 
 
 def all_tasks(settings: Settings) -> list[Task]:
-    """Each after those whose files it reads."""
-    left_out = {"import_detections" if settings.detector else "detect_objects"}
+    """Of all that is selected, each after those whose files it reads."""
+    tasks = [task for name in settings.selected for task in _tasks_of(settings.for_dataset(name))]
+    if settings.comparison:
+        tasks.append(Task(settings, "write_comparison"))
+    folders = {task.folder for task in tasks}
+    ordered: dict[Path, Task] = {}
+    while len(ordered) < len(tasks):
+        done = len(ordered)
+        for task in tasks:
+            parents = {path.parent for path in (*task.inputs, *task.borrowed)}
+            if parents & folders <= ordered.keys():
+                ordered.setdefault(task.folder, task)
+        if len(ordered) == done:
+            row = next(task.model for task in tasks if task.folder not in ordered)
+            raise PrivlensError(f"models.{row}: its weights come from a row that needs its own")
+    return list(ordered.values())
+
+
+def names_used(tasks: list[Task]) -> list[str]:
+    """The tasks' own datasets and comparison, and then the datasets that they borrow from."""
+    borrowed = (path.parts for task in tasks for path in task.borrowed)
+    lenders = [parts[2] for parts in borrowed if len(parts) > 3 and parts[0] == "data"]
+    return list(dict.fromkeys([*(task.name for task in tasks), *lenders]))
+
+
+def _tasks_of(settings: Settings) -> list[Task]:
+    left_out = {"write_comparison", "import_detections" if settings.detector else "detect_objects"}
     if not settings.uses_concepts:
         left_out |= {"embed_photos", "score_concepts"}
     if not settings.uses_text:

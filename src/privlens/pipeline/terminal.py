@@ -28,18 +28,19 @@ DOING = {
     "train_model": "Training",
     "explain_model": "Explaining",
     "write_report": "Writing the report",
+    "write_comparison": "Comparing the datasets",
 }
 ROUTINE = ("Building DAG", "Using shell", "Provided cores", "Rules claiming", "host:", "Assuming")
 SECONDS_BETWEEN_COUNTS = 30
 
 
-def tidy_terminal(output: Any, dataset: str) -> None:
-    """`output` is the workflow's `output_settings`."""
+def tidy_terminal(output: Any, selected: str) -> None:
+    """`output` is the workflow's `output_settings`; `selected` names a dataset or comparison."""
     if output.dryrun or output.verbose or output.quiet or output.printshellcmds:
         return
     for handler in logging.getLogger("snakemake.logging").handlers:
         if getattr(handler, "stream", None) in (sys.stdout, sys.stderr):
-            handler.addFilter(narrator := _Narrator(handler, Path("reports", dataset)))
+            handler.addFilter(narrator := _Narrator(handler, Path("reports", selected)))
             atexit.register(narrator.conclude)
 
 
@@ -53,7 +54,7 @@ class _Narrator(logging.Filter):
         self._finished: Counter[str] = Counter()
         self._errors: list[logging.LogRecord] = []
         self._failed: list[tuple[str, list[str]]] = []
-        self._is_stopped = False
+        self._is_stopped = self._has_reported = False
 
     def filter(self, record: Any) -> bool:
         event, message = str(getattr(record, "event", "")), str(record.msg)
@@ -61,6 +62,7 @@ class _Narrator(logging.Filter):
             self._planned = self._planned or dict(record.stats)
         elif event == "job_info":
             self._begin(record.jobid, record.rule_name)
+            self._has_reported |= str(self._report / "index.html") in map(str, record.output)
         elif event == "job_finished":
             self._finish(self._rules.get(record.job_id, ""))
         elif event == "job_error":
@@ -84,7 +86,7 @@ class _Narrator(logging.Filter):
         elif self._errors:
             for record in self._errors:
                 self._handler.handle(record)
-        elif self._finished["write_report"]:
+        elif self._has_reported:
             print(
                 f"\n{(self._report / SUMMARY).read_text('utf-8')}\nOpen {best_page(self._report)}"
             )

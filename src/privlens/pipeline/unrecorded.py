@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from privlens.core.files import link_or_copy
-from privlens.pipeline.dvc_restore import LOCK
+from privlens.pipeline.dvc_files import LOCK
 from privlens.pipeline.freshness import Judge
 from privlens.pipeline.receipts import LOCAL, RECEIPT, read_receipt
 from privlens.pipeline.tasks import Task
@@ -21,7 +21,7 @@ DVC_CACHE = Path(".dvc/cache/files/md5")
 
 def keep(task: Task) -> None:
     """After a job, finished or not. A report is quickly made again."""
-    if not LOCK.exists() or task.rule == "write_report":
+    if not LOCK.exists() or task.rule in ("write_report", "write_comparison"):
         return
     files = [*task.folder.glob("shards/*.parquet")]
     if names := read_receipt(task.folder).get("files"):

@@ -7,6 +7,7 @@ from pathlib import Path
 from privlens.core.errors import PrivlensError
 from privlens.core.files import write_text
 from privlens.core.plugins import PACKAGE
+from privlens.pipeline.dvc_files import with_lists
 from privlens.pipeline.git_privacy import BEGIN, END
 
 COPIED = (
@@ -46,6 +47,7 @@ def is_of_first_release() -> bool:
 def workspace_files() -> dict[str, str]:
     """What `init` writes, by its path."""
     texts = {name: (shipped_files() / name).read_text("utf-8") for name in COPIED} | WRITTEN
+    texts["dvc.yaml"] = with_lists(texts["dvc.yaml"])  # without what the checkout has recorded
     texts["concepts.yaml"] = (PACKAGE / "vision/concepts/concepts.yaml").read_text("utf-8")
     ignored = (shipped_files() / ".gitignore").read_text("utf-8")
     texts[".gitignore"] = ignored.partition(CHECKOUT_ONLY)[0] + f"\n{BEGIN}{END}"

@@ -9,6 +9,7 @@ from privlens.features.vocabulary import MANY_CATEGORIES
 from privlens.report.analysis.attribution import beats_chance
 from privlens.report.analysis.overview import Analysis
 from privlens.report.analysis.results import IG, Results
+from privlens.report.subgroup_findings import missed_kinds, shortcuts
 from privlens.report.words import ablation_in_words
 from privlens.scoring.uncertainty import tiny_class
 
@@ -17,7 +18,7 @@ NAMED = 8  # in a list within a sentence
 
 def findings(results: Results, analysis: Analysis) -> list[str]:
     """The main ones, the first of which says what decides."""
-    parts = (_what_decides, _ranking_of_models, _ablations, _annotators)
+    parts = (_what_decides, shortcuts, _ranking_of_models, _ablations, missed_kinds, _annotators)
     return [sentence for part in parts for sentence in part(results, analysis)]
 
 

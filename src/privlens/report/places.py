@@ -1,5 +1,8 @@
-"""Where a report's files lie within reports/<dataset>/."""
+"""Where a report's files lie within reports/<dataset>/, and how they get there."""
 
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from privlens.core.files import source_digest, write_text
@@ -11,6 +14,31 @@ SHOW_PHOTOS = ("index.html", "figure2.png", "figure2.pdf")
 DETAILS = "details"
 # What the terminal shows at the end of a run.
 SUMMARY = f"{DETAILS}/summary.txt"
+
+
+@contextmanager
+def scratch_folder(folder: Path) -> Iterator[Path]:
+    """In which a report is made, so that a failure leaves the last one whole."""
+    scratch = folder / ".report.partial"
+    shutil.rmtree(scratch, ignore_errors=True)
+    try:
+        scratch.mkdir(0o700, parents=True)
+        write_text(scratch / ".gitignore", "*\n")
+        yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def files_in(folder: Path) -> list[str]:
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("[!.]*.*"))
+
+
+def move_files(scratch: Path, folder: Path) -> list[str]:
+    (folder / DETAILS).mkdir(exist_ok=True)
+    names = files_in(scratch)
+    for name in names:
+        (scratch / name).replace(folder / name)
+    return names
 
 
 def best_page(folder: Path) -> Path:

@@ -53,6 +53,7 @@ KINDS = {
     "probe": "Logistic regression on the image encoder's raw output. It gives no reasons.",
     "personal": "Weights for what most people mind, plus what each annotator adds.",
     "trained": "Weights that were trained on another dataset.",
+    "predictions": "Verdicts that were made elsewhere, and read from a file.",
 }
 TERMS = {
     "Balanced accuracy (BA)": "The mean of two percentages: of private photos called private, and "

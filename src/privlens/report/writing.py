@@ -3,7 +3,6 @@
 The files that git and DVC hold show no photo and no file name, unless `share_photos` is set.
 """
 
-import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,19 +19,18 @@ from privlens.report.places import (
     DETAILS,
     SHOW_PHOTOS,
     WITH_PHOTOS,
+    files_in,
+    move_files,
     prepare_with_photos,
     remove_with_photos,
+    scratch_folder,
 )
 from privlens.report.tables.files import write_tables
 
 
 def write_report(results: Results, folder: Path, settings: dict[str, Any]) -> list[Path]:
     """Returns the files that may be versioned. `settings` are listed on the page."""
-    scratch = folder / ".report.partial"
-    shutil.rmtree(scratch, ignore_errors=True)
-    try:
-        scratch.mkdir(0o700, parents=True)
-        write_text(scratch / ".gitignore", "*\n")
+    with scratch_folder(folder) as scratch:
         analysis = analyse(results)
         write_tables(results, analysis, scratch)
         _write_pictures(results, analysis, scratch, settings)
@@ -41,17 +39,8 @@ def write_report(results: Results, folder: Path, settings: dict[str, Any]) -> li
             prepare_with_photos(folder, beside=scratch / "index.html")
             for name in SHOW_PHOTOS:
                 (scratch / WITH_PHOTOS / name).chmod(0o600)
-        (folder / DETAILS).mkdir(exist_ok=True)
-        names = _files_in(scratch)
-        for name in names:
-            (scratch / name).replace(folder / name)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+        names = move_files(scratch, folder)
     return [folder / name for name in names if not name.startswith(WITH_PHOTOS)]
-
-
-def _files_in(folder: Path) -> list[str]:
-    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("[!.]*.*"))
 
 
 def _write_pictures(
@@ -62,7 +51,7 @@ def _write_pictures(
     page.set_figure("figure3", save_figure(figure_3(results), folder / "figure3"))
     for name, chart in charts(results, analysis):
         page.set_figure(name, save_figure(chart, folder / DETAILS / name))
-    files = sorted({*_files_in(folder), *SHOW_PHOTOS[1:]})
+    files = sorted({*files_in(folder), *SHOW_PHOTOS[1:]})
 
     def write(shown: Results, inner: Path, names_files: bool, **links: str) -> None:
         page.set_figure("figure2", save_figure(figure_2(shown), inner / "figure2"))

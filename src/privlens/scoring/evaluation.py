@@ -2,6 +2,7 @@
 
 import logging
 from collections import defaultdict
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -120,9 +121,7 @@ def _read_predictions(
         )
     seeds: dict[str, dict[str, Row]] = defaultdict(dict)
     for row in _rows_of_model(table, model, option):
-        # The authors' files write ids as batch1/<id>.
-        folder, _, name = row.id().partition("/")
-        photo = name if row.id() not in known and folder.startswith("batch") else row.id()
+        photo = photo_named(row.id(), known)
         if photo not in known:
             near = next((other for other in known if loose_id(other) == loose_id(photo)), None)
             hint = f", which has '{near}'; ids must be written alike" if near else ""
@@ -144,6 +143,12 @@ def _read_predictions(
         for photo in first_seed
     }
     return Predictions(table.path, column, by_photo)
+
+
+def photo_named(written: str, known: Collection[str]) -> str:
+    """The authors' files write ids as batch1/<id>."""
+    folder, _, name = written.partition("/")
+    return name if name and written not in known and folder.startswith("batch") else written
 
 
 def _rows_of_model(table: Table, model: str | None, option: str) -> list[Row]:

@@ -14,6 +14,8 @@ ALPHA = 0.05
 SMALL_CLASS = 50
 # With fewer, users are told that a score rests on very little.
 TINY_CLASS = 10
+# The labels (photos,), and `correct` (seeds, photos).
+Scored = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,37 @@ def compare(labels: ArrayLike, correct: ArrayLike, other_correct: ArrayLike) -> 
     draws = _bootstrap(classes, gain, worst=-1)
     # Only its mean is in `gain`, so the other model's seeds are resampled here.
     draws -= _seed_shifts(classes, np.atleast_2d(other_correct), np.random.default_rng(1))
+    return _comparison(float(_balanced(classes, gain).mean()), draws)
+
+
+def compare_datasets(first: Scored, other: Scored, is_paired: bool) -> Comparison:
+    """The same difference between two datasets. Paired ones have the same photos in the same order,
+    though perhaps with other labels."""
+    (labels, correct), (other_labels, other_correct) = first, other
+    if is_paired and (labels == other_labels).all():
+        return compare(labels, correct, other_correct)
+    random = np.random.default_rng(1)
+    difference = float(_balanced(*first).mean() - _balanced(*other).mean())
+    if not is_paired:
+        draws = _bootstrap(labels, correct.astype(float), worst=0)
+        other_draws = _bootstrap(other_labels, other_correct.astype(float), worst=0)
+        return _comparison(difference, draws - random.permutation(other_draws))
+    # Per photo and for each side: right and public, right and private, public, private.
+    sums = [
+        (classes == label) * values
+        for classes, outcomes in (first, other)
+        for values in (outcomes.mean(0), 1)
+        for label in (0, 1)
+    ]
+    kinds, counts = np.unique(np.column_stack(sums).round(9), axis=0, return_counts=True)
+    totals = (random.dirichlet(counts, RESAMPLES) @ kinds).reshape(RESAMPLES, 2, 4)
+    scores = 50 * (totals[..., :2] / totals[..., 2:]).sum(2)  # (resamples, sides)
+    shifts = _seed_shifts(*first, random) - _seed_shifts(*other, random)
+    return _comparison(difference, scores[:, 0] - scores[:, 1] + shifts)
+
+
+def _comparison(difference: float, draws: np.ndarray) -> Comparison:
     tail = min(int((draws <= 1e-9).sum()), int((draws >= -1e-9).sum()))
-    difference = float(_balanced(classes, gain).mean())
     return Comparison(difference, *_bounds(draws), min(1.0, 2 * (tail + 1) / (RESAMPLES + 1)))
 
 

@@ -10,12 +10,13 @@ DIPA2_ARCHIVE = (
     "https://github.com/sourasb05/Fed-DIPA2/archive/310b6ce4b07884e1afee5980aaaec121ac0fedf9.tar.gz"
 )
 AFTER_LISTING = {"folds", "split_seed", "person", "vocabulary_size", "confidence", "skip_seeds"}
-AFTER_LISTING |= {"detector", "concepts"}
+AFTER_LISTING |= {"detector", "concepts", "like"}
 OF_DETECTIONS = {"detections", "numbering", "box_origin", "box_units", "missing"}
 
 
 class DatasetSettings(Section):
     kind: str
+    like: str | None = None  # the entry whose settings, photos and splits it starts from
     folds: Annotated[int, Field(ge=2, le=20)] | None = None
     split_seed: Seed = 0
     person: str = "person"
@@ -47,6 +48,12 @@ class DatasetSettings(Section):
         return True
 
     @property
+    def has_private_as_0(self) -> bool:
+        """In the files that its labels come from."""
+        is_published_so = self.kind in ("ipd_published", "picalert_tags")
+        return is_published_so or getattr(self, "private_value", 1) == 0
+
+    @property
     def brings_its_photos(self) -> bool:
         """Whether privlens composes or unpacks them, and so can do that again."""
         return self.kind == "demo" or (self.kind == "dipa2" and not getattr(self, "root", None))
@@ -71,6 +78,8 @@ class OwnDataset(PhotoDataset):
     manifest: str | None = None
     folder: str | None = None
     detections: str | None = None
+    label_column: str | None = None
+    split_column: str | None = None
     private_value: Annotated[int, Field(ge=0, le=1)] = 1
     numbering: Literal["coco", "from_1", "from_0"] | None = None
     box_origin: Literal["corner", "centre"] | None = None
@@ -97,6 +106,8 @@ class OwnDataset(PhotoDataset):
     def _has_one_source(self) -> "OwnDataset":
         if (self.manifest is None) == (self.folder is None):
             raise ValueError("give either 'manifest' or 'folder'")
+        if self.folder and (self.label_column or self.split_column):
+            raise ValueError("'label_column' and 'split_column' need a 'manifest'")
         if not (self.has_objects or self.features):
             raise ValueError("give a 'detector', 'detections' or 'features'")
         return self
@@ -138,9 +149,22 @@ class PrivacyAlert(PhotoDataset, FromZenodo):
     photos: str | None = None
 
 
-class PrivacyAlertPublished(DatasetSettings, FromZenodo):
+class Published(DatasetSettings, FromZenodo):
+    """One of the authors' curated datasets, with their detections."""
+
     detections: str | None = None
     confidence: Share | None = 0.6
+    scenes: bool | str = False  # or the archive or folder that holds them
+    split_column: str | None = None
+
+
+class IpdPublished(Published):
+    subgroups: list[str] = Field(default_factory=lambda: ["source"])
+
+
+class Vispr(PhotoDataset):
+    root: str
+    subgroups: list[str] = Field(default_factory=lambda: ["attributes"])
 
 
 class PluginDataset(PhotoDataset, PluginSection):

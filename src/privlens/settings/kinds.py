@@ -41,9 +41,11 @@ DATASETS = Kinds(
         "dipa2": Entry("privlens.datasets.dipa2", datasets.Dipa2Dataset),
         "picalert_tags": Entry("privlens.datasets.picalert_tags", datasets.PicAlertTags),
         "privacyalert": Entry("privlens.datasets.privacyalert", datasets.PrivacyAlert),
-        "privacyalert_published": Entry(
-            "privlens.datasets.privacyalert", datasets.PrivacyAlertPublished
-        ),
+        "privacyalert_published": Entry("privlens.datasets.published", datasets.Published),
+        "picalert_published": Entry("privlens.datasets.published", datasets.Published),
+        "vispr_published": Entry("privlens.datasets.published", datasets.Published),
+        "ipd_published": Entry("privlens.datasets.published", datasets.IpdPublished),
+        "vispr": Entry("privlens.datasets.vispr", datasets.Vispr),
     },
     datasets.PluginDataset,
 )
@@ -79,6 +81,7 @@ MODELS = Kinds(
         "boosted_trees": Entry("privlens.models.trees:BoostedTrees", models.TreeSettings),
         "personal": Entry("privlens.models.personal:Personal", models.PersonalSettings),
         "trained": Entry("privlens.models.transfer:Transferred", models.TrainedSettings),
+        "predictions": Entry("privlens.scoring.outside", models.PredictionsSettings),
     },
     models.PluginModel,
 )

@@ -7,14 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from privlens.core.errors import PrivlensError, suggestion
 from privlens.core.regions import STORED_CONFIDENCE
 from privlens.settings.datasets import DatasetSettings, PhotoDataset
+from privlens.settings.derived import whole_dataset, with_settings_of_its_kind
 from privlens.settings.kinds import DATASETS, DETECTORS, EXPLAINERS, MODELS, Entry, Kinds
 from privlens.settings.models import (
-    ABLATIONS,
     RULE_KINDS,
     ModelSettings,
     NetworkSettings,
@@ -35,12 +35,16 @@ from privlens.settings.yaml_files import PARAMS, read_yaml, validate
 NAME = r"[A-Za-z0-9][A-Za-z0-9_-]*"
 # The one run of a model that no seed changes.
 FIXED_RUN = "fixed"
+Compared = Annotated[list[str], Field(min_length=2, max_length=10)]
 
 
 class Settings(Section):
+    model_config = ConfigDict(coerce_numbers_to_str=True)  # YAML reads the name 2024 as a number
     dataset: str
+    comparison: str | None = None
     seeds: Annotated[list[Seed], Field(min_length=1)]
     datasets: dict[str, DatasetSettings]
+    comparisons: dict[str, Compared] = Field(default_factory=dict)
     download: DownloadSettings = DownloadSettings()
     inference: InferenceSettings = InferenceSettings()
     detectors: dict[str, DetectorSettings] = Field(default_factory=dict)
@@ -51,8 +55,21 @@ class Settings(Section):
     report: ReportSettings = ReportSettings()
 
     @property
+    def selected(self) -> list[str]:
+        """The datasets to run. A comparison's reference comes first."""
+        return self.comparisons[self.comparison] if self.comparison else [self.dataset]
+
+    def for_dataset(self, name: str) -> "Settings":
+        """With that one alone selected. The properties below are those of `dataset`."""
+        return self.model_copy(update={"dataset": name, "comparison": None})
+
+    def origin(self, name: str) -> str:
+        """The dataset at which a chain of `like` ends."""
+        like = self.datasets[name].like
+        return self.origin(like) if like else name
+
+    @property
     def source(self) -> DatasetSettings:
-        """The settings of the selected dataset."""
         return self.datasets[self.dataset]
 
     @property
@@ -92,7 +109,7 @@ class Settings(Section):
                 reasons[name] = "the dataset has no objects"
             elif model.kind == "personal" and not self.source.may_have_annotators:
                 reasons[name] = "the dataset has no annotators"
-            elif Path("data/train", self.dataset) in _source_of(model).parents:
+            elif Path("data/train", self.dataset) in weights_of(model).parents:
                 reasons[name] = "the weights are this dataset's own"
         return reasons
 
@@ -109,7 +126,8 @@ class Settings(Section):
         fitted = [
             name
             for name, model in self.models.items()
-            if name in self.rows and model.kind not in RULE_KINDS and model.inputs != "embedding"
+            if name in self.rows and model.kind not in (*RULE_KINDS, "predictions")
+            if model.inputs != "embedding"
         ]
 
         def unfitness(name: str) -> tuple[bool, ...]:
@@ -125,7 +143,8 @@ class Settings(Section):
         return [f"seed-{seed}" for seed in self.seeds if seed not in self.source.skip_seeds]
 
 
-def _source_of(model: ModelSettings) -> Path:
+def weights_of(model: ModelSettings) -> Path:
+    """The file or folder that a row of `kind: trained` names, relative to the workspace."""
     return Path(os.path.relpath(model.weights) if isinstance(model, TrainedSettings) else "")
 
 
@@ -136,20 +155,16 @@ def seed_of(run: str) -> int | None:
 def load_settings(path: Path = PARAMS, overrides: Mapping[str, Any] | None = None) -> Settings:
     content = read_yaml(path)
     _refuse_numbers_as_names(path, content)
-    for key, value in (overrides or {}).items():
-        if key != "dataset":
-            raise PrivlensError(
-                f"--config {key}: only 'dataset' can be set this way. Edit {path}, "
-                "or use `dvc exp run -S`, so that the change is recorded"
-            )
-        content[key] = _dataset_name(path, value, content.get("datasets"))
-    if isinstance(content.get("models"), dict):
-        rows = content["models"]
-        content["models"] = {
-            name: _with_settings_of_its_kind(row, rows) for name, row in rows.items()
-        }
-    if content.get("detectors", {}) is None:  # the heading alone is left
-        del content["detectors"]
+    for heading in ("detectors", "comparisons"):
+        if content.get(heading, {}) is None:  # the heading alone is left
+            del content[heading]
+    if overrides:
+        content |= _selection(path, overrides, content)
+    if isinstance(rows := content.get("models"), dict):
+        content["models"] = {name: with_settings_of_its_kind(rows[name], rows) for name in rows}
+    if isinstance(content.get("datasets"), dict):
+        entries = {str(name): values for name, values in content["datasets"].items()}
+        content["datasets"] = {name: whole_dataset(path, name, entries) for name in entries}
     for section, table in (("datasets", DATASETS), ("detectors", DETECTORS), ("models", MODELS)):
         if isinstance(content.get(section), dict):
             content[section] = {
@@ -161,15 +176,16 @@ def load_settings(path: Path = PARAMS, overrides: Mapping[str, Any] | None = Non
     return settings
 
 
-def _with_settings_of_its_kind(row: Any, rows: dict[str, Any]) -> Any:
-    """A row that only takes something away, such as `no_person`, follows the row that is named as
-    its kind. Otherwise the two could not be compared once that one is tuned."""
-    if not isinstance(row, dict) or not {"kind"} < row.keys() <= {"kind", *ABLATIONS}:
-        return row
-    whole = rows.get(str(row["kind"]))
-    if isinstance(whole, dict) and whole.get("kind", row["kind"]) == row["kind"]:
-        return whole | row
-    return row
+def _selection(path: Path, overrides: Mapping[str, Any], content: dict[str, Any]) -> dict[str, Any]:
+    if others := overrides.keys() - {"dataset", "comparison"}:
+        raise PrivlensError(
+            f"--config {min(others)}: only 'dataset' or 'comparison' can be set this way. Edit "
+            f"{path}, or use `dvc exp run -S`, so that the change is recorded"
+        )
+    if len(overrides) > 1:
+        raise PrivlensError("--config: give either 'dataset' or 'comparison'")
+    ((key, value),) = overrides.items()
+    return {"comparison": None} | {key: _name_meant(path, value, content.get(f"{key}s"))}
 
 
 def _entry(path: Path, section: str, name: str, values: Any, table: Kinds) -> Section:
@@ -179,8 +195,7 @@ def _entry(path: Path, section: str, name: str, values: Any, table: Kinds) -> Se
     values = {} if values is None else values
     if not isinstance(values, dict):
         raise PrivlensError(f"{where}: expected settings under it, found {values!r}")
-    is_own = section == "datasets" and name not in table.built_in
-    kind = str(values.get("kind", "own" if is_own else name))
+    kind = str(values.get("kind", name))
     declared = _look_up(table, kind, where).settings
     return validate(declared, {**values, "kind": kind}, path, section, name)
 
@@ -192,7 +207,7 @@ def _look_up(table: Kinds, kind: str, where: str) -> Entry:
         raise PrivlensError(f"{where}: {error}") from None
 
 
-def _dataset_name(path: Path, given: Any, names: Any) -> str:
+def _name_meant(path: Path, given: Any, names: Any) -> str:
     """Snakemake makes a number of whatever reads as one, so that 2024_01 arrives as 202401."""
     if isinstance(given, str) or not isinstance(names, dict):
         return str(given)
@@ -209,7 +224,7 @@ def _reads_as(name: str, value: Any) -> bool:
 
 
 def _refuse_numbers_as_names(path: Path, content: dict[str, Any]) -> None:
-    for section in ("datasets", "detectors", "models"):
+    for section in ("datasets", "comparisons", "detectors", "models"):
         for name in content[section] if isinstance(content.get(section), dict) else ():
             # 2024 survives as a number; 2024_01 and 007 do not.
             as_read = rf"(?m)(^|[{{,])\s*{re.escape(str(name))}\s*:".encode()
@@ -221,6 +236,11 @@ def _refuse_numbers_as_names(path: Path, content: dict[str, Any]) -> None:
 
 def _check_references(path: Path, settings: Settings) -> None:
     references: list[tuple[str, str, Any]] = [("dataset", settings.dataset, settings.datasets)]
+    if settings.comparison:
+        references.append(("comparison", settings.comparison, settings.comparisons))
+    for name, members in settings.comparisons.items():
+        _check_comparison(f"{path}: comparisons.{name}", name, members, settings)
+        references += [(f"comparisons.{name}", member, settings.datasets) for member in members]
     for kind in settings.explain.explainer_kinds:
         _look_up(EXPLAINERS, kind, f"{path}: explain.explainers")
     references += [
@@ -246,7 +266,20 @@ def _check_references(path: Path, settings: Settings) -> None:
             raise PrivlensError(f"{path}: models.{name}: an embedding has no parts to leave out")
     if len(set(settings.seeds)) < len(settings.seeds):
         raise PrivlensError(f"{path}: seeds: a seed is listed twice")
-    where = f"{path}: datasets.{settings.dataset}"
+    for name in settings.selected:
+        _check_dataset(f"{path}: datasets.{name}", settings.for_dataset(name))
+
+
+def _check_comparison(where: str, name: str, members: list[str], settings: Settings) -> None:
+    if not re.fullmatch(NAME, name):
+        raise PrivlensError(f"{where}: a name may hold only letters, digits, '_' and '-'")
+    if name.casefold() in map(str.casefold, settings.datasets):
+        raise PrivlensError(f"{where}: a dataset has this name, and reports/{name}/ is its folder")
+    if len(set(members)) < len(members):
+        raise PrivlensError(f"{where}: a dataset is listed twice")
+
+
+def _check_dataset(where: str, settings: Settings) -> None:
     if set(settings.seeds) <= set(settings.source.skip_seeds):
         raise PrivlensError(f"{where}.skip_seeds: leaves no seed")
     if settings.detector and settings.confidence < STORED_CONFIDENCE:

@@ -104,6 +104,20 @@ class TrainedSettings(ModelSettings):
     inputs: Inputs | Literal["embedding"] = "objects"  # type: ignore[assignment]
 
 
+class PredictionsSettings(ModelSettings):
+    """Someone else's verdicts. There is no model to fit, change or explain."""
+
+    file: str
+    private_value: Annotated[int, Field(ge=0, le=1)] | None = None
+    inputs: Literal["objects"] = "objects"
+
+    @model_validator(mode="after")
+    def _is_taken_as_it_is(self) -> Self:
+        if self.drop or self.features or self.train_share < 1 or self.recall or self.vary:
+            raise ValueError("ready predictions take only 'file' and 'private_value'")
+        return self
+
+
 class NetworkSettings(ModelSettings):
     learning_rate: PositiveFloat = 0.001
     batch_size: Annotated[int, Field(ge=2)] = 100

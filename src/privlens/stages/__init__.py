@@ -5,6 +5,7 @@
 - `run(job)`, which is handed `job.reads` and no other setting.
 
 Some add `check(reads)`, which refuses a plug-in's wrong settings before any job starts;
+`borrowed(reads)`, the files of other datasets that they read;
 and `KEEPS_PREVIOUS`, to be given their last outputs. Those that look at photos have `SHARDS` and
 `shard_key`, by which their results are stored per photo, and `RESULTS` for their code's hash.
 

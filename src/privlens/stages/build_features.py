@@ -44,6 +44,7 @@ class Reads:
     confidence: float
     min_score: float | None
     allow_incomplete: bool
+    like: str | None
 
 
 def reads(settings: Settings) -> Reads:
@@ -71,7 +72,13 @@ def reads(settings: Settings) -> Reads:
         confidence=settings.confidence,
         min_score=settings.concepts.min_score if has_concepts else None,
         allow_incomplete=settings.download.allow_incomplete,
+        like=source.like and settings.origin(source.like),
     )
+
+
+def borrowed(given: Reads) -> list[Path]:
+    """The splits of the dataset that this one is like."""
+    return [Path("data/features", given.like, "photos.parquet")] if given.like else []
 
 
 def run(job: Job[Reads]) -> None:
@@ -156,7 +163,9 @@ def run(job: Job[Reads]) -> None:
 
 def _split(job: Job[Reads], photos: "pd.DataFrame") -> tuple["pd.DataFrame", dict[str, Any]]:
     """The photos with their splits, and what the next run must know to keep those."""
-    from privlens.core.storage import read_about, read_if_present
+    import pandas as pd
+
+    from privlens.core.storage import read_about, read_if_present, read_table
     from privlens.features import splits
 
     given, last = job.reads, job.previous / "photos.parquet"
@@ -172,6 +181,12 @@ def _split(job: Job[Reads], photos: "pd.DataFrame") -> tuple["pd.DataFrame", dic
             ignores_groups = about.get("ignores_groups", False)
         else:
             earlier = None
+    for path in borrowed(given):
+        job.sources.digest(path, replaceable=True)
+        about = read_about(path) if path.exists() else {}
+        if (about.get("split_seed"), about.get("part")) == (given.split_seed, given.part):
+            earlier = pd.concat([read_table(path), earlier]).drop_duplicates("id")
+            ignores_groups = about["ignores_groups"]
     photos = photos.assign(group="" if ignores_groups else group)
     photos = splits.assign(photos, given.folds, given.split_seed, earlier, given.may_grow)
     return photos.assign(group=group), {

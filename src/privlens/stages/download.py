@@ -58,7 +58,16 @@ def run(job: Job[Reads]) -> None:
     listed_paths, before = set(photos.path) - {""}, read_if_present(job.previous / OUTPUTS[0])
     if before is None or given.dataset.kind == "demo":  # its pictures cost nothing to compose
         before = photos[:0]
-    seen = seen_before(photos, before, job.sources.earlier)
+    known = {
+        path: sha256
+        for path, sha256 in zip(before.path, before.sha256, strict=True)
+        if sha256 and path in job.sources.earlier
+    }
+    # Another dataset's word is taken only for photos whose results it can share.
+    shared = {
+        p: sha256 for p, sha256 in job.photos_of_others.items() if sha256 in job.finished_photos
+    }
+    seen = seen_before(photos, shared | known)
     # No stage needs these photos again, and Flickr's vanish, so they are not asked for.
     if not job.is_forced or given.dataset.has_ready_detections:
         finished = seen[seen.sha256.isin(job.finished_photos)]

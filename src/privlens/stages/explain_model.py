@@ -55,30 +55,28 @@ def check(given: Reads) -> None:
 
 
 def run(job: Job[Reads]) -> None:
-    import pandas as pd
-
     from privlens.core.storage import write_table
     from privlens.core.version import loaded_versions
     from privlens.explain.dataset import explain_dataset
     from privlens.explain.explainers import files_of
+    from privlens.explain.record import Record
     from privlens.features.feature_set import FeatureSet
     from privlens.models.cpu import prepare_cpu
     from privlens.models.store import SkippedRow, files_named, load_model
 
     prepare_cpu()
     given = job.reads
+    data = FeatureSet.read(given.features[0])
     try:
         trained = load_model(given.weights, [code.kind for code in given.model_code], given.fast)
     except SkippedRow:
-        for name in OUTPUTS:
-            write_table(job.folder / name, pd.DataFrame({"id": []}))
-        return
-    assert trained.row
-    for file in [*files_named(trained.row), *files_of(given.explain.explainers)]:
-        job.sources.watch_contents(file)
-    data = FeatureSet.read(given.features[0])
-    with plugins.blamed_on(given.model_code[0].path):
-        record = explain_dataset(trained, data, given.explain, given.every_test_photo)
+        record = Record(data, given.explain)  # there is no model, so it stays empty
+    else:
+        assert trained.row
+        for file in [*files_named(trained.row), *files_of(given.explain.explainers)]:
+            job.sources.watch_contents(file)
+        with plugins.blamed_on(given.model_code[0].path):
+            record = explain_dataset(trained, data, given.explain, given.every_test_photo)
     which = {"model": given.row, "seed": given.seed}
     photos, about = record.facts()
     write_table(job.folder / "attributions.parquet", record.attributions(), **which)

@@ -70,6 +70,8 @@ class Job(Generic[Reads]):
     previous: Path = Path("none")
     # The hashes of the photos that no network has to look at again.
     finished_photos: frozenset[str] = frozenset()
+    # By path, the hashes of other datasets' photos. This one may list them too.
+    photos_of_others: Mapping[str, str] = field(default_factory=dict)
     # Whether it was asked to run, by `--forcerun` or the like, whatever its receipt says.
     is_forced: bool = False
     # Whether the files of earlier jobs that it reads are those of its last run.

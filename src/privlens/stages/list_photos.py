@@ -52,7 +52,9 @@ def run(job: Job[Reads]) -> None:
     tables, notes = optional_tables(dataset), [dataset.note]
     if given.dataset.features:
         path = job.sources.watch(Path(given.dataset.features).expanduser())
-        tables["own"], note = read_own_features(path, photos.id[photos.lost == ""].tolist())
+        label = getattr(given.dataset, "label_column", None)
+        own, note = read_own_features(path, photos.id[photos.lost == ""].tolist(), label)
+        tables["own"] = tables["own"].merge(own, on="id") if "own" in tables else own
         notes.append(note)
     for name, table in tables.items():
         write_table(job.extra(f"{name}.parquet"), table, votes=given.dataset.votes)

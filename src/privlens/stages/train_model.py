@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from privlens.core.errors import PrivlensError
 from privlens.core.plugins import is_import_path
 from privlens.models.fast import code_of_row, model_code
-from privlens.settings.loading import Settings, seed_of
-from privlens.settings.models import ModelSettings, TrainedSettings
+from privlens.settings.loading import Settings, seed_of, weights_of
+from privlens.settings.models import ModelSettings, PredictionsSettings, TrainedSettings
 from privlens.stages.job import Code, IfPresent, Job, chosen
 
 if TYPE_CHECKING:
@@ -33,6 +33,8 @@ class Reads:
     model: ModelSettings
     code: list[Code]
     fast: bool
+    # For a row of ready predictions: whether the dataset's own labels write private as 0.
+    has_private_as_0: bool
 
 
 def reads(settings: Settings, model: str, run: str) -> Reads:
@@ -46,7 +48,16 @@ def reads(settings: Settings, model: str, run: str) -> Reads:
         model=row,
         code=chosen(code_of_row(settings.models, model, settings.fast_models)),
         fast=code != model_code(row.kind, fast=False),
+        has_private_as_0=row.kind == "predictions" and settings.source.has_private_as_0,
     )
+
+
+def borrowed(given: Reads) -> list[Path]:
+    """The weights that a row of `kind: trained` names."""
+    if not isinstance(given.model, TrainedSettings):
+        return []
+    path = weights_of(given.model)
+    return [path if path.suffix == ".safetensors" else path / OUTPUTS[0]]
 
 
 def check(given: Reads) -> None:
@@ -68,10 +79,14 @@ def run(job: Job[Reads]) -> None:
     prepare_cpu()
     given = job.reads
     data, source = FeatureSet.read(given.features[0]), None
+    if isinstance(given.model, PredictionsSettings):
+        return _take_predictions(job, given.model, data)
     predictions = data.photos[["id"]]
     about: dict[str, Any] = {"model": given.row, "seed": given.seed}
     if isinstance(given.model, TrainedSettings):
         path = Path(given.model.weights).expanduser()
+        if not path.exists():
+            raise PrivlensError(f"{path}: not found. Run or `dvc pull` the dataset that trains it")
         path = job.sources.watch(path / WEIGHTS if path.is_dir() else path)
         source = load_model(path, [code.kind for code in given.code])
     for file in files_named(given.model):
@@ -97,6 +112,43 @@ def run(job: Job[Reads]) -> None:
         "versions": loaded_versions(),
     }
     about |= _write_details(job, data, training)
+    write_table(job.folder / "predictions.parquet", predictions, **about)
+
+
+def _take_predictions(job: Job[Reads], settings: PredictionsSettings, data: "FeatureSet") -> None:
+    import numpy as np
+
+    from privlens.core.storage import write_table
+    from privlens.models.store import WEIGHTS, save_skipped
+    from privlens.models.training import VALIDATION_SCORES
+    from privlens.scoring.outside import read_outside
+
+    path, private_value = (
+        job.sources.watch(Path(settings.file).expanduser()),
+        settings.private_value,
+    )
+    if private_value is None and not job.reads.has_private_as_0:
+        private_value = 1
+    listed, photos = {*data.photos.id, *data.lost.id}, data.photos
+    theirs = read_outside(path, listed, private_value)
+    has_one = photos.id.isin(theirs.index)
+    predictions = photos[["id"]].assign(
+        probability=photos.id.map(theirs).fillna(0.5).astype("float32"),
+        left_out=np.where(has_one, "", f"not in {path.name}"),
+        validated=np.nan,  # its maker may have trained on our validation photos
+    )
+    about: dict[str, Any] = {
+        "model": job.reads.row,
+        "seed": None,
+        "validation": dict.fromkeys(VALIDATION_SCORES, np.nan),
+        "may_have_seen_the_photos": False,
+        "surplus": len(set(theirs.index) - listed),
+        "versions": {},
+    }
+    if photos.label[has_one & (photos.split == "test")].nunique() < 2:
+        count = (has_one & (photos.split == "test")).sum()
+        about = {"skipped": f"{path.name} has only {count:,} of this dataset's test photos"}
+    save_skipped(job.folder / WEIGHTS, "it has only ready predictions")
     write_table(job.folder / "predictions.parquet", predictions, **about)
 
 

@@ -1,18 +1,11 @@
 """Writes reports/<dataset>/, whole or not at all."""
 
 import logging
-from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from privlens.report.places import best_page
-from privlens.settings.loading import Settings
-from privlens.settings.models import ModelSettings
-from privlens.settings.sections import ReportSettings
-from privlens.stages.job import IfPresent, Job
-
-if TYPE_CHECKING:
-    from privlens.report.analysis.results import Results
+from privlens.stages import report_inputs
+from privlens.stages.job import Job
+from privlens.stages.report_inputs import Reads, read_results
 
 FOLDER = "reports/{dataset}"
 OUTPUTS = (
@@ -24,60 +17,8 @@ OUTPUTS = (
 )
 LOG = "report"
 KEEPS_PREVIOUS = True
-EXTRA_FEATURES = ("obscured", "judgements", "subgroups")
-OF_SOME_ROWS = ("losses", "tried", "judged")
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Reads:
-    features: list[Path]
-    # Per row and run: predictions, explained and attributions.
-    runs: dict[str, list[list[Path]]]
-    optional: list[IfPresent]
-    name: str
-    skipped: dict[str, str]
-    models: dict[str, ModelSettings]
-    report: ReportSettings
-    shown_settings: dict[str, Any]
-    headline: str | None
-
-
-def reads(settings: Settings) -> Reads:
-    name, source = settings.dataset, settings.source
-    files = ("features", "photos", "boxes", "flagged")
-    of_run = (("train", "predictions"), ("explain", "explained"), ("explain", "attributions"))
-    # The demo's pictures are nobody's private photos.
-    share_photos = settings.report.share_photos or source.kind == "demo"
-    return Reads(
-        features=[Path("data/features", name, f"{file}.parquet") for file in files],
-        runs={
-            row: [
-                [Path("data", stage, name, row, run, f"{file}.parquet") for stage, file in of_run]
-                for run in settings.runs(row)
-            ]
-            for row in settings.rows
-        },
-        optional=[
-            *(IfPresent(Path("data/features", name, f"{file}.parquet")) for file in EXTRA_FEATURES),
-            *(
-                IfPresent(Path("data/train", name, row, run, f"{file}.parquet"))
-                for row in settings.rows
-                for run in settings.runs(row)
-                for file in OF_SOME_ROWS
-            ),
-        ],
-        name=name,
-        skipped=settings.skipped,
-        models={row: settings.models[row] for row in settings.rows},
-        report=settings.report.model_copy(update={"share_photos": share_photos}),
-        shown_settings={
-            f"datasets.{name}": source.model_dump(),
-            "seeds": [seed for seed in settings.seeds if seed not in source.skip_seeds],
-            "explain": settings.explain.model_dump(),
-        },
-        headline=settings.headline,
-    )
+reads = report_inputs.reads
 
 
 def run(job: Job[Reads]) -> None:
@@ -86,17 +27,3 @@ def run(job: Job[Reads]) -> None:
     results = read_results(job.reads)
     job.extra_outputs.extend(write_report(results, job.folder, job.reads.shown_settings))
     log.warning("The report is ready: %s", best_page(job.folder))
-
-
-def read_results(given: Reads) -> "Results":
-    from privlens.report.analysis.results import Results
-
-    return Results.read(
-        given.name,
-        given.models,
-        given.report,
-        given.features[0],
-        given.runs,
-        given.skipped,
-        given.headline,
-    )

@@ -42,6 +42,10 @@ class Shards:
         """The hashes of the photos that have a result."""
         return {sha256 for table in self.tables() for sha256 in table["sha256"].to_pylist()}
 
+    def held_by_others(self) -> set[str]:
+        tables = map(read_arrow, self._of_other_datasets())
+        return {sha256 for table in tables for sha256 in table["sha256"].to_pylist()}
+
     def noted(self, fact: str) -> list[Any]:
         """The different values that the shards give for a fact about what made them."""
         values = [read_about(path).get(fact) for path in self.paths]
@@ -50,9 +54,10 @@ class Shards:
     def pending(self, photos: pd.DataFrame, outdated: Sequence[Path] = ()) -> dict[str, Path]:
         """By its hash, the path of each distinct photo that has no result and can be looked at.
         One that has vanished keeps the result that it has in the `outdated` shards."""
-        left = photos[(photos.lost == "") & ~photos.sha256.isin(self.held())]
+        wanted = set(photos.sha256[photos.lost == ""]) - self.held()
+        left = photos[photos.sha256.isin(self._take_over(wanted, self._of_other_datasets()))]
         has_vanished = left.detail.str.startswith(VANISHED)
-        self._take_over(left.sha256[has_vanished].tolist(), outdated)
+        self._take_over(set(left.sha256[has_vanished]), outdated)
         paths = dict(zip(left.sha256[~has_vanished], left.path[~has_vanished], strict=True))
         for path in map(Path, paths.values()):
             if not path.is_file():
@@ -70,12 +75,22 @@ class Shards:
         for part in batched(shown, PHOTOS_PER_SHARD):
             self._add(pa.Table.from_pylist(part, schema), about() | {"versions": loaded_versions()})
 
-    def _take_over(self, digests: list[str], outdated: Sequence[Path]) -> None:
-        for path in outdated if digests else ():
+    def _of_other_datasets(self) -> Iterator[Path]:
+        """Their intact shards with the same key, in data/detect/<dataset>/<stage>/shards/."""
+        pattern = f"*/{self._folder.parent.name}/shards/{self._prefix}.*.parquet"
+        for path in sorted(self._folder.parent.parent.parent.glob(pattern)):
+            if path.parent != self._folder and path.name == self._name(path).name:
+                yield path
+
+    def _take_over(self, digests: set[str], shards: Iterable[Path]) -> set[str]:
+        """Copies these photos' results from other shards. Returns the photos that none holds."""
+        for path in shards if digests else ():
             table = read_arrow(path)
-            if len(kept := table.filter(pc.field("sha256").isin(digests))):
-                log.info("%d photos have vanished, and keep their earlier results", len(kept))
-                self._add(kept, read_about(path))
+            if found := digests.intersection(table["sha256"].to_pylist()):
+                log.info("%d photos keep their results from %s", len(found), path)
+                self._add(table.filter(pc.field("sha256").isin(found)), read_about(path))
+                digests = digests - found
+        return digests
 
     def _add(self, table: pa.Table, about: About) -> None:
         scratch = self._folder / f"{self._prefix}.new.parquet"

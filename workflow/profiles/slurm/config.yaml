@@ -21,6 +21,7 @@ set-resources:
   read_text: {mem_mb: 8000, runtime: 240}
   score_concepts: {mem_mb: 4000}
   write_report: {mem_mb: 4000}
+  write_comparison: {mem_mb: 4000}
 
 # These take seconds each, less than a queue's wait, so four models share one submission.
 groups:

@@ -9,7 +9,7 @@ from pathlib import Path
 from privlens.core.errors import PrivlensError
 from privlens.core.files import write_text
 from privlens.core.git import ask_git, tracked_files
-from privlens.pipeline import git_privacy
+from privlens.pipeline import dvc_files, git_privacy
 from privlens.pipeline.old_receipts import upgrade_receipts
 from privlens.pipeline.startup import lock_workspace
 from privlens.pipeline.tasks import all_tasks
@@ -43,9 +43,10 @@ def upgrade() -> Iterator[str]:
             yield f"{'Removed' if lines is None else 'Renewed'} {name}"
         yield f"The earlier files are in {backup}/"
     git_privacy.protect()
+    dvc_files.list_recorded(settings)
     for dataset in settings.datasets:
         if Path("data/dataset", dataset).is_dir():
-            upgrade_receipts(all_tasks(settings.model_copy(update={"dataset": dataset})))
+            upgrade_receipts(all_tasks(settings.for_dataset(dataset)))
     yield from remarks
     if not is_checkout():
         yield from _what_git_holds()
@@ -127,6 +128,7 @@ def _what_git_holds() -> Iterator[str]:
 
 def _lines(path: Path) -> Lines:
     try:
-        return path.read_text("utf-8-sig").splitlines()
+        text = path.read_text("utf-8-sig")
     except UnicodeError as error:
         raise PrivlensError(f"{path}: is not UTF-8 text. Nothing was changed") from error
+    return (dvc_files.with_lists(text) if path == dvc_files.PIPELINE else text).splitlines()

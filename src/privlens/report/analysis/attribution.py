@@ -1,5 +1,7 @@
 """What decides: each category's share of one named model's Shapley values, on the test photos."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
@@ -32,20 +34,22 @@ def beats_chance(table: pd.DataFrame, name: str | None) -> bool:
     return name in table.index and bool(table.balanced_accuracy_low[name] > 50)
 
 
-def ranking(results: Results, table: pd.DataFrame) -> pd.DataFrame:
-    """Of the headline's row, over all of its seeds, the largest `share` first. No other row has a
-    part in it."""
-    name = results.headline
+def ranking(
+    results: Results, table: pd.DataFrame, name: str | None, also: Collection[str] = ()
+) -> pd.DataFrame:
+    """Of one row, the largest `share` first; `also` names further categories that need an interval.
+    Only the headline's row is explained on all test photos for more than its first seed."""
     if name is None or not beats_chance(table, name):
         return pd.DataFrame(columns=COLUMNS)
     scored = results.data.photos.id[results.scored(name)]
-    by_seed = [net_scores(run.shapley[run.shapley.id.isin(scored)]) for run in results.runs[name]]
+    runs = results.runs[name] if name == results.headline else results.runs[name][:1]
+    by_seed = [net_scores(run.shapley[run.shapley.id.isin(scored)]) for run in runs]
     ranked = signed_shares(pd.concat(by_seed))
     if ranked.empty:
         return pd.DataFrame(columns=COLUMNS)
     ranked = ranked.assign(share=ranked.sum(axis=1)).sort_values("share", ascending=False)
     is_first = np.arange(len(ranked)) < WITH_AN_INTERVAL
-    chosen = ranked.index[is_first | (ranked.index == results.data.vocabulary.person)]
+    chosen = ranked.index[is_first | ranked.index.isin([results.data.vocabulary.person, *also])]
     sizes = np.array([_sizes(net.abs(), scored, chosen) for net in by_seed])
     low, high = interval_of_shares(sizes[..., :-1], sizes[..., -1])
     return ranked.assign(share_low=pd.Series(low, chosen), share_high=pd.Series(high, chosen))

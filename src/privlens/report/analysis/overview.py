@@ -8,7 +8,8 @@ from privlens.report.analysis import attribution, claims, studies
 from privlens.report.analysis.annotators import Annotators, annotators
 from privlens.report.analysis.explainer_checks import explainer_checks, mean_curves
 from privlens.report.analysis.results import Results
-from privlens.report.analysis.subgroups import subgroups
+from privlens.report.analysis.shortcuts import Shortcut, shortcuts
+from privlens.report.analysis.subgroups import many_valued, subgroups
 from privlens.report.analysis.table1 import ablations, baseline_score, lost_photos, table_1
 from privlens.scoring.uncertainty import Comparison
 
@@ -33,6 +34,8 @@ class Analysis:
     precision_recall: pd.DataFrame
     calibration: pd.DataFrame
     subgroups: pd.DataFrame
+    shortcuts: list[Shortcut]
+    many_valued: list[str]  # the subgroup columns with several values for a photo
     annotators: Annotators | None
 
 
@@ -45,7 +48,7 @@ def analyse(results: Results) -> Analysis:
         lost=lost_photos(results),
         baseline_score=baseline_score(results),
         learners=learners,
-        ranking=attribution.ranking(results, table),
+        ranking=attribution.ranking(results, table, results.headline),
         behaviour=claims.behaviour(results, table),
         by_people=claims.by_people(results),
         errors=claims.errors(results),
@@ -59,5 +62,7 @@ def analyse(results: Results) -> Analysis:
         precision_recall=studies.precision_recall(results, learners),
         calibration=studies.calibration(results, learners),
         subgroups=subgroups(results),
+        shortcuts=shortcuts(results, table),
+        many_valued=many_valued(results),
         annotators=annotators(results),
     )

@@ -1,7 +1,7 @@
 """Each model's score within the subgroups of the test photos, and by how unanimous a photo was.
 
 A column that differs between a photo's annotators, such as their country, is scored on single
-judgements. Any other is scored on photos.
+judgements. Any other is scored on photos. A photo with several values is in each of their groups.
 """
 
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from privlens.scoring import uncertainty
 
 UNANIMITY = "annotators' agreement"
 COLUMNS = ["column", "value", "unit", "size", "private", "model", "accuracy"]
-COLUMNS += ["balanced_accuracy", "low", "high"]
+COLUMNS += ["balanced_accuracy", "low", "high", "recall_private"]
 
 
 def subgroups(results: Results) -> pd.DataFrame:
@@ -31,8 +31,19 @@ def subgroups(results: Results) -> pd.DataFrame:
             for value, places in members.groupby("value").indices.items():
                 facts = column, value or "unknown", unit, len(places), 100 * labels[places].mean()
                 own = places[scored[photos[places]]]
-                rows.append((*facts, name, *_scores(labels[own], right[:, own], photos[own])))
+                private = own[labels[own] == 1]
+                recall = 100 * right[:, private].mean() if len(private) else np.nan
+                scores = _scores(labels[own], right[:, own], photos[own])
+                rows.append((*facts, name, *scores, recall))
     return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def many_valued(results: Results) -> list[str]:
+    return [
+        column
+        for column, unit, members in _memberships(results)
+        if unit == "photos" and members.photo.duplicated().any()
+    ]
 
 
 def _scores(labels: np.ndarray, correct: np.ndarray, photos: np.ndarray) -> tuple[float, ...]:
@@ -59,12 +70,13 @@ def _memberships(results: Results) -> Iterator[tuple[str, str, pd.DataFrame]]:
     table = read_if_present(data.folder / "subgroups.parquet")
     for column, own in () if table is None else table.groupby("column"):
         stated = own[own.value != ""]
-        if stated.groupby("id").value.nunique().max() > 1:
+        said = stated.groupby(["id", "annotator"]).value.sum()  # sorted, so equal sets are equal
+        if said.groupby("id").nunique().max() > 1:
             yield (
                 str(column),
                 "judgements",
                 held_out_judgements(results).merge(own, on=["id", "annotator"]),
             )
         else:
-            values = stated.groupby("id").value.first()
-            yield str(column), "photos", photos.assign(value=photos.id.map(values).fillna(""))
+            values = stated[["id", "value"]].drop_duplicates()
+            yield str(column), "photos", photos.merge(values, "left", "id").fillna({"value": ""})

@@ -38,7 +38,10 @@ def _remark(results: Results, name: str) -> str:
     if results.runs[name][0].training["may_have_seen_the_photos"]:
         return "whether it was trained on these photos is unknown, as its weights do not say"
     parts = [f"{count:,} photos ({reason})" for reason, count in results.left_out(name).items()]
-    return f"not scored on {' and '.join(parts)}" if parts else ""
+    remarks = [f"not scored on {' and '.join(parts)}"] if parts else []
+    if surplus := results.runs[name][0].training.get("surplus"):
+        remarks.append(f"{surplus:,} ids in its file are not in the dataset")
+    return "; ".join(remarks)
 
 
 def metrics(table: pd.DataFrame) -> dict[str, dict[str, float]]:

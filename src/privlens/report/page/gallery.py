@@ -37,6 +37,8 @@ def gallery(results: Results) -> dict[str, Any]:
     for photo, *vote in _votes(results, photos).round(2).itertuples(index=False):
         entries[photo]["votes"].append(vote)
     models = [n for n in results.runs if results.kind(n) not in ("all_private", "all_public")]
+    # Ready predictions have no verdict to show for a photo that their file lacks.
+    models = [n for n in models if results.kind(n) != "predictions" or not results.left_out(n)]
     first = [run.model for run in results.illustrated_runs[:1]]
     return {
         "photos": list(entries.values()),

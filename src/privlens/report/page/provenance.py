@@ -10,7 +10,7 @@ from privlens.report.analysis.results import Results
 from privlens.report.findings import precisions
 
 # A run rewrites these itself, so their changes say nothing about what produced the results.
-TRACKED_OUTPUTS = ("reports", "dvc.lock", "demo-remote")
+TRACKED_OUTPUTS = ("reports", "dvc.lock", "dvc.yaml", "demo-remote")
 
 
 def provenance(results: Results) -> dict[str, str]:

@@ -1,24 +1,19 @@
 """index.html: one self-contained page."""
 
-import io
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from PIL import Image
 
-from privlens.images.thumbnails import data_url
 from privlens.report import findings, words
 from privlens.report.analysis.annotators import ASSUMPTION
 from privlens.report.analysis.overview import Analysis
 from privlens.report.analysis.results import Results
 from privlens.report.page.gallery import gallery, gallery_pictures, without_file_names
 from privlens.report.page.provenance import provenance, settings_used
+from privlens.report.page.templates import embedded, new_environment
 from privlens.report.tables import table1
 
-TEMPLATES = "page.html", "page_parts.html"
-STYLE, SCRIPTS = "page.css", ("page_cards.js", "page.js")
+TEMPLATE, SCRIPTS = "page.html", ("page_cards.js", "page.js")
 MOST_OBJECTS = 10
 
 
@@ -26,19 +21,12 @@ class Page:
     """Holds what the page with photos and the page without them have in common."""
 
     def __init__(self, results: Results, analysis: Analysis, settings: dict[str, Any]) -> None:
-        environment = Environment(
-            loader=FileSystemLoader(Path(__file__).parent),
-            autoescape=True,
-            undefined=StrictUndefined,
-            trim_blocks=True,
-        )
-        environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+        environment = new_environment()
         environment.globals |= {"title": results.title, "number": table1.number}
-        self._template = environment.get_template(TEMPLATES[0])
+        self._template = environment.get_template(TEMPLATE)
         self._figures: dict[str, dict[str, Any]] = {}
         self._gallery = gallery(results)
         self._content = {
-            "style": STYLE,
             "scripts": SCRIPTS,
             "results": results,
             "analysis": analysis,
@@ -56,8 +44,7 @@ class Page:
         }
 
     def set_figure(self, name: str, png: bytes) -> None:
-        image = Image.open(io.BytesIO(png))
-        self._figures[name] = {"url": data_url(image, 80), "size": image.size}
+        self._figures[name] = embedded(png)
 
     def render(
         self, results: Results, files: list[str], names_files: bool, up: str = "", twin: str = ""

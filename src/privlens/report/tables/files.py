@@ -4,7 +4,6 @@ import textwrap
 from pathlib import Path
 
 from privlens.core.files import write_json, write_text
-from privlens.core.spreadsheets import as_text
 from privlens.core.storage import write_table
 from privlens.report import findings
 from privlens.report.analysis.overview import Analysis
@@ -12,6 +11,7 @@ from privlens.report.analysis.results import Results
 from privlens.report.analysis.table1 import metrics
 from privlens.report.places import DETAILS, SUMMARY
 from privlens.report.tables import table1
+from privlens.report.tables.formats import csv, for_a_terminal
 from privlens.report.tables.tidy import write_tidy_tables
 
 
@@ -40,7 +40,7 @@ def write_tables(results: Results, analysis: Analysis, folder: Path) -> None:
         f"{DETAILS}/categories": analysis.ranking.reset_index().assign(model=results.headline),
     }
     for name, rows in (tables | {name: t for name, t in optional.items() if len(t)}).items():
-        write_text(folder / f"{name}.csv", rows.assign(note=note).map(_cell).to_csv(index=False))
+        write_text(folder / f"{name}.csv", csv(rows.assign(note=note)))
     if len(analysis.losses):
         write_table(folder / DETAILS / "losses.parquet", analysis.losses, note=note)
     if analysis.annotators:
@@ -56,14 +56,6 @@ def _summary(results: Results, analysis: Analysis) -> str:
     sentences = [*findings.findings(results, analysis), *findings.cautions(results, analysis)]
     if note := results.data.about["note"]:
         sentences.insert(0, note)
-    # A category's name must not steer the terminal.
-    printable = ("".join(filter(str.isprintable, sentence)) for sentence in sentences)
-    paragraphs = (textwrap.fill(sentence, 100, subsequent_indent="  ") for sentence in printable)
+    paragraphs = map(for_a_terminal, sentences)
     heading = textwrap.fill(f"{results.dataset}: {results.scored_on}.", 100)
     return "\n".join([heading, "", rows, "", *paragraphs, ""])
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, float):
-        return round(value, 4) + 0.0  # which turns -0.0 into 0.0
-    return as_text(value) if isinstance(value, str) else value

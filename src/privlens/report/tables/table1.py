@@ -1,11 +1,15 @@
 """Table 1 as text: one set of cells, written as Markdown, as LaTeX and into the page."""
 
-import re
-
 import pandas as pd
 
 from privlens.report.analysis.results import Results
 from privlens.report.findings import losses_in_words
+from privlens.report.tables.formats import (
+    escape_latex,
+    escape_markdown,
+    latex_table,
+    markdown_table,
+)
 from privlens.scoring.metrics import TABLE_1_COLUMNS
 from privlens.scoring.uncertainty import tiny_class
 
@@ -17,15 +21,6 @@ KEY = (
     "and seeds. "
     "The comparison with the baseline is paired, with Holm's correction for the number of rows."
 )
-LATEX = {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "–": "--",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-}
 
 
 def number(value: float, pattern: str = ".2f") -> str:
@@ -85,7 +80,7 @@ def caption(results: Results, table: pd.DataFrame) -> str:
 def markdown(results: Results, table: pd.DataFrame, lost: pd.DataFrame) -> str:
     parts = [
         "# Table 1",
-        _escape_markdown(caption(results, table)),
+        escape_markdown(caption(results, table)),
         _markdown_table(cells(results, table)),
         KEY,
     ]
@@ -100,21 +95,8 @@ def markdown(results: Results, table: pd.DataFrame, lost: pd.DataFrame) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _escape_markdown(text: str) -> str:
-    """A note may quote a user's column, which must not become a tag or a link."""
-    return re.sub(r"([<\[])", r"\\\1", text)
-
-
 def _markdown_table(shown: pd.DataFrame) -> str:
-    rule = [
-        "---:" if name in (*HEADINGS, "SD", "Validation BA", "photos") else "---" for name in shown
-    ]
-    rows = [
-        [name.replace("|", "\\|") for name in shown],
-        rule,
-        *shown.astype(str).to_numpy().tolist(),
-    ]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return markdown_table(shown, numbers=(*HEADINGS, "SD", "Validation BA", "photos"))
 
 
 def latex(results: Results, table: pd.DataFrame) -> str:
@@ -137,27 +119,8 @@ def latex(results: Results, table: pd.DataFrame) -> str:
     shown.loc[best, "BA"] = r"\textbf{" + shown.BA[best] + "}"
     shown.columns = [name.split()[-1] if name in HEADINGS else name for name in shown.columns]
     classes = (rf"\multicolumn{{2}}{{c}}{{{name}}}" for name in ("Public", "Private", "Overall"))
-    # The braces keep a name that starts with [ or * from being read as part of the line's end.
-    header, *body = ("{}" + " & ".join(row) + r" \\" for row in [shown.columns, *shown.to_numpy()])
-    lines = [
-        r"% Needs \usepackage{booktabs,graphicx}",
-        r"\begin{table*}",
-        r"\centering",
-        rf"\caption{{{escape_latex(text)}}}",
-        rf"\label{{tab:{results.dataset.replace('_', '-')}}}",
-        r"\medskip",
-        r"\renewcommand{\arraystretch}{1.2}",
-        r"\resizebox{\textwidth}{!}{%",
-        rf"\begin{{tabular}}{{l{'r' * (shown.shape[1] - 1)}}}",
-        r"\toprule",
+    above = [
         " & ".join(["", *classes]) + r" \\",
         r"\cmidrule(lr){2-3} \cmidrule(lr){4-5} \cmidrule(lr){6-7}",
-        *(header, r"\midrule", *body, r"\bottomrule"),
-        r"\end{tabular}}",
-        r"\end{table*}",
     ]
-    return "\n".join(lines) + "\n"
-
-
-def escape_latex(text: str) -> str:
-    return re.sub(r"[\\~^–<>|&%$#_{}]", lambda found: LATEX.get(found[0], "\\" + found[0]), text)
+    return latex_table(results.dataset, text, above, [shown.columns, *shown.to_numpy()])

@@ -17,7 +17,8 @@ def write_tidy_tables(results: Results, folder: Path) -> None:
     def predictions(run: Run) -> pd.DataFrame:
         table = photos.assign(probability=run.probability, prediction=run.predicted.astype(int))
         table = table.join(run.explained.drop(columns=["id", "checked"]))
-        return table.assign(left_out=pd.Series(run.left_out, dtype="str"))
+        table = table.assign(left_out=pd.Series(run.left_out, dtype="str"))
+        return table[table.left_out == ""] if results.kind(run.model) == "predictions" else table
 
     def attributions(run: Run) -> pd.DataFrame:
         return run.attributions().astype(

@@ -1,0 +1,62 @@
+"""Subgroup columns that give the label away, so that a model may score well by telling the groups
+apart. In IPD, every photo from VISPR is private.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from privlens.core.storage import read_if_present
+from privlens.features.splits import partitions
+from privlens.report.analysis.results import Results
+from privlens.scoring import uncertainty
+from privlens.settings.models import RULE_KINDS
+
+ABOUT_AS_WELL = 5  # points of balanced accuracy
+
+
+@dataclass(frozen=True)
+class Shortcut:
+    column: str
+    score: float  # of the column alone, on the test photos
+    low: float
+    high: float
+    on_all_photos: float
+    best_model: str
+
+
+def shortcuts(results: Results, table: pd.DataFrame) -> list[Shortcut]:
+    """Columns that beat chance, and that no model of Table 1 leaves clearly behind."""
+    stored = read_if_present(results.data.folder / "subgroups.parquet")
+    fitted = [name for name in table.index if results.kind(name) not in RULE_KINDS]
+    best, found = str(table.balanced_accuracy[fitted or table.index].idxmax()), []
+    for column, own in () if stored is None else stored.groupby("column"):
+        values = own[own.value != ""].drop_duplicates(["id", "value"]).set_index("id").value
+        if not values.index.is_unique:  # it describes annotators, or lists what a photo shows
+            continue
+        right = _verdicts(results, results.data.photos.id.map(values).fillna("")) == results.labels
+        scored = results.scored(best)
+        labels = results.labels[scored]
+        low, high = uncertainty.interval(labels, right[scored])
+        gap = uncertainty.compare(labels, right[scored], results.right(best)[:, scored])
+        if low > 50 and (gap.difference >= -ABOUT_AS_WELL or gap.high >= 0):
+            score, overall = _balanced(labels, right[scored]), _balanced(results.labels, right)
+            found.append(Shortcut(str(column), score, low, high, overall, best))
+    return found
+
+
+def _verdicts(results: Results, values: pd.Series) -> np.ndarray:
+    """(photos,): private where the value is commoner among the private photos than among the
+    public ones. As for a model, the test photos have no part in that."""
+    verdicts, labels = np.zeros(len(values), bool), results.labels
+    folds = results.data.about["folds"]
+    for _, _, test in partitions(results.data.photos, folds):
+        private, public = (values[~test & (labels == n)].value_counts(True) for n in (1, 0))
+        lean = private.sub(public, fill_value=0)
+        verdicts = np.where(test | (not folds), values.isin(lean.index[lean > 0]), verdicts)
+    return verdicts
+
+
+def _balanced(labels: np.ndarray, right: np.ndarray) -> float:
+    return float(50 * (right[labels == 0].mean() + right[labels == 1].mean()))

@@ -1,0 +1,118 @@
+"""Datasets that cheat, the kinds that a model misses, and other people's predictions."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from workspace import Workspace
+
+from privlens import PrivlensError
+
+
+def with_features(folder, manifest, signal, models=None, **settings):
+    """One made-up feature follows `signal`, and one is noise."""
+    dataset = {"manifest": "m.csv", "features": "f.csv", **settings}
+    workspace = Workspace.create(folder, dataset, models=models or {"logistic": {}})
+    manifest.to_csv(folder / "m.csv", index=False)
+    noise = np.random.default_rng(0).normal(size=(2, len(manifest))).round(4)
+    features = {"id": manifest.id, "signal": signal + noise[0] / 8, "noise": noise[1]}
+    pd.DataFrame(features).to_csv(folder / "f.csv", index=False)
+    return workspace
+
+
+def test_the_source_of_ipds_photos_is_found_to_give_the_label_away(real_data, tmp_path):
+    truth = pd.read_csv(real_data("ipd") / "gt-fold0.csv")
+    is_vispr = truth.image.str.match(r"2017_\d+$")
+    source = np.where(is_vispr, "VISPR", "PicAlert")
+    manifest = pd.DataFrame({"id": truth.image, "label": truth.pred_class, "source": source})
+    settings = {"private_value": 0, "subgroups": ["source"], "folds": 2}
+    words = with_features(tmp_path, manifest, is_vispr, **settings).analysed()[2]
+    assert "“source” alone predicts the label at 78.2" in words
+    assert "All 1,301 photos of “VISPR” are private" in words
+    assert "within “PicAlert” (5,611 photos): Logistic regression 5" in words
+
+
+@pytest.mark.parametrize("model_knows_more", [False, True])
+def test_a_column_is_named_only_if_it_predicts_about_as_well(tmp_path, model_knows_more):
+    number = np.arange(400)
+    label, camera = number % 2, (number % 2) ^ (number % 10 < 2)
+    manifest = pd.DataFrame({"id": number, "label": label, "camera": camera, "day": number % 3})
+    signal = label if model_knows_more else camera
+    workspace = with_features(tmp_path, manifest, signal, subgroups=["camera", "day"])
+    _, analysis, words = workspace.analysed()
+    assert [found.column for found in analysis.shortcuts] == (
+        [] if model_knows_more else ["camera"]
+    )
+    assert ("and 80.0 on all photos" in words) != model_knows_more
+
+
+def test_a_photo_with_several_values_counts_for_each_and_the_missed_kind_is_named(tmp_path):
+    kinds = ["", "", "", "face", "Face; name", "passport | name"] * 50
+    manifest = pd.DataFrame(
+        {"id": range(300), "label": [int(bool(k)) for k in kinds], "kind": kinds}
+    )
+    sees_a_face = manifest.kind.str.contains("ace")
+    workspace = with_features(tmp_path, manifest, sees_a_face, subgroups=["kind"], folds=2)
+    _, analysis, words = workspace.analysed()
+    sizes = analysis.subgroups.set_index("value")["size"].to_dict()
+    assert sizes == {"unknown": 150, "Face": 100, "name": 100, "passport": 50}
+    assert "of the 50 with “passport”" in words.partition("it misses most")[2].partition(",")[0]
+    assert not analysis.shortcuts
+
+
+@pytest.fixture
+def outside(tmp_path):
+    """100 photos, all of them tested. Gives the analysis for the text of a predictions file."""
+    manifest = pd.DataFrame({"id": [f"p{n}" for n in range(100)], "label": [0, 1] * 50})
+    models = {"all_public": {}, "theirs": {"kind": "predictions", "file": "theirs.csv"}}
+    workspace = with_features(tmp_path, manifest, 0, models, folds=2)
+
+    def analysed(header, row, count=100, more="", **dataset):
+        rows = [row(n, n % 2 ^ (n < 20)) for n in range(count)]  # the first 20 are wrong
+        (tmp_path / "theirs.csv").write_text("\n".join([header, *rows, more]))
+        with workspace.params() as params:
+            params["datasets"]["mine"].update(dataset)
+            params["report"]["baseline"] = "all_public"
+        return workspace.analysed()
+
+    analysed.workspace = workspace
+    return analysed
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("ID;Probability", lambda n, said: f"p{n};0,{8 if said else 1}"),
+        ("id,prediction", lambda n, said: f"p{n},{'Private' if said else 'public'}"),
+        ("image,probability,pred_class", lambda n, said: f"batch1/p{n},0.9,{said}.0"),
+    ],
+)
+def test_an_outside_file_is_a_row_with_an_interval_and_a_paired_test(outside, header, row):
+    theirs = outside(header, row)[1].table.loc["theirs"]
+    assert theirs.balanced_accuracy == 80 and 70 < theirs.balanced_accuracy_low < 75
+    assert theirs.difference == pytest.approx(30) and theirs.against_baseline == "better"
+
+
+def test_missing_and_surplus_ids_are_counted(outside):
+    _, analysis, words = outside("id,prediction", "p{},{}".format, 90, "x,1\ny,0")
+    assert analysis.table.photos_scored["theirs"] == 90
+    assert "not scored on 10 photos (not in theirs.csv); 2 ids in its file are not in" in words
+    outside.workspace.make("report")
+    assert len(pd.read_parquet(outside.workspace / "reports/mine/predictions.parquet")) == 190
+
+
+def test_a_file_for_another_dataset_is_skipped_and_named(outside):
+    words = outside("id,prediction", "q{},{}".format)[2]
+    assert "Skipped, as theirs.csv has only 0 of this dataset's test photos: theirs" in words
+
+
+@pytest.mark.parametrize(
+    ("row", "given", "message"),
+    [
+        ("p{}.jpg,{}", {}, "has 'p0' for the id 'p0.jpg'"),
+        ("p{},{}", {"more": "p3,1"}, "'p3' is already used in row 5"),
+        ("p{},{}", {"private_value": 0}, "Set the row's 'private_value'"),
+    ],
+)
+def test_what_is_unclear_is_refused(outside, row, given, message):
+    with pytest.raises(PrivlensError, match=message):
+        outside("id,prediction", row.format, **given)
