@@ -6,6 +6,7 @@ import pytest
 from workspace import Workspace
 
 from privlens import PrivlensError
+from privlens.scoring.outside import read_outside
 
 
 def with_features(folder, manifest, signal, models=None, **settings):
@@ -90,6 +91,12 @@ def test_an_outside_file_is_a_row_with_an_interval_and_a_paired_test(outside, he
     theirs = outside(header, row)[1].table.loc["theirs"]
     assert theirs.balanced_accuracy == 80 and 70 < theirs.balanced_accuracy_low < 75
     assert theirs.difference == pytest.approx(30) and theirs.against_baseline == "better"
+
+
+@pytest.mark.parametrize("text", ["id,probability\na,0.25", "id,probability,pred_class\na,0.25,0"])
+def test_where_zero_is_private_the_probability_is_that_of_public(tmp_path, text):
+    (tmp_path / "p.csv").write_text(text)
+    assert read_outside(tmp_path / "p.csv", ["a"], private_value=0).to_dict() == {"a": 0.75}
 
 
 def test_missing_and_surplus_ids_are_counted(outside):

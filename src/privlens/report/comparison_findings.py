@@ -8,6 +8,8 @@ from privlens.report.analysis.table1 import CONSTANT_KINDS
 from privlens.report.subgroup_findings import shortcut_in_words
 from privlens.report.words import ablation_in_words
 
+EFFECTS = {-1: "does worse", 0: "shows no clear change", 1: "does better"}
+
 
 class Finding(NamedTuple):
     holds_everywhere: bool
@@ -125,9 +127,14 @@ def _ablations(study: Study) -> Iterator[Finding]:
             f"{by.difference:+z.1f} points ({by.low:+z.1f} to {by.high:+z.1f}) in {name}"
             for name, (_, by) in changes.items()
         )
-        signs = {(change.low > 0) - (change.high < 0) for _, change in changes.values()}
-        sentence = f"Retrained {how}, {study.title(whole)} changes by {_listed(each)}."
-        yield Finding(len(signs) == 1, sentence)
+        effects = {name: EFFECTS[(by.low > 0) - (by.high < 0)] for name, (_, by) in changes.items()}
+        holds = len(set(effects.values())) == 1
+        where = (
+            f"{effect} in {_listed(name for name in effects if effects[name] == effect)}"
+            for effect in dict.fromkeys(effects.values())
+        )
+        summary = effects[dataset] if holds else ", but ".join(where)
+        yield Finding(holds, f"Retrained {how}, {study.title(whole)} {summary}: {_listed(each)}.")
 
 
 def _listed(parts: Iterable[str]) -> str:

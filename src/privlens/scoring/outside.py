@@ -30,19 +30,23 @@ def read_outside(path: Path, ids: Collection[str], private_value: int | None) ->
             f"{path}: 0 means private in the dataset's labels, but what does it mean here? "
             "Set the row's 'private_value'"
         )
-    if "prediction" not in table.columns:
-        return pd.Series({photo: row.share("probability") for photo, row in rows.items()})
     private = 1 if private_value is None else private_value
-    verdicts = pd.Series({photo: row.label("prediction", private) for photo, row in rows.items()})
-    return verdicts.astype(float) if "probability" not in table.columns else _finer(verdicts, rows)
-
-
-def _finer(verdicts: pd.Series, rows: dict[str, Row]) -> pd.Series:
-    """Beside verdicts, a probability may be that of the predicted class, or may have had another
-    threshold. It is used only if it gives the same verdicts."""
-    probability = pd.Series({photo: row.number("probability") for photo, row in rows.items()})
+    if "probability" not in table.columns:
+        return _verdicts(rows, private)
+    # Beside verdicts it may be any score, such as the probability of the predicted class.
+    read = Row.number if "prediction" in table.columns else Row.share
+    of_1 = pd.Series({photo: read(row, "probability") for photo, row in rows.items()})
+    probability = of_1 if private else 1 - of_1
+    if "prediction" not in table.columns:
+        return probability
+    verdicts = _verdicts(rows, private)
     agrees = probability.between(0, 1) & (is_private(probability.to_numpy()) == verdicts)
-    return probability if agrees.all() else verdicts.astype(float)
+    return probability if agrees.all() else verdicts
+
+
+def _verdicts(rows: dict[str, Row], private_value: int) -> pd.Series:
+    labels = {photo: row.label("prediction", private_value) for photo, row in rows.items()}
+    return pd.Series(labels, dtype=float)
 
 
 def _refuse_near_misses(rows: dict[str, Row], ids: Collection[str]) -> None:
