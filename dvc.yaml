@@ -8,7 +8,7 @@ stages:
     # data/recipes/, which changes when a stage has work to do.
     always_changed: true
     outs:
-      - data/selected: &uncached {cache: false, persist: true} # empty; it puts this stage first
+      - data/selected: {cache: false, persist: true} # empty; it puts this stage first
   dataset:
     foreach: ["${dataset}"]
     do:
@@ -64,15 +64,15 @@ stages:
         - reports/${item}/figure3.pdf: *kept
         - reports/${item}/details: *kept
         # Git holds only small text.
-        - reports/${item}/receipt.json: *uncached
-        - reports/${item}/table1.md: *uncached
-        - reports/${item}/table1.tex: *uncached
-        - reports/${item}/explainers.csv: *uncached
-        - reports/${item}/people.csv: *uncached
-        - reports/${item}/metrics.json: *uncached
+        - reports/${item}/receipt.json: &in_git {cache: false, persist: true}
+        - reports/${item}/table1.md: *in_git
+        - reports/${item}/table1.tex: *in_git
+        - reports/${item}/explainers.csv: *in_git
+        - reports/${item}/people.csv: *in_git
+        - reports/${item}/metrics.json: *in_git
       # Experiments are compared on validation, so that the test photos choose nothing.
       metrics:
-        - reports/${item}/validation.json: *uncached
+        - reports/${item}/validation.json: *in_git
       plots:
         - reports/${item}/figure3.png: *kept
         - reports/${item}/table1.csv:
@@ -92,8 +92,8 @@ stages:
         - reports/${item}/goes_by.png: *kept
         - reports/${item}/goes_by.pdf: *kept
         - reports/${item}/details: *kept
-        - reports/${item}/receipt.json: *uncached
-        - reports/${item}/comparison.csv: *uncached
-        - reports/${item}/comparison.md: *uncached
-        - reports/${item}/comparison.tex: *uncached
-        - reports/${item}/goes_by.csv: *uncached
+        - reports/${item}/receipt.json: *in_git
+        - reports/${item}/comparison.csv: *in_git
+        - reports/${item}/comparison.md: *in_git
+        - reports/${item}/comparison.tex: *in_git
+        - reports/${item}/goes_by.csv: *in_git

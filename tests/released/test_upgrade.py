@@ -68,7 +68,8 @@ def test_the_second_releases_runs_as_it_is_until_git_would_take_private_files(un
     edit(snakefile := workspace / "workflow/Snakefile", "", RULE.format(name="rows"))
     edit(workspace / ".gitignore", "", "!/notes.org\n")
     edited = snakefile.read_bytes()
-    workspace.run("snakemake features")
+    edit(workspace / "dvc.yaml", "", "  own:\n    cmd: echo mine\n")
+    workspace.run("dvc repro features@mine")
     (workspace / "album").mkdir()
     (workspace / "album/a.png").write_bytes(squares(0)[0])
     for name in ("album/a.png.json", "notes.org"):
@@ -78,6 +79,9 @@ def test_the_second_releases_runs_as_it_is_until_git_would_take_private_files(un
 
     workspace.run("privlens upgrade")
     assert workspace.make("features") == set() and snakefile.read_bytes() == edited
+    with workspace.params() as params:
+        params["dataset"] = "demo"
+    assert {"own", "report@mine"} < set(workspace.run("dvc stage list --name-only").split())
     workspace.commit()
     names = set(workspace.run("git ls-files").split())
     assert {"notes.org", "manifest.csv", "own_code.py"} < names and "album/a.png.json" not in names

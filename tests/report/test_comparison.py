@@ -142,6 +142,13 @@ def test_a_photo_is_known_by_its_bytes_or_its_flickr_id():
     assert worldwide_id("20240101_120000.jpg") == ""  # a phone's name for it
 
 
+def test_picalerts_tagged_photos_are_found_among_ipds(real_data):
+    tags = pd.read_csv(real_data("picalert-tags") / "df_test.csv", dtype=str)
+    ipd = pd.read_csv(real_data("ipd") / "gt-fold0.csv", dtype=str)
+    tables = (pd.DataFrame({"id": t.image, "label": 0, "sha256": ""}) for t in (tags, ipd))
+    assert (rows_in(*tables, are_related=False) >= 0).sum() == 735
+
+
 @pytest.mark.parametrize("is_paired", [True, False])
 def test_a_difference_has_the_interval_of_the_normal_approximation(is_paired):
     random = np.random.default_rng(0)

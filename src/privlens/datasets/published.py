@@ -34,6 +34,8 @@ def load(settings: Published, context: Context) -> Dataset:
     if settings.kind == "ipd_published" and "source" in settings.subgroups:
         sources = _sources(curated.watched(context, _required(root, IPD_SOURCES, which)))
         values = [sources.get(Path(photo.id).stem, "") for photo in dataset.photos]
+        if not any(values):
+            raise PrivlensError(f"{root}: {IPD_SOURCES} names none of the photos that are labelled")
         dataset = replace(dataset, subgroups={"source": values})
     return _with_scenes(dataset, settings, context) if settings.scenes else dataset
 

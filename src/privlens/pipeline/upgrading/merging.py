@@ -19,6 +19,8 @@ class Additions(NamedTuple):
 
 def merged(released: Lines, edited: Lines, current: Lines) -> Lines | None:
     """None where the user and privlens have changed the same lines."""
+    if edited[: len(released)] == released:  # git would refuse this if privlens has added lines too
+        return [*current, *edited[len(released) :]]
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, name) for name in ("edited", "released", "current")]
         for file, lines in zip(files, (edited, released, current), strict=True):
