@@ -77,7 +77,9 @@ def test_the_sentences_say_what_holds_and_what_does_not(study):
     assert not first.holds_everywhere
     assert "“tie” with" in first.sentence and "“dog” with" in first.sentence
     assert "In no_ties it does not beat chance" in first.sentence
-    assert any(not holds and "but not in no_ties" in sentence for holds, sentence in others)
+    assert any(
+        not holds and "In no_ties, the difference may be" in sentence for holds, sentence in others
+    )
     assert any(holds and "without “person”" in sentence for holds, sentence in others)
 
 

@@ -9,6 +9,7 @@ from privlens.report.subgroup_findings import shortcut_in_words
 from privlens.report.words import ablation_in_words
 
 EFFECTS = {-1: "does worse", 0: "shows no clear change", 1: "does better"}
+UNPAIRED = {"worse": "harder", "better": "easier"}
 
 
 class Finding(NamedTuple):
@@ -34,7 +35,7 @@ def differences(study: Study) -> Iterator[str]:
             else "partly paired"
         )
         changes = [
-            f"{verdict} for "
+            f"{verdict if rows.paired.all() else UNPAIRED[verdict]} for "
             + _listed(f"{study.title(r.model)} ({r.difference:+.1f})" for r in own.itertuples())
             for verdict in ("worse", "better")
             if len(own := rows[rows.against_reference == verdict])
@@ -101,19 +102,23 @@ def _what_decides(study: Study) -> Iterator[Finding]:
 def _against_the_baseline(study: Study) -> Iterator[Finding]:
     reference = study.results[study.reference]
     baseline = reference.title(reference.settings.baseline)
-    by_outcome: dict[tuple[tuple[str, ...], ...], list[str]] = {}
+    by_outcome: dict[tuple[tuple[str, str], ...], list[str]] = {}
     for model in study.models:
-        verdicts = {d: t.against_baseline.dropna().get(model) for d, t in study.tables.items()}
-        wins = tuple(dataset for dataset, said in verdicts.items() if said == "better")
-        fails = tuple(d for d, said in verdicts.items() if said and said != "better")
-        if wins and len(wins + fails) > 1:
-            by_outcome.setdefault((wins, fails), []).append(study.title(model))
-    for (wins, fails), titles in by_outcome.items():
+        said = {d: t.against_baseline.dropna().get(model) for d, t in study.tables.items()}
+        verdicts = {dataset: verdict for dataset, verdict in said.items() if verdict}
+        if len(verdicts) > 1 and "better" in verdicts.values():
+            by_outcome.setdefault(tuple(verdicts.items()), []).append(study.title(model))
+    for outcome, titles in by_outcome.items():
         verb = "beats" if len(titles) == 1 else "beat"
-        rest = f", but not in {_listed(fails)}" if fails else ""
-        if not fails and len(wins) < len(study.results):
-            rest = ". The other datasets have no such row"
-        yield Finding(not fails, f"{_listed(titles)} {verb} {baseline} in {_listed(wins)}{rest}.")
+        where = {said: _listed(d for d, own in outcome if own == said) for _, said in outcome}
+        sentence = f"{_listed(titles)} {verb} {baseline} in {where['better']}."
+        if "not distinguishable" in where:
+            sentence += f" In {where['not distinguishable']}, the difference may be chance."
+        if "worse" in where:
+            sentence += f" In {where['worse']}, {baseline} is better."
+        if len(outcome) < len(study.results):
+            sentence += " The other datasets have no such row."
+        yield Finding(len(where) == 1, sentence)
 
 
 def _ablations(study: Study) -> Iterator[Finding]:

@@ -1,5 +1,6 @@
 """A comparison's figure: what each model goes by in each dataset."""
 
+import textwrap
 from itertools import cycle
 from typing import Any
 
@@ -46,7 +47,8 @@ def goes_by(study: Study) -> Figure:
         for position in range(1, len(names), 2):
             axis.axhspan(position - 0.5, position + 0.5, color="0.95", linewidth=0, zorder=0)
         axis.set_yticks(range(len(names)), [short(name, 16) for name in names])
-        axis.set(title=short(study.title(str(model)), 30), ylim=(most - 0.5, -0.5))
+        title = textwrap.fill(short(study.title(str(model)), 44), 24)
+        axis.set(title=title, ylim=(most - 0.5, -0.5))
         axis.set(xlim=(0, min(100, 1.05 * study.goes_by.share_high.max())))
     for axis in axes[max(0, len(panels) - across) : len(panels)]:
         axis.set_xlabel("Share of attribution (%)")
