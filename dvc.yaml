@@ -10,7 +10,7 @@ stages:
     outs:
       - data/selected: {cache: false, persist: true} # empty; it puts this stage first
   dataset:
-    foreach: ["${dataset}"]
+    foreach: ["${dataset}", "demo"]
     do:
       cmd: python -m privlens.pipeline.dvc_stage dataset ${item}
       deps: [data/selected]
@@ -18,7 +18,7 @@ stages:
         - data/dataset/${item}: &kept {persist: true}
         - data/recipes/${item}: *kept
   detect:
-    foreach: ["${dataset}"]
+    foreach: ["${dataset}", "demo"]
     do:
       cmd: python -m privlens.pipeline.dvc_stage detect ${item}
       deps: ["data/dataset/${item}", "data/recipes/${item}/detect"]
@@ -26,28 +26,28 @@ stages:
         - data/download/${item}: *kept # a list of the photos, not the photos
         - data/detect/${item}: *kept
   features:
-    foreach: ["${dataset}"]
+    foreach: ["${dataset}", "demo"]
     do:
       cmd: python -m privlens.pipeline.dvc_stage features ${item}
       deps: ["data/dataset/${item}", "data/detect/${item}", "data/recipes/${item}/features"]
       outs:
         - data/features/${item}: *kept
   train:
-    foreach: ["${dataset}"]
+    foreach: ["${dataset}", "demo"]
     do:
       cmd: python -m privlens.pipeline.dvc_stage train ${item}
       deps: ["data/features/${item}", "data/recipes/${item}/train"]
       outs:
         - data/train/${item}: *kept
   explain:
-    foreach: ["${dataset}"]
+    foreach: ["${dataset}", "demo"]
     do:
       cmd: python -m privlens.pipeline.dvc_stage explain ${item}
       deps: ["data/features/${item}", "data/train/${item}", "data/recipes/${item}/explain"]
       outs:
         - data/explain/${item}: *kept
   report:
-    foreach: ["${dataset}"]
+    foreach: ["${dataset}", "demo"]
     do:
       cmd: python -m privlens.pipeline.dvc_stage report ${item}
       deps:
