@@ -61,6 +61,6 @@ def test_the_models_learn_the_planted_rule_and_the_page_names_it(clone):
 def test_a_rule_planted_on_another_object_is_named_instead(clone, tmp_path):
     workspace = clone.copy(tmp_path / "cat")
     with workspace.params() as params:
-        params["datasets"]["demo"].update(planted="cat", pictures=120)
-        params.update(seeds=[789], models={"ga_mlp": {}, "logistic": {}})
+        params["datasets"]["demo"]["planted"] = "cat"
+        params["models"] = {"mlp": {}}
     assert workspace.analysed()[2].startswith("“cat” decides most")

@@ -1,6 +1,7 @@
 """What a report says decides, on made-up data whose rule is planted on dogs."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pytest
 from workspace import Workspace
 
 from privlens.core import version
-from privlens.report.findings import cautions
+from privlens.report.findings import cautions, findings
 from privlens.report.page.provenance import provenance
 from privlens.report.tables.table1 import latex
 from privlens.scoring.uncertainty import interval_of_shares
@@ -50,6 +51,13 @@ def test_the_headline_is_of_one_named_model_over_its_seeds_and_has_an_interval(f
     assert finished.words.startswith(
         f"“dog” decides most: it gets {top.share:.0f}% of the attribution of MLP (95% interval "
     )
+
+
+def test_a_narrow_lead_is_not_called_deciding(finished):
+    ranking = finished.analysis.ranking
+    close = ranking.assign(share_low=ranking.share.iloc[1])
+    first = findings(finished.results, replace(finished.analysis, ranking=close))[0]
+    assert first.startswith("No single category clearly decides") and "“dog” (" in first
 
 
 def test_other_rows_do_not_move_the_headline(finished, tmp_path):

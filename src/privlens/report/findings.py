@@ -91,6 +91,13 @@ def _what_decides(results: Results, analysis: Analysis) -> Iterator[str]:
 
     first, *others = ranking.index[:3]
     top = ranking.loc[first]
+    if others and ranking.share[others[0]] >= top.share_low:
+        each = ", ".join(f"“{category}” ({share(category)})" for category in (first, *others))
+        yield (
+            f"No single category clearly decides. The largest shares of the attribution of "
+            f"{title}, with their 95% intervals, go to {each}."
+        )
+        return
     sentence = (
         f"“{first}” decides most: it gets {top.share:.0f}% of the attribution of {title} "
         f"(95% interval {top.share_low:.0f}–{top.share_high:.0f}%)"
