@@ -8,7 +8,7 @@ stages:
     # data/recipes/, which changes when a stage has work to do.
     always_changed: true
     outs:
-      - data/selected: {cache: false, persist: true} # empty; it puts this stage first
+      - data/selected: {cache: false, persist: true} # only to put this stage first
   dataset:
     foreach: ["${dataset}", "demo"]
     do:

@@ -38,7 +38,7 @@ def main() -> None:
     dvc_files.list_recorded(settings)
     _offer_demo_remote(settings)
     if dvc_files.has_lists():
-        write_text(MARKER, "")
+        write_text(MARKER, "The other stages of dvc.yaml wait for this file.\n")
         for lender in set(names_used(tasks)) - {task.name for task in tasks}:
             keep_as_recorded(lender)
     stale: list[Task] = []
