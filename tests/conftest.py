@@ -38,6 +38,12 @@ def server():
         yield running
 
 
+@pytest.fixture(scope="module")
+def photo_server():
+    with Server() as server:
+        yield server
+
+
 @pytest.fixture(scope="session")
 def yolo_weights(tmp_path_factory):
     """Fitted once for all workers of a run."""

@@ -6,7 +6,6 @@ import shutil
 import pandas as pd
 import pytest
 from browser import opened
-from loopback import Server
 from workspace import ROOT, Workspace, serve_squares
 
 from privlens.core.storage import read_table
@@ -14,12 +13,6 @@ from privlens.core.storage import read_table
 PHOTOS = 60
 MODELS = {"logistic": {}, "from_a": {"kind": "trained", "weights": "data/train/a/logistic/fixed"}}
 pytestmark = pytest.mark.xdist_group("teams")
-
-
-@pytest.fixture(scope="module")
-def photo_server():
-    with Server() as server:
-        yield server
 
 
 @pytest.fixture(scope="module")

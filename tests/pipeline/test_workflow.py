@@ -9,7 +9,6 @@ import time
 
 import boto3
 import pytest
-from loopback import Server
 from moto.server import ThreadedMotoServer
 from workspace import Workspace, serve_squares
 
@@ -20,12 +19,6 @@ SNAKEMAKE, DVC = "snakemake --cores 2", "dvc repro"
 MLP = {"train/mlp.seed-1", "explain/mlp.seed-1", "report"}
 FROM_FEATURES = MLP | {"features", "train/strategy_2.fixed", "explain/strategy_2.fixed"}
 pytestmark = pytest.mark.xdist_group("workflow")
-
-
-@pytest.fixture(scope="module")
-def photo_server():
-    with Server() as server:
-        yield server
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from pathlib import Path
 from platformdirs import user_state_path
 
 from privlens.cleaning.plan import PlannedPhoto
-from privlens.core.files import real_path, source_digest, value_digest, write_text
+from privlens.core.files import real_path, real_place, source_digest, value_digest, write_text
 from privlens.settings.sections import Section
 
 
@@ -65,7 +65,7 @@ def _entry_path(target: Path) -> Path:
 
 
 def _name(path: Path) -> str:
-    return value_digest(str(real_path(path.parent) / path.name))[:32]
+    return value_digest(str(real_place(path)))[:32]
 
 
 def was_written_here(target: Path) -> bool:

@@ -7,7 +7,7 @@ from privlens.cleaning.painted import painted_share
 from privlens.cleaning.plan import Outcome, Plan, PlannedPhoto, PlannedRegion, read_plan
 from privlens.cleaning.targets import copy_names
 from privlens.core.errors import PrivlensError
-from privlens.core.files import real_path, source_digest
+from privlens.core.files import real_path, real_place, source_digest
 from privlens.core.geometry import pixel_corners, share_inside
 from privlens.images.copies import make_copy
 from privlens.images.photos import UnreadablePhoto, photo_bytes, read_photo
@@ -29,9 +29,9 @@ def checked_plan(
     for photo in plan.photos:
         try:
             source = _find(photo, starts)
-            if real_path(source.parent) / source.name in seen:
+            if real_place(source) in seen:
                 raise PrivlensError("is in the plan twice")
-            seen.add(real_path(source.parent) / source.name)
+            seen.add(real_place(source))
             if not only or any(_lies_in(source, given) for given in only):
                 photos[source], names[source] = _checked(photo, source), _copy_name(photo)
         except PrivlensError as error:
@@ -130,6 +130,5 @@ def _copy_name(photo: PlannedPhoto) -> Path:
 
 
 def _lies_in(source: Path, given: Path) -> bool:
-    return (real_path(source.parent) / source.name).is_relative_to(real_path(given)) or real_path(
-        source
-    ) == real_path(given)
+    named = real_path(given)
+    return real_place(source).is_relative_to(named) or real_path(source) == named

@@ -11,7 +11,7 @@ from PIL import Image
 
 from privlens.cleaning import ledger
 from privlens.core.errors import PrivlensError
-from privlens.core.files import HOUSEKEEPING, real_path
+from privlens.core.files import HOUSEKEEPING, real_path, real_place
 from privlens.images.listing import files_to_look_at
 from privlens.images.photos import FORMATS, UnreadablePhoto, opened
 
@@ -32,7 +32,7 @@ def list_originals(paths: list[Path], out: Path | None) -> Listing:
             raise PrivlensError(f"{out}: holds the originals. Name another folder for the copies")
         holds_out = real_out and given.is_dir() and not real_path(given).is_relative_to(real_out)
         for source in files_to_look_at(given, listing.without_pictures):
-            place = real_path(source.parent) / source.name
+            place = real_place(source)
             name = Path(source.name) if source == given else source.relative_to(given)
             if source != given and any(map(HOUSEKEEPING.fullmatch, name.parts)):
                 listing.hidden.append(source)

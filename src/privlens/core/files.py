@@ -33,6 +33,11 @@ def real_path(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
+def real_place(path: Path) -> Path:
+    """Where the file itself lies. Unlike `real_path`, a link is not taken for what it points to."""
+    return real_path(path.parent) / path.name
+
+
 def unwatched(path: Path) -> Path:
     """The `Watch` for use outside the pipeline."""
     return path

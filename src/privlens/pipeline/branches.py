@@ -7,7 +7,8 @@ gain what theirs has stored of photos. The receipts then say what the merged set
 import io
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -44,9 +45,10 @@ def merge() -> Iterator[str]:
     settings = load_settings()
     lock_workspace()
     if PIPELINE in unmerged:
-        _merge_pipeline()
+        _merge_around_lists(PIPELINE, with_lists)
     if git_privacy.GITIGNORE in unmerged:
-        _merge_ignored()
+        _merge_around_lists(git_privacy.GITIGNORE, partial(git_privacy.with_list, listed=""))
+        git_privacy.protect()
     if LOCK in unmerged:
         yield from _merge_records(settings)
     else:
@@ -105,23 +107,12 @@ def _add_their_photos(name: str) -> None:
     shutil.rmtree(KEPT / folder, ignore_errors=True)  # or our earlier list would be put back
 
 
-def _merge_pipeline() -> None:
-    versions = (with_lists(_version(PIPELINE, side)).splitlines() for side in (BASE, OURS, THEIRS))
+def _merge_around_lists(path: Path, without_lists: Callable[[str], str]) -> None:
+    """privlens writes its lists in this file anew, so only the lines around them need merging."""
+    versions = (without_lists(_version(path, side)).splitlines() for side in (BASE, OURS, THEIRS))
     if (lines := merged(*versions)) is None:
-        raise PrivlensError(f"{PIPELINE}: resolve your own edits of it, and `git add` it")
-    write_text(PIPELINE, "".join(f"{line}\n" for line in lines))
-
-
-def _merge_ignored() -> None:
-    """The list of named files is made anew, so only the lines around it need merging."""
-    path, sides = git_privacy.GITIGNORE, (BASE, OURS, THEIRS)
-    lines = merged(
-        *(git_privacy.with_list(_version(path, side), "").splitlines() for side in sides)
-    )
-    if lines is None:
         raise PrivlensError(f"{path}: resolve your own edits of it, and `git add` it")
     write_text(path, "".join(f"{line}\n" for line in lines))
-    git_privacy.protect()
 
 
 def _version(path: Path, side: int) -> str:

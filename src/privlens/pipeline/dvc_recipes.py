@@ -44,7 +44,7 @@ def main() -> None:
     stale: list[Task] = []
     if not is_finished(tasks):
         snakemake(*(["all"] if unknown else ["--quiet", "all", "--", "dataset"]))
-        stale = stale_tasks(all_tasks(settings))
+        stale = stale_tasks(tasks)
     for key, own in stages.items():
         _write_recipe(key, own, {task.folder for task in stale})
     if unknown:  # DVC read dvc.yaml before this, so another DVC has to record them

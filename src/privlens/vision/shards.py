@@ -40,11 +40,10 @@ class Shards:
 
     def held(self) -> set[str]:
         """The hashes of the photos that have a result."""
-        return {sha256 for table in self.tables() for sha256 in table["sha256"].to_pylist()}
+        return _photos_in(self.paths)
 
     def held_by_others(self) -> set[str]:
-        tables = map(read_arrow, self._of_other_datasets())
-        return {sha256 for table in tables for sha256 in table["sha256"].to_pylist()}
+        return _photos_in(self._of_other_datasets())
 
     def noted(self, fact: str) -> list[Any]:
         """The different values that the shards give for a fact about what made them."""
@@ -99,3 +98,7 @@ class Shards:
 
     def _name(self, path: Path) -> Path:
         return self._folder / f"{self._prefix}.{file_digest(path)[:16]}.parquet"
+
+
+def _photos_in(shards: Iterable[Path]) -> set[str]:
+    return {sha256 for path in shards for sha256 in read_arrow(path)["sha256"].to_pylist()}

@@ -11,6 +11,7 @@ from privlens.core.storage import read_if_present
 from privlens.features.splits import partitions
 from privlens.report.analysis.results import Results
 from privlens.scoring import uncertainty
+from privlens.scoring.metrics import scores
 from privlens.settings.models import RULE_KINDS
 
 ABOUT_AS_WELL = 5  # points of balanced accuracy
@@ -35,13 +36,14 @@ def shortcuts(results: Results, table: pd.DataFrame) -> list[Shortcut]:
         values = own[own.value != ""].drop_duplicates(["id", "value"]).set_index("id").value
         if not values.index.is_unique:  # it describes annotators, or lists what a photo shows
             continue
-        right = _verdicts(results, results.data.photos.id.map(values).fillna("")) == results.labels
-        scored = results.scored(best)
+        said = _verdicts(results, results.data.photos.id.map(values).fillna(""))
+        right, scored = said == results.labels, results.scored(best)
         labels = results.labels[scored]
         low, high = uncertainty.interval(labels, right[scored])
         gap = uncertainty.compare(labels, right[scored], results.right(best)[:, scored])
         if low > 50 and (gap.difference >= -ABOUT_AS_WELL or gap.high >= 0):
-            score, overall = _balanced(labels, right[scored]), _balanced(results.labels, right)
+            score = scores(labels, said[scored])["balanced_accuracy"]
+            overall = scores(results.labels, said)["balanced_accuracy"]
             found.append(Shortcut(str(column), score, low, high, overall, best))
     return found
 
@@ -56,7 +58,3 @@ def _verdicts(results: Results, values: pd.Series) -> np.ndarray:
         lean = private.sub(public, fill_value=0)
         verdicts = np.where(test | (not folds), values.isin(lean.index[lean > 0]), verdicts)
     return verdicts
-
-
-def _balanced(labels: np.ndarray, right: np.ndarray) -> float:
-    return float(50 * (right[labels == 0].mean() + right[labels == 1].mean()))
