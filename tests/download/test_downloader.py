@@ -13,7 +13,8 @@ import privlens
 from privlens import PrivlensError
 from privlens.core.storage import read_table, write_table
 from privlens.datasets.base import Listed
-from privlens.download.downloader import Downloader
+from privlens.download.downloader import Downloader, _Host
+from privlens.download.fetch import Answer, Status
 from privlens.download.pacing import Pace
 from privlens.download.store import Store, stored_path
 from privlens.settings.loading import load_settings
@@ -195,6 +196,21 @@ def test_throttling_that_passes_is_waited_out(server, refusal):
     lift = threading.Timer(1, lambda: setattr(origin, "quota", 100))
     lift.start()
     assert set(run_stage(photos, patience_seconds=60).lost) == {""} and origin.refused
+
+
+@pytest.mark.parametrize("late", ["photo", "refusal"])
+def test_an_answer_that_was_overtaken_does_not_make_a_photo_private(late):
+    """As a quota runs out, a photo may come after a refusal; as it lifts, the other way round."""
+    downloader, host = Downloader(Store(), DownloadSettings()), _Host(Pace(DownloadSettings()))
+    photo, refusal, long_ago = Answer(Status.OK), Answer(Status.FORBIDDEN), time.monotonic()
+    if late == "refusal":
+        for number in range(5):
+            downloader._note(host, f"other {number}", refusal, long_ago)
+        downloader._note(host, "served", photo, time.monotonic())
+    assert not downloader._note(host, "live", refusal, long_ago)
+    downloader._note(host, "served", photo, long_ago if late == "photo" else time.monotonic())
+    assert not downloader._note(host, "live", refusal, time.monotonic())
+    assert Store().known("live") is None
 
 
 def test_a_few_private_photos_neither_stop_nor_slow_the_others(server):

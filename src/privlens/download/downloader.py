@@ -35,7 +35,8 @@ class _Host:
     # Since it last served a photo:
     refusals: int = 0
     failures: int = 0
-    withheld: dict[str, Answer] = field(default_factory=dict)
+    withheld: dict[str, tuple[Answer, float]] = field(default_factory=dict)  # and when it came
+    throttled_until: float = 0.0
 
     @property
     def is_throttling(self) -> bool:
@@ -104,17 +105,28 @@ class Downloader:
         host.pace.answered(started)
         host.failures = 0
         if answer.status == Status.OK:
-            for alone, refusal in {} if host.is_throttling else host.withheld.items():
-                self._withheld_alone.add(alone)
-                self._store.keep(alone, refusal)
-            host.refusals, host.withheld = 0, {}
+            self._note_photo(host, started)
         return True
 
+    def _note_photo(self, host: _Host, started: float) -> None:
+        """Answers overtake each other. A photo vouches only for the refusals that had come before
+        it was asked for."""
+        if host.is_throttling:
+            host.withheld, host.throttled_until = {}, time.monotonic()
+        for url, (refusal, came) in list(host.withheld.items()):
+            if came < started:
+                self._withheld_alone.add(url)
+                self._store.keep(url, refusal)
+                del host.withheld[url]
+        host.refusals = len(host.withheld)
+
     def _note_refusal(self, host: _Host, url: str, answer: Answer, started: float) -> bool:
+        if answer.status in WITHHELD and started < host.throttled_until:
+            return False  # a late answer from the time of the throttling
         if url not in host.withheld:
             host.refusals += 1
         if answer.status in WITHHELD:
-            host.withheld[url] = answer
+            host.withheld[url] = answer, time.monotonic()
         if host.is_throttling:
             host.pace.refused(started, answer.retry_after)
             return False
