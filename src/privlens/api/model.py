@@ -11,14 +11,16 @@ import torch
 from matplotlib.figure import Figure
 from PIL import Image
 
-from privlens.api.tables import ORIGIN, feature_columns
+from privlens.api.tables import ORIGIN, boxes_from_column, feature_columns
 from privlens.core.errors import PrivlensError
 from privlens.core.files import AnyPath, value_digest
 from privlens.explain.groups import groups
 from privlens.explain.integrated_gradients import integrated_gradients
+from privlens.explain.scores import score_table
 from privlens.explain.shapley import shapley
+from privlens.features.boxes import stacked
 from privlens.images.listing import to_look_at
-from privlens.images.photos import UnreadablePhoto
+from privlens.images.photos import UnreadablePhoto, read_photo
 from privlens.models import store
 from privlens.models.personal_scores import logit_parts
 from privlens.report.figures.explanation import explanation_figure
@@ -95,7 +97,8 @@ class Model:
         """A row per photo and category present: `id`, `category`, `count`, `confidence`, `score`.
 
         A positive score is towards private. A photo's scores add up to its probability less that
-        of an empty photo.
+        of an empty photo. A model that is given boxes has a row per box, with `left`, `top`,
+        `width` and `height` as shares of the photo in the place of `count`.
 
         Example:
             >>> model.explain(features.head(), "integrated_gradients")
@@ -103,7 +106,8 @@ class Model:
         return self._explained(*self._prepared(photos), method)
 
     def plot(self, photo: Photos, method: Method = "shapley") -> Figure:
-        """How one photo's objects lead from the empty photo's probability to its own.
+        """How one photo's objects lead from the empty photo's probability to its own. If the model
+        is given boxes, they are drawn on the photo, of which nothing is obscured.
 
         Example:
             >>> model.plot(features.loc["demo-0006"]).savefig("why.pdf")
@@ -112,9 +116,9 @@ class Model:
         if len(ids) != 1:
             raise PrivlensError(f"plot takes one photo, but was given {len(ids)}")
         start, result = (self._probability(values, shares)[0] for values in (0 * x, x))
-        return explanation_figure(
-            str(ids[0]), self._explained(ids, x, shares, method), start, result
-        )
+        picture = _picture_of(photo) if self._first.takes_boxes else None
+        scores = self._explained(ids, x, shares, method)
+        return explanation_figure(str(ids[0]), scores, start, result, picture)
 
     def explain_for(
         self, person: str | pd.Series, photos: Photos, known: Photos | None = None
@@ -168,6 +172,8 @@ class Model:
                 if (fold := self._trained.fold_that_held_out(sha256)) is not None:
                     shares[row] = torch.eye(folds)[fold]
             ids = pd.Index([name_of(source) or f"image {n}" for n, source in enumerate(sources)])
+            if self._first.takes_boxes:
+                inputs = (torch.tensor(stacked([own[0].numpy() for own in inputs])),)
             return ids.rename("id"), torch.cat(inputs), shares
         shares = torch.full((len(photos), folds), 1 / folds)
         is_own = photos.attrs.get(ORIGIN) == value_digest(self._trained.features)
@@ -176,6 +182,10 @@ class Model:
         return photos.index.rename("id"), torch.tensor(self._matrix(photos)), shares
 
     def _matrix(self, features: pd.DataFrame) -> np.ndarray:
+        if self._first.takes_boxes:
+            if "boxes" not in features:
+                raise PrivlensError("this model is given boxes. Use load_features(…, boxes=True)")
+            return boxes_from_column(features.boxes, self.categories)
         on_embedding = self._first.settings.inputs == "embedding"
         columns = ["embedding"] if on_embedding else feature_columns(self.categories)
         own = [name for name in self._first.vocabulary.own if name in features]
@@ -211,12 +221,9 @@ class Model:
                 else:
                     own = integrated_gradients(model, [group], settings)[0].scores.sum(2)
                 scores[group.photos[:, None], group.present] += own * share[group.photos, None]
-        rows, columns = (index.numpy() for index in x.any(2).nonzero(as_tuple=True))
-        count, confidence = x[rows, columns].T.numpy()
-        table = {"id": ids[rows], "category": np.array(self.categories)[columns]}
-        return pd.DataFrame(table).assign(
-            count=count.astype(int), confidence=confidence, score=scores[rows, columns].numpy()
-        )
+        table = score_table(self._first, x, scores)
+        table.insert(0, "id", ids[table.pop("photo")])
+        return table
 
     def _inputs(self, finder: Finder, sources: list[Source]) -> list[tuple[torch.Tensor, str]]:
         """Each photo's features, and the hash of its file."""
@@ -234,3 +241,13 @@ class Model:
     @cached_property
     def _judge(self) -> ModelJudge:
         return ModelJudge(self._path, self._detector, self._code)
+
+
+def _picture_of(photo: Any) -> Image.Image | None:
+    """Of what `Model.plot` is given. None for a row whose photo is not on this machine."""
+    is_row = isinstance(photo, pd.Series | pd.DataFrame)
+    source = Path(np.ravel(photo.get("path", ""))[0]) if is_row else next(to_look_at(photo, []))
+    try:
+        return read_photo(source, side=800).image
+    except UnreadablePhoto:
+        return None

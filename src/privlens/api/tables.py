@@ -3,11 +3,14 @@
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from privlens.core.errors import PrivlensError
 from privlens.core.files import AnyPath, value_digest
+from privlens.core.regions import COLUMNS
 from privlens.core.storage import read_table
+from privlens.features.boxes import PHOTO_SIZE, box_matrix, box_table
 from privlens.features.feature_set import FeatureSet
 from privlens.features.matrix import FEATURES, feature_matrix
 from privlens.scoring import evaluation
@@ -16,12 +19,15 @@ from privlens.scoring import evaluation
 ORIGIN = "privlens features"
 
 
-def load_features(dataset: AnyPath, *, workspace: AnyPath = ".") -> pd.DataFrame:
+def load_features(
+    dataset: AnyPath, *, workspace: AnyPath = ".", boxes: bool = False
+) -> pd.DataFrame:
     """A dataset's features, with a row per usable photo and its id as the index.
 
     The columns are `label` (1 is private), `split`, `fold` and `path`, then `<category> count` and
     `<category> confidence` for every category. Your own features keep their names. A dataset with
-    concepts also has `embedding`.
+    concepts also has `embedding`. `boxes` adds a column of that name, with a list for each photo:
+    category, confidence, left, top, width and height, the last four as shares of the photo.
     `dataset` is its name in params.yaml, or its folder in data/features.
 
     Example:
@@ -38,6 +44,10 @@ def load_features(dataset: AnyPath, *, workspace: AnyPath = ".") -> pd.DataFrame
     if data.about["concepts"]:
         rows = zip(data.matrix("embedding"), data.left_out("embedding"), strict=True)
         table["embedding"] = [None if reason else embedding for embedding, reason in rows]
+    if boxes:
+        listed = box_table(data.matrix("boxes"), data.vocabulary.objects)
+        rows_of, cells = listed.groupby("photo").indices, listed[list(COLUMNS)].to_numpy()
+        table["boxes"] = [[*map(tuple, cells[rows_of.get(n, [])])] for n in range(len(table))]
     table.attrs[ORIGIN] = value_digest(data.about)
     return table
 
@@ -108,10 +118,17 @@ def feature_columns(names: list[str]) -> list[str]:
     return [f"{name} {feature}" for name in names for feature in FEATURES]
 
 
+def boxes_from_column(column: pd.Series, names: list[str]) -> np.ndarray:
+    """The column `boxes` of `load_features` as a model's input."""
+    rows = [(number, *box) for number, own in enumerate(column) for box in own]
+    photos = pd.DataFrame({"id": range(len(column))} | dict.fromkeys(PHOTO_SIZE, 1))
+    return box_matrix(pd.DataFrame(rows, columns=["id", *COLUMNS]), photos, names)
+
+
 def _table(given: AnyPath | pd.DataFrame) -> Path | pd.DataFrame:
     if not isinstance(given, pd.DataFrame):
         return Path(given).expanduser()
-    table = given.drop(columns="embedding", errors="ignore")
+    table = given.drop(columns=["embedding", "boxes"], errors="ignore")
     return table.reset_index(drop=table.index.name in (None, *table.columns))
 
 

@@ -15,6 +15,11 @@ def share_inside(box: Sequence[float], other: Sequence[float]) -> float:
     return across * down / max(box[2] * box[3], 1e-9)
 
 
+def intersection_over_union(box: Sequence[float], other: Sequence[float]) -> float:
+    shared = share_inside(box, other) * box[2] * box[3]
+    return shared / max(box[2] * box[3] + other[2] * other[3] - shared, 1e-9)
+
+
 def around(boxes: Iterable[Sequence[float]]) -> Box:
     """The smallest box that holds them all."""
     lefts, tops, rights, bottoms = zip(*((x, y, x + w, y + h) for x, y, w, h in boxes), strict=True)

@@ -4,6 +4,7 @@ held it out.
 Integrated Gradients covers every photo. Shapley values and counterfactuals cover the test photos,
 where they are wanted. The other explainers, and all checks, cover a fixed sample of those.
 With very many features of the user's own, every explainer covers only that sample.
+A model that is given boxes gets Shapley values alone, one for each box.
 """
 
 from collections.abc import Iterator
@@ -31,11 +32,15 @@ def explain_dataset(
     x = torch.from_numpy(data.matrix(inputs))
     test = (data.photos.split == "test").to_numpy()
     checked = _sample(data, settings.checked_photos)
-    covered = checked if len(data.vocabulary.own) > MANY_CATEGORIES else True
+    covered = checked if len(data.vocabulary.seen_by(inputs).own) > MANY_CATEGORIES else True
     for fold, model in enumerate(trained.folds):
         own = (data.photos.fold == fold).to_numpy() & covered
         untrained = checks.randomised(model.requires_grad_(False))
         record.empty.append(model.predict(torch.zeros_like(x[:1])).item())
+        if model.takes_boxes:
+            if every_test_photo:
+                record.score_boxes(model, x, np.flatnonzero(own & test))
+            continue
         if model.has_gradients:
             record.integrate(model, list(_groups(x, own)))
         if every_test_photo:

@@ -1,6 +1,7 @@
 """Photos with equally many categories present, without their absent ones.
 
-Every explainer here scores an absent category exactly zero, so none has to look at one.
+Every explainer here scores an absent category exactly zero, so none has to look at one. For a model
+that is given boxes, each box takes the place of a category.
 """
 
 from collections.abc import Iterator
@@ -41,7 +42,10 @@ def groups(x: Tensor, photos: Tensor) -> Iterator[Group]:
 
 @torch.no_grad()
 def probabilities(model: Classifier, values: Tensor, present: Tensor) -> Tensor:
-    parts = zip(values.split(ROWS_AT_ONCE), present.split(ROWS_AT_ONCE), strict=True)
+    rows = ROWS_AT_ONCE
+    if model.takes_boxes:  # it may compare each with each
+        rows = min(rows, 1 + VALUES_AT_ONCE // (1 + present.shape[1] ** 2))
+    parts = zip(values.split(rows), present.split(rows), strict=True)
     return torch.cat([model.probability_of_present(*part) for part in parts])
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
@@ -13,6 +14,7 @@ from privlens.explain.counterfactuals import counterfactuals, describe
 from privlens.explain.explainers import load_explainers
 from privlens.explain.groups import Group, probabilities
 from privlens.explain.integrated_gradients import integrate, integrated_gradients
+from privlens.explain.scores import score_table, shapley_matrix
 from privlens.explain.shapley import shapley
 from privlens.features.feature_set import FeatureSet
 from privlens.features.matrix import FEATURES
@@ -34,6 +36,7 @@ class Record:
         self._scores: dict[tuple[str, str], dict[int, tuple[Any, Any]]] = defaultdict(dict)
         self._facts: dict[str, dict[int, Any]] = defaultdict(dict)
         self._curves: dict[str, list[Tensor]] = defaultdict(list)
+        self._boxes: list[pd.DataFrame] = []
 
     def integrate(self, model: Classifier, groups: list[Group]) -> None:
         results = integrated_gradients(model, groups, self._settings)
@@ -48,6 +51,26 @@ class Record:
         if model.vocabulary.objects:
             changes = counterfactuals(model, group)
             self._note(group, counterfactual=list(map(describe, changes, verdicts)))
+
+    def score_boxes(self, model: Classifier, x: Tensor, photos: np.ndarray) -> None:
+        """A category's score is the sum of its boxes'."""
+        limit, x = self._settings.exact_up_to, x[photos]
+        table = score_table(model, x, shapley_matrix(model, x, torch.arange(len(x)), limit))
+        self._boxes.append(table := table.assign(photo=photos[table.photo]))
+        sums = table.groupby(["photo", "category"], as_index=False).score.sum()
+        numbers = pd.Index(model.vocabulary.names).get_indexer(sums.category)
+        for photo, rows in sums.groupby("photo").indices.items():
+            self._scores["shapley", "object"][photo] = numbers[rows], sums.score.to_numpy()[rows]
+        is_exact = (x.any(2).sum(1) <= limit).tolist()
+        self._facts["shapley_is_exact"].update(zip(photos.tolist(), is_exact, strict=True))
+
+    def box_scores(self) -> pd.DataFrame | None:
+        """A row per box, with its edges as shares of the photo."""
+        if not self._boxes:
+            return None
+        table = pd.concat(self._boxes).sort_values("photo", kind="stable")
+        table.insert(0, "id", self._data.photos.id.to_numpy()[table.pop("photo")])
+        return table
 
     def check(self, model: Classifier, untrained: Classifier, group: Group) -> None:
         self._note(group, checked=[True] * len(group.photos))

@@ -8,7 +8,7 @@ import pandas as pd
 from privlens.core.errors import PrivlensError
 from privlens.core.spreadsheets import fold
 from privlens.features.matrix import concept_features, object_features, text_features
-from privlens.features.vocabulary import Vocabulary
+from privlens.features.vocabulary import Vocabulary, concept_names
 from privlens.vision.text import kinds
 
 MAX_CATEGORIES = 1000
@@ -45,8 +45,7 @@ def with_concepts(
     roles: dict[str, str],
     min_score: float,
 ) -> tuple[pd.DataFrame, Vocabulary]:
-    if clash := sorted(roles.keys() & vocabulary.objects):
-        raise PrivlensError(f"concepts.vocabulary: rename '{clash[0]}'; it is an object")
+    roles = dict(zip(concept_names(roles, vocabulary.objects), roles.values(), strict=True))
     concepts = concept_features(scored.id, [*roles], np.stack(scored.scores), min_score)
     return pd.concat([features, concepts]), replace(vocabulary, concepts=roles)
 

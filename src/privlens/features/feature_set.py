@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from privlens.core.storage import About, read_about, read_if_present, read_table
+from privlens.features.boxes import box_matrix
 from privlens.features.matrix import feature_matrix
 from privlens.features.vocabulary import Vocabulary
 
@@ -35,6 +36,11 @@ class FeatureSet:
         table = read_if_present(self.folder / "judgements.parquet")
         return table if table is None else table.assign(photo=self.rows_of(table.id))
 
+    @cached_property
+    def boxes(self) -> pd.DataFrame:
+        """The detections that count."""
+        return read_table(self.folder / "boxes.parquet").query("counted")
+
     def rows_of(self, ids: pd.Series) -> np.ndarray:
         return pd.Index(self.photos.id).get_indexer(ids)
 
@@ -45,12 +51,17 @@ class FeatureSet:
         reasons = np.full(len(lacks), "", object)
         if inputs == "objects_concepts_and_text":
             reasons[lacks.lacks_text.to_numpy()] = "vanished before its text was read"
-        if inputs != "objects":
+        if inputs == "boxes":
+            placeless = self.boxes.id[self.boxes.left.isna()]
+            reasons[self.photos.id.isin(placeless).to_numpy()] = "its objects have no boxes"
+        elif inputs != "objects":
             reasons[lacks.lacks_concepts.to_numpy()] = "vanished before it was embedded"
         return reasons
 
     def matrix(self, inputs: str) -> np.ndarray:
-        """(photos, categories, 2), or (photos, dimensions) for the embedding."""
+        """(photos, categories, 2), (photos, boxes, 6), or the embedding's (photos, dimensions)."""
+        if inputs == "boxes":
+            return box_matrix(self.boxes, self.photos, self.vocabulary.objects)
         if inputs == "embedding":
             embeddings = read_table(self.folder / "embeddings.parquet").set_index("id").embedding
             rows = embeddings.index.get_indexer(self.photos.id)

@@ -1,11 +1,22 @@
 """The names behind the rows of a feature matrix. They travel with features and weights."""
 
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
 from privlens.core.errors import PrivlensError, suggestion
+from privlens.vision.text.kinds import AS_FEATURE
 
 # With more in a photo, as with an embedding's, explaining every photo in full would take hours.
 MANY_CATEGORIES = 100
+AS_CONCEPT = " (concept)"  # follows the name of a concept that a detector knows too
+
+
+def concept_names(concepts: Iterable[str], objects: Collection[str]) -> list[str]:
+    return [name + AS_CONCEPT if name in objects else name for name in concepts]
+
+
+def kind_of_feature(name: str) -> str:
+    return name.removesuffix(AS_FEATURE).removesuffix(AS_CONCEPT)
 
 
 @dataclass(frozen=True)
@@ -36,4 +47,6 @@ class Vocabulary:
         """The part that a model with these inputs is given. It is a prefix of the whole."""
         if inputs == "objects_concepts_and_text":
             return self
+        if inputs == "boxes":
+            return Vocabulary(self.objects, self.person)
         return replace(self, concepts=self.concepts if "concepts" in inputs else {}, text=[])

@@ -85,11 +85,13 @@ def photo_bytes(path: Path) -> bytes:
 
 
 def size_of(path: str) -> tuple[int, int] | None:
-    """The upright size, or None where there is no readable photo."""
-    try:
-        return read_photo(Path(path), side=64).size if path else None
-    except UnreadablePhoto:
-        return None
+    """The upright size, from the header alone. None where there is no photo."""
+    with suppress(UnreadablePhoto), opened(Path(path)) as stream:
+        image = Image.open(stream, formats=FORMATS)
+        refuse_camera_raw(image)
+        is_on_its_side = orientation_of(image) > 4 and image.format != "TIFF"  # Pillow turns those
+        return (image.height, image.width) if is_on_its_side else image.size
+    return None
 
 
 @contextmanager

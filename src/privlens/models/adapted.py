@@ -11,6 +11,7 @@ from torch import Tensor
 
 from privlens.core.errors import PrivlensError, suggestion
 from privlens.core.spreadsheets import fold
+from privlens.features import boxes
 from privlens.features.matrix import FEATURES
 from privlens.features.vocabulary import Vocabulary
 from privlens.models.base import Classifier, Examples
@@ -19,7 +20,8 @@ SUREST = 1e-6  # probabilities are kept this far from 0 and 1, to have a logit
 
 
 def is_needed(settings: Any, vocabulary: Vocabulary) -> bool:
-    scales = vocabulary.own and settings.inputs != "embedding" and settings.kind != "trained"
+    has_own = vocabulary.own and settings.inputs not in ("embedding", "boxes")
+    scales = has_own and settings.kind != "trained"
     return bool(settings.drop or settings.features or settings.recall or scales)
 
 
@@ -51,6 +53,10 @@ class Adapted(Classifier):
 
     def seen(self, x: Tensor) -> Tensor:
         """What the inner model is given."""
+        if self.takes_boxes:
+            return _boxes_seen(
+                x, dropped(self.settings.drop, self.vocabulary), self.settings.features
+            )
         is_embedding = self.settings.inputs == "embedding"
         return x if is_embedding else (x - self.centre) / self.spread * self.keep
 
@@ -81,6 +87,21 @@ class Adapted(Classifier):
         threshold = (needed + below.max()) / 2 if len(below) else needed - 1
         self.shift = -threshold
         return threshold.sigmoid().item()
+
+
+def _boxes_seen(x: Tensor, categories: list[int], features: list[str] | None) -> Tensor:
+    """Without the boxes of these categories. What `features` leaves out is the same for all."""
+    x, number = x.clone(), x[..., boxes.CATEGORY]
+    alike = {
+        "confidence": (boxes.CONFIDENCE, 1.0),
+        "position": (boxes.CENTRE, 0.5),
+        "size": (boxes.SIZE, 0.25),
+    }
+    for feature, (columns, value) in alike.items():
+        if features and feature not in features:
+            x[..., columns] = value  # type: ignore[index]
+    is_shown = (number > 0) & ~torch.isin(number - 1, torch.tensor(categories))
+    return x * is_shown[..., None]
 
 
 def dropped(names: list[str], vocabulary: Vocabulary) -> list[int]:

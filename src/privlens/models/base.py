@@ -32,6 +32,9 @@ class Classifier(nn.Module):
     `settings` is the model's row of params.yaml. `vocabulary.names` names the categories, and
     `categories` is their number.
 
+    With `inputs: boxes` in its row, it is given (photos, boxes, 6) instead: each box's category
+    (from 1; 0 is no box), confidence, centre x and y, width and height, as shares of the photo.
+
     Example:
         >>> class Crowds(privlens.Classifier):
         ...     def probability(self, x):
@@ -47,12 +50,18 @@ class Classifier(nn.Module):
         self.categories = len(vocabulary.names)
 
     @property
+    def takes_boxes(self) -> bool:
+        return self.settings.inputs == "boxes"
+
+    @property
     def gives_logits(self) -> bool:
         return type(self).forward is not nn.Module.forward
 
     @property
     def has_gradients(self) -> bool:
         """With respect to its input. A user's network may round that, or leave torch."""
+        if self.takes_boxes:  # a category's number has none
+            return False
         if not self.gives_logits or not is_import_path(self.settings.kind):
             return self.gives_logits
         x = torch.ones(2, self.categories, 2, requires_grad=True)
@@ -101,6 +110,8 @@ class Classifier(nn.Module):
 
     def dense(self, values: Tensor, present: Tensor) -> Tensor:
         """(photos, categories, 2), with zeros for the categories that are absent."""
+        if self.takes_boxes:  # they have no fixed places. A photo with none still gets one row
+            return nn.functional.pad(values, (0, 0, 0, int(not values.shape[1])))
         x = values.new_zeros(len(values), self.categories, 2)
         return x.scatter_add_(1, present[..., None].expand_as(values), values)
 

@@ -22,8 +22,10 @@ from privlens.models.network import Network
 from privlens.models.personal_scores import judgements_of
 from privlens.models.seen_photos import NO_FOLD, SeenPhotos
 from privlens.models.store import Trained, build
+from privlens.models.zero_shot import ZeroShot
 from privlens.scoring.metrics import is_private, roc_auc, scores
 from privlens.settings.models import ModelSettings
+from privlens.settings.vision import ConceptSettings
 
 VALIDATION_SCORES = ("balanced_accuracy", "f1_private", "roc_auc")
 log = logging.getLogger(__name__)
@@ -73,6 +75,8 @@ def reason_to_skip(settings: ModelSettings, data: FeatureSet, source: Trained | 
     """What only the data can show. The default rows must not fail on any dataset."""
     if settings.kind == "personal" and data.judgements is None:
         return "the dataset has no annotators"
+    if settings.inputs == "boxes" and data.boxes.left.isna().all():
+        return "the dataset has no boxes"
     if settings.drop == ["person"] and data.vocabulary.person not in data.vocabulary.objects:
         return "no category means a person"
     if settings.drop and not dropped(settings.drop, data.vocabulary.seen_by(settings.inputs)):
@@ -196,6 +200,8 @@ class _Trainer:
         if model.settings.kind == "personal":
             judgements = judgements_of(self._data, seen_by(model, self._x), np.union1d(train, val))
             facts = inner.fit_judgements(judgements)
+        elif isinstance(inner, ZeroShot):
+            facts = inner.embed_prompts(ConceptSettings(**self._data.about["concepts"]["settings"]))
         else:
             parts = map(self._examples, (train, val))
             facts = inner.fit(*(Examples(seen_by(model, x), labels) for x, labels in parts))

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from privlens.core.errors import PrivlensError
 from privlens.core.spreadsheets import fold
+from privlens.features.boxes import CATEGORY
 from privlens.features.vocabulary import Vocabulary
 from privlens.models.base import Classifier
 
@@ -20,7 +21,8 @@ class Transferred(Classifier):
         super().__init__(settings, vocabulary)
         self.folds, theirs = nn.ModuleList(folds), folds[0].vocabulary
         self._theirs, self._first = theirs, (folds[0],)  # in a tuple, it is not saved twice
-        if (folds[0].settings.inputs == "embedding") != (settings.inputs == "embedding"):
+        inputs = {folds[0].settings.inputs, settings.inputs}
+        if len(inputs) > 1 and inputs & {"embedding", "boxes"}:
             raise PrivlensError(f"{settings.weights}: needs `inputs: {folds[0].settings.inputs}`")
         ours = {fold(name): index for index, name in enumerate(vocabulary.names)}
         if vocabulary.person in vocabulary.objects:
@@ -40,10 +42,19 @@ class Transferred(Classifier):
         return nn.functional.pad(self.probability(x).logit(1e-7)[:, None], (1, 0))
 
     def probability(self, x: Tensor) -> Tensor:
-        if self.settings.inputs != "embedding":
+        if self.takes_boxes:
+            x = self._renumbered(x)
+        elif self.settings.inputs != "embedding":
             x = nn.functional.pad(x, (0, 0, 0, 1))[:, self._columns]
         folds: Any = self.folds
         return torch.stack([model.probability(x) for model in folds]).mean(0)
+
+    def _renumbered(self, x: Tensor) -> Tensor:
+        """Boxes by their numbers for our categories. Those that they do not know become no box."""
+        theirs = torch.zeros(self.categories + 2)
+        theirs[self._columns + 1] = torch.arange(len(self._columns)) + 1.0
+        number = theirs[x[..., CATEGORY].long()][..., None]
+        return torch.cat([number, x[..., 1:]], dim=2) * (number > 0)
 
     def overlap(self, x: Tensor) -> tuple[str, bool]:
         """How well the two vocabularies match on these photos, in words, and whether poorly."""
@@ -53,6 +64,8 @@ class Transferred(Classifier):
         if not len(matched):
             raise PrivlensError(f"{self.settings.weights}: shares no category with this dataset")
         found = x.any(2).sum(0)
+        if self.takes_boxes:
+            found = x[..., CATEGORY].long().flatten().bincount(minlength=self.categories + 1)[1:]
         seen = (found[matched].sum() / found.sum().clamp(min=1)).item()
         words = (
             f"{len(matched)} of its {len(self._columns)} categories occur by name in this dataset, "

@@ -29,7 +29,7 @@ from privlens.pipeline.tasks import RULES, Task
 from privlens.settings.loading import load_settings
 from privlens.stages.job import Job
 
-MAY_USE_A_GPU = ("detect_objects", "embed_photos")
+MAY_USE_A_GPU = ("detect_objects", "embed_photos", "explain_on_pixels")
 log = logging.getLogger("privlens")
 
 

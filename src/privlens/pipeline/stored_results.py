@@ -15,6 +15,8 @@ def finished_photos(download: Task) -> frozenset[str]:
     a stage may be stale and yet have a result for every photo."""
     from privlens.vision.shards import Shards
 
+    if download.settings.explains_on_pixels:  # it may draw any photo
+        return frozenset()
     tasks = [task for task in all_tasks(download.settings) if hasattr(task.stage, "SHARDS")]
     if not tasks:  # the photos only illustrate the report
         return frozenset(filter(None, read_receipt(download.folder).get("sources", {}).values()))

@@ -28,6 +28,7 @@ RULES = {
     "build_features": "features",
     "train_model": "train",
     "explain_model": "explain",
+    "explain_on_pixels": "explain",
     "write_report": "report",
     "write_comparison": "compare",
 }
@@ -142,6 +143,8 @@ def _tasks_of(settings: Settings) -> list[Task]:
         left_out |= {"embed_photos", "score_concepts"}
     if not settings.uses_text:
         left_out.add("read_text")
+    if not settings.explains_on_pixels:
+        left_out.add("explain_on_pixels")
     runs = [(model, run) for model in settings.rows for run in settings.runs(model)]
     return [
         Task(settings, rule, *which)

@@ -27,6 +27,7 @@ DOING = {
     "build_features": "Building features",
     "train_model": "Training",
     "explain_model": "Explaining",
+    "explain_on_pixels": "Testing the explanations on the photos",
     "write_report": "Writing the report",
     "write_comparison": "Comparing the datasets",
 }

@@ -18,7 +18,10 @@ NAMED = 8  # in a list within a sentence
 
 def findings(results: Results, analysis: Analysis) -> list[str]:
     """The main ones, the first of which says what decides."""
-    parts = (_what_decides, shortcuts, _ranking_of_models, _ablations, missed_kinds, _annotators)
+    parts = (
+        *(_what_decides, shortcuts, _ranking_of_models, _ablations),
+        *(on_pixels, missed_kinds, _annotators),
+    )
     return [sentence for part in parts for sentence in part(results, analysis)]
 
 
@@ -45,6 +48,12 @@ def cautions(results: Results, analysis: Analysis) -> Iterator[str]:
             yield f"The {what} were computed in more than one precision: {' and '.join(used)}."
     if len(results.data.vocabulary.own) > MANY_CATEGORIES:
         yield f"With over {MANY_CATEGORIES} features, only a sample of photos is explained."
+    boxed = [name for name in results.runs if results.models[name].inputs == "boxes"]
+    if boxed and (unknown := (results.data.photos.photo_width == 0).sum()):
+        yield (
+            f"The size of {unknown:,} photos is unknown. For {', '.join(boxed)}, they are all "
+            "taken to be as large as their boxes reach."
+        )
     for reason in dict.fromkeys(results.skipped.values()):
         rows = ", ".join(row for row, why in results.skipped.items() if why == reason)
         yield f"Skipped, as {reason}: {rows}."
@@ -160,6 +169,23 @@ def _dropped(results: Results, name: str) -> str:
 def _some(names: list[str]) -> str:
     more = f" and {len(names) - NAMED:,} more" if len(names) > NAMED else ""
     return ", ".join(names[:NAMED]) + more
+
+
+def on_pixels(results: Results, analysis: Analysis) -> Iterator[str]:
+    if isinstance(found := analysis.removals, str):
+        if found:
+            yield f"The explanations were not tested on the pixels, as {found}."
+        return
+    answer = "hold" if found.difference_low > 0 else "cannot be shown to hold"
+    yield (
+        f"The explanations of {results.title(found.model)} {answer} on the pixels. In "
+        f"{found.photos:,} photos, removing the object that speaks most for private lowers the "
+        f"probability by {found.fall:z.1f} points, and removing another of like size by "
+        f"{found.other_fall:z.1f}: a difference of {found.difference:+z.1f} (95% interval "
+        f"{found.difference_low:+z.1f} to {found.difference_high:+z.1f}), where the scores promise "
+        f"{found.expected_difference:+z.1f}. The detector still saw the removed object in "
+        f"{found.still_seen:.0f}% of them."
+    )
 
 
 def _annotators(results: Results, analysis: Analysis) -> Iterator[str]:

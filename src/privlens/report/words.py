@@ -24,6 +24,8 @@ TITLES = {
     "sparse_linear_text": "Sparse linear with concepts and text",
     "mlp_concepts": "MLP with concepts",
     "probe": "Embedding probe",
+    "box_net": "Box network",
+    "zero_shot": "Zero-shot",
     "personal": "Personal",
 }
 # The default rows that are not named for their kind. A user's row of that name may be another.
@@ -51,6 +53,8 @@ KINDS = {
     "logistic": "Logistic regression: a weighted sum of the features.",
     "boosted_trees": "A sum of small decision trees.",
     "probe": "Logistic regression on the image encoder's raw output. It gives no reasons.",
+    "box_net": "A network over each box's category, size and place, and how the boxes overlap.",
+    "zero_shot": "Compares the image encoder's output with two lists of prompts, untrained.",
     "personal": "Weights for what most people mind, plus what each annotator adds.",
     "trained": "Weights that were trained on another dataset.",
     "predictions": "Verdicts that were made elsewhere, and read from a file.",
@@ -81,7 +85,7 @@ def title_of(row: str, kind: str) -> str:
 
 def describe(settings: ModelSettings) -> str:
     parts = [KINDS.get(settings.kind, f"Your own model, {settings.kind}.")]
-    if settings.needs_concepts and settings.kind not in ("strategy_3", "probe"):
+    if settings.needs_concepts and settings.kind not in ("strategy_3", "probe", "zero_shot"):
         given = "concepts, text and codes" if settings.needs_text else "concepts"
         parts.append(f"It is also given {given}.")
     if getattr(settings, "sparse", False):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from privlens.core.regions import COLUMNS
-from privlens.features.vocabulary import Vocabulary
+from privlens.features.vocabulary import Vocabulary, kind_of_feature
 from privlens.scanning.grading import Rule
 from privlens.scanning.kinds import PERSON, TABLE, Cover, kind_named, plain, spellings_of
 
@@ -38,7 +38,7 @@ def to_obscure(
     )
     sensitive = [name for name, role in vocabulary.concepts.items() if role == "sensitive"]
     seen = features[features.category.isin(sensitive) & (features.confidence >= Rule.sensitive)]
-    for photo, name in zip(seen.id, seen.category, strict=True):
+    for photo, name in zip(seen.id, map(kind_of_feature, seen.category), strict=True):
         cover = kind_named(name).cover
         is_located = (photo, PERSON if cover is Cover.PEOPLE else name) in located
         if cover is not Cover.NOWHERE and not is_located:  # a room shows nobody and no detail

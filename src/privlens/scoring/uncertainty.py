@@ -75,6 +75,14 @@ def _comparison(difference: float, draws: np.ndarray) -> Comparison:
     return Comparison(difference, *_bounds(draws), min(1.0, 2 * (tail + 1) / (RESAMPLES + 1)))
 
 
+def interval_of_mean(values: np.ndarray, limit: float) -> tuple[float, float]:
+    """Student's 95% interval, of values that cannot pass ± `limit`."""
+    from scipy.stats import sem, t
+
+    half = t.ppf(1 - ALPHA / 2, len(values) - 1) * sem(values) if len(values) > 1 else np.inf
+    return float(max(values.mean() - half, -limit)), float(min(values.mean() + half, limit))
+
+
 def tiny_class(labels: ArrayLike) -> str:
     """A warning in words, where one is due."""
     public, private = np.bincount(np.asarray(labels), minlength=2)

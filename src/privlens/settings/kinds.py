@@ -56,6 +56,10 @@ DETECTORS = Kinds(
             "privlens.vision.detectors.yolo:YoloDetector", vision.UltralyticsSettings
         ),
         "transformers": Entry("privlens.vision.detectors.hub:HubDetector", vision.HubSettings),
+        "open_vocabulary": Entry(
+            "privlens.vision.detectors.open_vocabulary:OpenVocabularyDetector",
+            vision.OpenVocabularySettings,
+        ),
     },
     vision.PluginDetector,
 )
@@ -79,6 +83,8 @@ MODELS = Kinds(
         "logistic": Entry("privlens.models.linear:Logistic", models.LinearSettings),
         "probe": Entry("privlens.models.linear:Probe", models.ProbeSettings),
         "boosted_trees": Entry("privlens.models.trees:BoostedTrees", models.TreeSettings),
+        "box_net": Entry("privlens.models.box_net:BoxNet", models.BoxNetSettings),
+        "zero_shot": Entry("privlens.models.zero_shot:ZeroShot", models.ZeroShotSettings),
         "personal": Entry("privlens.models.personal:Personal", models.PersonalSettings),
         "trained": Entry("privlens.models.transfer:Transferred", models.TrainedSettings),
         "predictions": Entry("privlens.scoring.outside", models.PredictionsSettings),

@@ -90,7 +90,7 @@ class Settings(Section):
         wanted = self.detector is not None and getattr(self.source, "concepts", False)
         source = self.source
         return wanted and any(
-            model.inputs != "objects" and (model.needs_concepts or source.may_have_annotators)
+            model.needs_concepts or ("concepts" in model.inputs and source.may_have_annotators)
             for model in self.models.values()
         )
 
@@ -105,7 +105,7 @@ class Settings(Section):
         for name, model in self.models.items():
             if model.needs_concepts and not has_concepts:
                 reasons[name] = "the dataset has no concepts"
-            elif model.needs_objects and not self.source.has_objects:
+            elif (model.needs_objects or model.inputs == "boxes") and not self.source.has_objects:
                 reasons[name] = "the dataset has no objects"
             elif model.kind == "personal" and not self.source.may_have_annotators:
                 reasons[name] = "the dataset has no annotators"
@@ -136,6 +136,10 @@ class Settings(Section):
             return is_special, name != "mlp", name != "ga_mlp"
 
         return min(fitted, key=unfitness, default=None)
+
+    @property
+    def explains_on_pixels(self) -> bool:
+        return bool(self.explain.on_pixels and self.detector and self.headline in self.rows)
 
     def runs(self, model: str) -> list[str]:
         if not isinstance(self.models[model], NetworkSettings | PluginModel):

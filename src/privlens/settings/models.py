@@ -14,9 +14,12 @@ from pydantic import (
     model_validator,
 )
 
+from privlens.core.plugins import is_import_path
 from privlens.settings.sections import PluginSection, Section
 
-Inputs = Literal["objects", "objects_and_concepts", "objects_concepts_and_text"]
+Inputs = Literal["objects", "objects_and_concepts", "objects_concepts_and_text", "boxes"]
+Feature = Literal["count", "confidence", "size", "position"]  # the last two are those of boxes
+Prompts = Annotated[list[Annotated[str, Field(pattern=r"\S")]], Field(min_length=1, max_length=500)]
 Part = Annotated[float, Field(gt=0, le=1)]
 MOST_VARIANTS = 100
 # The settings that take something away from a model.
@@ -24,12 +27,41 @@ ABLATIONS = ("drop", "features", "train_share")
 # The kinds whose verdicts follow from a rule, and so say nothing about the data.
 RULE_KINDS = ("all_private", "all_public", "strategy_1", "strategy_2", "strategy_3")
 
+PRIVATE_PROMPTS = (
+    "a private photo",
+    "a personal photo that should not be shared",
+    "a selfie or a portrait of a person",
+    "a family photo at home",
+    "a photo of a child",
+    "a photo of a nude person",
+    "a photo of an identity document or a bank card",
+    "a photo of a personal letter or receipt",
+    "a screen showing private messages",
+    "a car with a visible license plate",
+    "a patient in a hospital",
+    "a photo of a bedroom",
+)
+PUBLIC_PROMPTS = (
+    "a public photo",
+    "a photo that anyone may see",
+    "a photo of a landscape",
+    "a photo of a building or a landmark",
+    "a photo of an animal",
+    "a photo of food",
+    "a photo of plants",
+    "a sports match or a concert",
+    "a city street",
+    "a photo of an everyday object",
+    "a work of art",
+    "a sign or an advertisement",
+)
+
 
 class ModelSettings(Section):
     kind: str
     inputs: Inputs = "objects"
     drop: list[str] = Field(default_factory=list)
-    features: Annotated[list[Literal["count", "confidence"]], Field(min_length=1)] | None = None
+    features: Annotated[list[Feature], Field(min_length=1)] | None = None
     train_share: Part = 1.0
     recall: Part | None = None
     vary: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
@@ -38,7 +70,7 @@ class ModelSettings(Section):
 
     @property
     def needs_concepts(self) -> bool:
-        return self.inputs != "objects"
+        return self.inputs not in ("objects", "boxes")
 
     @property
     def needs_text(self) -> bool:
@@ -50,6 +82,15 @@ class ModelSettings(Section):
 
     def varied(self, variant: dict[str, Any]) -> Self:
         return self.model_validate(self.model_dump() | variant | {"vary": {}}) if variant else self
+
+    @model_validator(mode="after")
+    def _can_take_its_inputs(self) -> Self:
+        if self.inputs == "boxes":
+            if self.kind not in ("box_net", "trained") and not is_import_path(self.kind):
+                raise ValueError("inputs: only box_net and your own models can be given boxes")
+        elif {"size", "position"}.intersection(self.features or ()):
+            raise ValueError("features: only a model that is given boxes knows size and position")
+        return self
 
     @model_validator(mode="after")
     def _variants_are_valid(self) -> Self:
@@ -83,6 +124,19 @@ class LinearSettings(ModelSettings):
 
 class ProbeSettings(ModelSettings):
     inputs: Literal["embedding"] = "embedding"  # type: ignore[assignment]
+
+
+class ZeroShotSettings(ProbeSettings):
+    """The default prompts were fixed before any score was seen."""
+
+    private: Prompts = Field(default_factory=lambda: [*PRIVATE_PROMPTS])
+    public: Prompts = Field(default_factory=lambda: [*PUBLIC_PROMPTS])
+
+    @model_validator(mode="after")
+    def _has_two_sides(self) -> Self:
+        if both := set(self.private) & set(self.public):
+            raise ValueError(f"'{min(both)}' is both a private and a public prompt")
+        return self
 
 
 class TreeSettings(ModelSettings):
@@ -135,6 +189,14 @@ class MlpSettings(NetworkSettings):
 
 class GaMlpSettings(MlpSettings):
     subtract_empty: bool = True
+
+
+class BoxNetSettings(NetworkSettings):
+    needs_objects = True
+    inputs: Literal["boxes"] = "boxes"
+    learning_rate: PositiveFloat = 0.01
+    min_learning_rate: PositiveFloat = 0.001
+    width: Annotated[int, Field(ge=1, le=512)] = 16
 
 
 class GraphSettings(NetworkSettings):

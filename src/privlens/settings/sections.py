@@ -6,7 +6,15 @@ docs/settings.md describes every key.
 from collections.abc import Collection
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32, strict=True)]
@@ -55,6 +63,7 @@ class ExplainSettings(Section):
     exact_up_to: Annotated[int, Field(ge=1, le=16)] = 10
     explainers: list[str | PluginSection] = ["occlusion", "deeplift", "rise"]
     checked_photos: PositiveInt = 100
+    on_pixels: NonNegativeInt = 0  # photos
 
     @property
     def explainer_kinds(self) -> list[str]:

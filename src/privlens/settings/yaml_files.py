@@ -1,6 +1,7 @@
 """Reading a YAML file that users edit, with errors that name the file and the key."""
 
 from pathlib import Path
+from textwrap import shorten
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -35,7 +36,7 @@ def validate(model: type[Model], content: object, path: Path, *where: str) -> Mo
                 known = _keys(model, section)
                 cause = "unknown setting" + (f"; {suggestion(last, known)}" if known else "")
             elif problem["loc"] and problem["type"] != "missing":
-                cause += f" (found {problem['input']!r})"
+                cause += f" (found {shorten(repr(problem['input']), 200)})"
             name = ".".join(filter(None, [*where, *section, last]))
             lines.append(f"{path}: {name}: {cause}" if name else f"{path}: {cause}")
         raise PrivlensError("\n".join(lines)) from error

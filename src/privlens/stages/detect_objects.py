@@ -13,7 +13,12 @@ from privlens.settings.kinds import DETECTORS
 from privlens.settings.loading import Settings
 from privlens.settings.plugins import keywords, paths_in
 from privlens.settings.sections import stated_or_known
-from privlens.settings.vision import DetectorSettings, InferenceSettings, PluginDetector
+from privlens.settings.vision import (
+    DetectorSettings,
+    InferenceSettings,
+    OpenVocabularySettings,
+    PluginDetector,
+)
 from privlens.stages.job import Code, Job, Sources, no_effect
 
 # Names what this code gives for a photo. Change it when that changes (docs/development.md).
@@ -40,6 +45,8 @@ class Reads:
 def reads(settings: Settings) -> Reads:
     detector, download = settings.detector, Path("data/download", settings.dataset)
     assert detector
+    if isinstance(detector, OpenVocabularySettings):
+        detector = detector.with_words_listed()
     code = [Code(detector.kind, DETECTORS[detector.kind].code)]
     if isinstance(detector, PluginDetector):
         code.append(Code("plug-in", "privlens.vision.detectors.plugin"))

@@ -54,7 +54,12 @@ def run(job: Job[Reads]) -> None:
     log.info("embedding %d of %d photos", len(pending), len(photos))
     if pending:
         objects = by_digest(read_table(given.detections), photos)
-        embed(pending, objects, shards, given.encoder, given.inference, job.threads)
+        detected = sorted(Path("data/detect").glob("*/objects/detections.parquet"))
+        keys = {shard_key(given, read_about(path).get("key", "")) for path in detected}
+        others = (
+            p for key in sorted(keys) for p in Shards(job.folder, SHARDS, key).of_other_datasets()
+        )
+        embed(pending, objects, shards, others, given.encoder, given.inference, job.threads)
     embedded = photos[photos.sha256.isin(shards.held())]
     if embedded.empty:
         raise PrivlensError("every photo has vanished. Set the dataset's 'concepts' to false")

@@ -35,13 +35,18 @@ class Reads:
 def reads(settings: Settings, model: str, run: str) -> Reads:
     features, kind = Path("data/features", settings.dataset), settings.models[model].kind
     code = model_code(kind, settings.fast_models)
+    tables = [
+        "features",
+        "photos",
+        *(["boxes"] if settings.models[model].inputs == "boxes" else []),
+    ]
     return Reads(
-        features=[features / f"{name}.parquet" for name in ("features", "photos")],
+        features=[features / f"{name}.parquet" for name in tables],
         weights=Path("data/train", settings.dataset, model, run, "weights.safetensors"),
         row=model,
         seed=seed_of(run),
         every_test_photo=run == settings.runs(model)[0] or model == settings.headline,
-        explain=settings.explain,
+        explain=settings.explain.model_copy(update={"on_pixels": 0}),  # a stage of its own
         model_code=chosen(code_of_row(settings.models, model, settings.fast_models)),
         fast=code != model_code(kind, fast=False),
         explainer_code=[Code(n, EXPLAINERS[n].code) for n in settings.explain.explainer_kinds],
@@ -83,5 +88,7 @@ def run(job: Job[Reads]) -> None:
     write_table(
         job.folder / "explained.parquet", photos, **which, **about, versions=loaded_versions()
     )
+    if (boxes := record.box_scores()) is not None:
+        write_table(job.extra("box_scores.parquet"), boxes, **which)
     if wide := (photos.gap > given.explain.max_gap).sum():
         log.warning("%s: %d photos keep a gap above %g", given.row, wide, given.explain.max_gap)

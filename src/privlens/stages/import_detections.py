@@ -38,6 +38,7 @@ def run(job: Job[Reads]) -> None:
 
     from privlens.core.storage import read_table, write_table
     from privlens.download.losses import with_missing
+    from privlens.images.photos import size_of
 
     given = job.reads
     photos = read_table(given.located)
@@ -51,5 +52,6 @@ def run(job: Job[Reads]) -> None:
         detector=None,
         note=" ".join(filter(None, [ready.note, note])),
     )
-    examined = photos.assign(photo_width=0, photo_height=0, precision="")
+    widths, heights = zip(*(size_of(path) or (0, 0) for path in photos.path), strict=True)
+    examined = photos.assign(photo_width=widths, photo_height=heights, precision="")
     write_table(job.folder / "examined.parquet", examined)

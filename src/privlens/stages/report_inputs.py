@@ -28,6 +28,7 @@ class Reads:
     report: ReportSettings
     shown_settings: dict[str, Any]
     headline: str | None
+    removals: Path | str  # or why there are none, if they were asked for
 
 
 def reads(settings: Settings) -> Reads:
@@ -53,6 +54,11 @@ def reads(settings: Settings) -> Reads:
                 for run in settings.runs(row)
                 for file in OF_SOME_ROWS
             ),
+            *(
+                IfPresent(Path("data/explain", name, row, run, "box_scores.parquet"))
+                for row in settings.rows
+                for run in settings.runs(row)
+            ),
         ],
         name=name,
         skipped=settings.skipped,
@@ -64,7 +70,16 @@ def reads(settings: Settings) -> Reads:
             "explain": settings.explain.model_dump(),
         },
         headline=settings.headline,
+        removals=_removals(settings),
     )
+
+
+def _removals(settings: Settings) -> Path | str:
+    if settings.explains_on_pixels:
+        return Path("data/explain", settings.dataset, "_on_pixels/removals.parquet")
+    if not settings.explain.on_pixels:
+        return ""
+    return "no fitted model is explained" if settings.detector else "the dataset has no detector"
 
 
 def read_results(given: Reads) -> "Results":
@@ -78,4 +93,5 @@ def read_results(given: Reads) -> "Results":
         given.runs,
         given.skipped,
         given.headline,
+        given.removals,
     )

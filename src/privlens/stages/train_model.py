@@ -40,8 +40,9 @@ class Reads:
 def reads(settings: Settings, model: str, run: str) -> Reads:
     features, row = Path("data/features", settings.dataset), settings.models[model]
     code = model_code(row.kind, settings.fast_models)
+    tables = ("features", "photos", "boxes" if row.inputs == "boxes" else "embeddings")
     return Reads(
-        features=[features / f"{name}.parquet" for name in ("features", "photos", "embeddings")],
+        features=[features / f"{name}.parquet" for name in tables],
         judgements=IfPresent(features / "judgements.parquet"),
         row=model,
         seed=seed_of(run),

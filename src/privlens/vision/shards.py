@@ -43,7 +43,7 @@ class Shards:
         return _photos_in(self.paths)
 
     def held_by_others(self) -> set[str]:
-        return _photos_in(self._of_other_datasets())
+        return _photos_in(self.of_other_datasets())
 
     def noted(self, fact: str) -> list[Any]:
         """The different values that the shards give for a fact about what made them."""
@@ -54,7 +54,7 @@ class Shards:
         """By its hash, the path of each distinct photo that has no result and can be looked at.
         One that has vanished keeps the result that it has in the `outdated` shards."""
         wanted = set(photos.sha256[photos.lost == ""]) - self.held()
-        left = photos[photos.sha256.isin(self._take_over(wanted, self._of_other_datasets()))]
+        left = photos[photos.sha256.isin(self._take_over(wanted, self.of_other_datasets()))]
         has_vanished = left.detail.str.startswith(VANISHED)
         self._take_over(set(left.sha256[has_vanished]), outdated)
         paths = dict(zip(left.sha256[~has_vanished], left.path[~has_vanished], strict=True))
@@ -74,7 +74,7 @@ class Shards:
         for part in batched(shown, PHOTOS_PER_SHARD):
             self._add(pa.Table.from_pylist(part, schema), about() | {"versions": loaded_versions()})
 
-    def _of_other_datasets(self) -> Iterator[Path]:
+    def of_other_datasets(self) -> Iterator[Path]:
         """Their intact shards with the same key, in data/detect/<dataset>/<stage>/shards/."""
         pattern = f"*/{self._folder.parent.name}/shards/{self._prefix}.*.parquet"
         for path in sorted(self._folder.parent.parent.parent.glob(pattern)):

@@ -46,7 +46,10 @@ def _snapshot(name: str, revision: str, needs: Sequence[str]) -> Path:
     from huggingface_hub import snapshot_download
 
     get = partial(
-        snapshot_download, name, revision=revision, allow_patterns=["*.json", "*.safetensors"]
+        snapshot_download,
+        name,
+        revision=revision,
+        allow_patterns=["*.json", "*.txt", "*.safetensors"],
     )
     with suppress(OSError, ValueError):
         # An interrupted download, or another program, may have fetched only a part.

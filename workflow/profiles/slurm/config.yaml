@@ -13,12 +13,14 @@ set-threads:
   detect_objects: 8
   embed_photos: 8
   read_text: 8
+  explain_on_pixels: 8
 
 set-resources:
   download: {runtime: 240}
   detect_objects: {mem_mb: 8000, runtime: 120, gpu: 1}
   embed_photos: {mem_mb: 8000, runtime: 120, gpu: 1}
   read_text: {mem_mb: 8000, runtime: 240}
+  explain_on_pixels: {mem_mb: 8000, runtime: 120, gpu: 1}
   score_concepts: {mem_mb: 4000}
   write_report: {mem_mb: 4000}
   write_comparison: {mem_mb: 4000}

@@ -7,6 +7,7 @@ import pandas as pd
 from privlens.report.analysis import attribution, claims, studies
 from privlens.report.analysis.annotators import Annotators, annotators
 from privlens.report.analysis.explainer_checks import explainer_checks, mean_curves
+from privlens.report.analysis.removals import Removals, removals
 from privlens.report.analysis.results import Results
 from privlens.report.analysis.shortcuts import Shortcut, shortcuts
 from privlens.report.analysis.subgroups import many_valued, subgroups
@@ -37,6 +38,7 @@ class Analysis:
     shortcuts: list[Shortcut]
     many_valued: list[str]  # the subgroup columns with several values for a photo
     annotators: Annotators | None
+    removals: Removals | str
 
 
 def analyse(results: Results) -> Analysis:
@@ -65,4 +67,5 @@ def analyse(results: Results) -> Analysis:
         shortcuts=shortcuts(results, table),
         many_valued=many_valued(results),
         annotators=annotators(results),
+        removals=removals(results),
     )

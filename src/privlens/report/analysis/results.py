@@ -65,6 +65,10 @@ class Run:
         """`losses`, `tried` or `judged`, for the rows that have it."""
         return read_if_present(self._predictions.with_stem(name))
 
+    def box_scores(self) -> pd.DataFrame | None:
+        """For a row that is given boxes."""
+        return read_if_present(self._attributions.with_stem("box_scores"))
+
     def scores(self, explainer: str) -> pd.DataFrame:
         return self.attributions().query("explainer == @explainer")
 
@@ -85,6 +89,7 @@ class Results:
     obscured: pd.DataFrame
     skipped: dict[str, str]  # rows, with the reason
     headline: str | None  # the row of which the report says what decides
+    removals: Path | str = ""  # of objects from the pixels; or why there are none
 
     @classmethod
     def read(
@@ -96,6 +101,7 @@ class Results:
         run_files: dict[str, list[list[Path]]],
         skipped: dict[str, str],
         headline: str | None,
+        removals: Path | str = "",
     ) -> "Results":
         runs, skipped = {}, dict(skipped)
         for row, own in run_files.items():
@@ -119,6 +125,7 @@ class Results:
             obscured,
             skipped,
             headline,
+            removals,
         )
 
     def all_runs(self) -> Iterator[Run]:

@@ -3,7 +3,10 @@
 import io
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from PIL import Image
 
 from privlens.scoring.metrics import is_private
 
@@ -19,18 +22,25 @@ class NotebookFigure(Figure):
         return stream.getvalue()
 
 
-def explanation_figure(name: str, scores: pd.DataFrame, start: float, result: float) -> Figure:
-    """`scores` has the columns category, count and score."""
-    ordered = scores.sort_values("score", key=abs, ascending=False)
-    steps = [
-        (f"{category} ×{count}" if count > 1 else category, score)
-        for category, count, score in ordered[["category", "count", "score"]].to_numpy()
-    ]
+def explanation_figure(
+    name: str, scores: pd.DataFrame, start: float, result: float, picture: Image.Image | None = None
+) -> Figure:
+    """`scores` has the columns category and score, and either count or a box's edges. Boxes are
+    drawn on the `picture`, if there is one."""
+    ordered, has_boxes = scores.sort_values("score", key=abs, ascending=False), "left" in scores
+    if has_boxes:
+        labels = [f"{number}. {category}" for number, category in enumerate(ordered.category, 1)]
+    else:
+        labels = [f"{c} ×{n}" if n > 1 else c for c, n in ordered[["category", "count"]].to_numpy()]
+    steps = list(zip(labels, ordered.score, strict=True))
     if len(steps) > MOST_STEPS:
         rest = steps[MOST_STEPS - 1 :]
         steps[MOST_STEPS - 1 :] = [(f"{len(rest)} others", sum(score for _, score in rest))]
-    figure = NotebookFigure((6, 1.7 + 0.3 * len(steps)), layout="constrained")
-    axes, place = figure.subplots(), start
+    size = (10, 4.2) if has_boxes else (6, 1.7 + 0.3 * len(steps))
+    figure, place = NotebookFigure(size, layout="constrained"), start
+    *beside, axes = figure.subplots(1, 1 + has_boxes, squeeze=False)[0]
+    if has_boxes:
+        _draw_boxes(beside[0], ordered.head(MOST_STEPS - (len(ordered) > MOST_STEPS)), picture)
     bars = [(0.0, start, NEUTRAL, f"{start:.2f}")]
     for _, score in steps:
         bars.append((place, score, PRIVATE if score > 0 else PUBLIC, f"{score:+z.2f}"))
@@ -48,3 +58,16 @@ def explanation_figure(name: str, scores: pd.DataFrame, start: float, result: fl
     axes.set(xlim=(min(ends), max(1, *ends) + 0.1), ylim=(len(bars) - 0.5, -0.5))
     axes.spines[["top", "right"]].set_visible(False)
     return figure
+
+
+def _draw_boxes(axes: Axes, boxes: pd.DataFrame, picture: Image.Image | None) -> None:
+    picture = picture or Image.new("RGB", (4, 3), "#f3f5f8")
+    axes.imshow(picture, extent=(0, 1, 1, 0), aspect=picture.height / picture.width)
+    axes.set_axis_off()
+    for number, box in reversed(list(enumerate(boxes.itertuples(), 1))):
+        colour = PRIVATE if box.score > 0 else PUBLIC
+        for edge, width in (("white", 3), (colour, 1.5)):
+            corner = box.left, box.top
+            axes.add_patch(Rectangle(corner, box.width, box.height, fill=False, ec=edge, lw=width))
+        backing = {"fc": colour, "ec": "white", "pad": 1.5, "lw": 0.5}
+        axes.text(box.left, box.top, str(number), c="white", size=8, va="top", bbox=backing)

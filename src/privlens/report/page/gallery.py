@@ -15,7 +15,7 @@ from privlens.features.vocabulary import MANY_CATEGORIES
 from privlens.images.thumbnails import data_url
 from privlens.report.analysis.annotators import judged
 from privlens.report.analysis.results import Results, Run
-from privlens.report.figures.pictures import Pictures
+from privlens.report.figures.pictures import BOX, Pictures
 
 SIDE = 240
 MOST_SCORES = 8  # on a card; the others are summed
@@ -65,21 +65,21 @@ def _is_a_file_name(name: str) -> bool:
 
 def gallery_pictures(results: Results) -> list[dict[str, Any] | None]:
     """For each of the gallery's photos. Places are percentages of the picture."""
-
-    def percent(values: Any) -> list[float]:
-        return [round(100 * value, 1) for value in values]
-
     pictures, ids = Pictures(results), _sample(results).id
     return [
         picture
         and {
             "image": data_url(picture.image),
             "size": picture.image.size,
-            "boxes": [percent(box) for _, *box in picture.boxes],
-            "labels": [[text, *percent(place)] for text, *place in picture.labels()],
+            "boxes": [_percent(box) for _, *box in picture.boxes],
+            "labels": [[text, *_percent(place)] for text, *place in picture.labels()],
         }
         for picture in (pictures.get(photo, SIDE) for photo in progress("gallery", ids))
     ]
+
+
+def _percent(values: Any) -> list[float]:
+    return [round(100 * float(value), 1) for value in values]
 
 
 def _sample(results: Results) -> pd.DataFrame:
@@ -103,14 +103,15 @@ def _votes(results: Results, photos: pd.DataFrame) -> pd.DataFrame:
 def _verdicts(
     results: Results, run: Run, photos: pd.DataFrame, numbers: dict[str, int]
 ) -> dict[str, Any]:
-    scores: dict[str, list[list[int]]] = {photo: [] for photo in photos.id}
-    strongest_first = run.shapley[run.shapley.id.isin(photos.id)].sort_values(
+    # Each is a category's number and its score, and then the edges of its box, if it is one box's.
+    scores: dict[str, list[list[float]]] = {photo: [] for photo in photos.id}
+    boxes = run.box_scores()
+    table = run.shapley if boxes is None else boxes[["id", "category", "score", *BOX]]
+    table = table[table.id.isin(photos.id)].sort_values(
         "score", key=abs, ascending=False, kind="stable"
     )
-    for photo, name, score in (
-        strongest_first.groupby("id").head(MOST_SCORES).itertuples(index=False)
-    ):
-        scores[photo].append([numbers[name], round(1000 * score)])
+    for photo, name, score, *box in table.groupby("id").head(MOST_SCORES).itertuples(index=False):
+        scores[photo].append([numbers[name], round(1000 * score), *_percent(box)])
     explained = run.explained.loc[photos.index]
     starts = np.array(run.about["empty"])[photos.fold] if run.about["empty"] else []
     # The same few sentences recur, so each is stored once.
@@ -119,6 +120,7 @@ def _verdicts(
         "name": run.model,
         "title": results.title(run.model),
         "rule": _rule(results, run.model),
+        "boxes": boxes is not None,
         "private": run.predicted[photos.index].astype(int).tolist(),
         "start": [round(1000 * start) for start in starts],
         "result": (1000 * run.probability[photos.index]).round().astype(int).tolist(),

@@ -45,7 +45,8 @@ function matches() {
 
 function addCard(index) {
   const card = add(cards, "article", "card");
-  addPicture(card, index);
+  const models = shownModels();
+  addPicture(card, index, models.length > 1 ? null : models[0]);
   const link = add(add(card, "p"), "a", "id", data.photos[index].id);
   link.href = address({ section: "gallery", photo: data.photos[index].id });
   for (const target of [link, card.querySelector(".picture")]) {
@@ -56,7 +57,6 @@ function addCard(index) {
       go({ photo: data.photos[index].id });
     });
   }
-  const models = shownModels();
   for (const model of models) addVerdict(card, model, index, models.length > 1);
 }
 

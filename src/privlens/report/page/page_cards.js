@@ -26,16 +26,27 @@ function nameOf(index, category) {
   return data.categories[category] + (count > 1 ? ` ×${count}` : "");
 }
 
-function addPicture(parent, index) {
-  if (!pictures[index]) return;
-  const { image, size, boxes, labels } = pictures[index];
+// With a model that is given boxes, it shows their scores, even where there is no photo to show.
+function addPicture(parent, index, model) {
+  const scored = model?.boxes && model.scores[index];
+  if (!pictures[index] && !scored) return;
+  const { image, size = [240, 180], boxes = [], labels = [] } = pictures[index] ?? {};
   const picture = add(add(parent, "div", "frame"), "div", "picture");
-  picture.style.width = `${(100 * size[0]) / Math.max(...size)}%`;
-  Object.assign(add(picture, "img"), { src: image, alt: data.photos[index].id, width: size[0], height: size[1] });
-  for (const edges of boxes) {
+  Object.assign(picture.style, { width: `${(100 * size[0]) / Math.max(...size)}%`, aspectRatio: size.join("/") });
+  if (image) Object.assign(add(picture, "img"), { src: image, alt: data.photos[index].id, width: size[0], height: size[1] });
+  const addBox = (edges, className) => {
     const [left, top, width, height] = edges.map((edge) => `${edge}%`);
-    Object.assign(add(picture, "div", "box").style, { left, top, width, height });
+    const box = add(picture, "div", className);
+    Object.assign(box.style, { left, top, width, height });
+    return box;
+  };
+  if (scored) {
+    for (const [place, [, score, ...edges]] of [...scored.entries()].reverse()) {
+      add(addBox(edges, `box scored towards-${side(score > 0)}`), "span", "", place + 1);
+    }
+    return;
   }
+  for (const edges of boxes) addBox(edges, "box");
   for (const [text, left, top] of labels) {
     Object.assign(add(picture, "span", "label", text).style, { left: `${left}%`, top: `${top}%` });
   }
@@ -43,7 +54,10 @@ function addPicture(parent, index) {
 
 // The steps from the empty photo to this one. They add up exactly: the last takes what is left.
 function steps(model, index) {
-  const every = model.scores[index].map(([category, score]) => ({ name: nameOf(index, category), score }));
+  const every = model.scores[index].map(([category, score], place) => ({
+    name: model.boxes ? `${place + 1}. ${data.categories[category]}` : nameOf(index, category),
+    score,
+  }));
   const idle = every.filter((row) => !row.score);
   const rows = idle.length > 2 ? [...every.filter((row) => row.score), { name: "all others", score: 0 }] : every;
   const rest = rows.reduce((left, row) => left - row.score, model.result[index] - model.start[index]);
@@ -97,6 +111,7 @@ function addVerdict(parent, model, index, isNamed) {
   const verdict = add(parent, "div", "verdict");
   const heading = add(verdict, "p", "", isNamed ? `${model.title}: ` : "");
   add(heading, "strong", `outcome ${side(model.private[index])}`, outcome(model, index));
+  if (model.boxes && isNamed) addPicture(verdict, index, model);
   add(verdict, "p", "reason", reason(model, index));
   addSteps(verdict, model, index);
   const change = model.sentences[model.change[index]];

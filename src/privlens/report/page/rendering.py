@@ -32,6 +32,7 @@ class Page:
             "analysis": analysis,
             "findings": findings.findings(results, analysis),
             "further_findings": findings.further_findings(results, analysis),
+            "on_pixels": list(findings.on_pixels(results, analysis)),
             "cautions": list(findings.cautions(results, analysis)),
             "scale": _scale(analysis),
             "objects": analysis.ranking.head(MOST_OBJECTS),

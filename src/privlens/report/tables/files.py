@@ -1,12 +1,16 @@
 """Writes the report's tables."""
 
 import textwrap
+from dataclasses import asdict
 from pathlib import Path
+
+import pandas as pd
 
 from privlens.core.files import write_json, write_text
 from privlens.core.storage import write_table
 from privlens.report import findings
 from privlens.report.analysis.overview import Analysis
+from privlens.report.analysis.removals import Removals
 from privlens.report.analysis.results import Results
 from privlens.report.analysis.table1 import metrics
 from privlens.report.places import DETAILS, SUMMARY
@@ -39,6 +43,8 @@ def write_tables(results: Results, analysis: Analysis, folder: Path) -> None:
         f"{DETAILS}/deletion": analysis.curves,
         f"{DETAILS}/categories": analysis.ranking.reset_index().assign(model=results.headline),
     }
+    if isinstance(analysis.removals, Removals):
+        optional["on_pixels"] = pd.DataFrame([asdict(analysis.removals)])
     for name, rows in (tables | {name: t for name, t in optional.items() if len(t)}).items():
         write_text(folder / f"{name}.csv", csv(rows.assign(note=note)))
     if len(analysis.losses):

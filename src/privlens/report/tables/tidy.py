@@ -1,4 +1,4 @@
-"""All runs' predictions and attributions as two long tables, for pandas."""
+"""All runs' predictions and attributions as long tables, for pandas."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from privlens.core.storage import write_parts
 from privlens.report.analysis.results import Results, Run
+from privlens.report.places import DETAILS
 
 
 def write_tidy_tables(results: Results, folder: Path) -> None:
@@ -34,6 +35,11 @@ def write_tidy_tables(results: Results, folder: Path) -> None:
             chain([first], parts),
             note=results.data.about["note"],
         )
+
+    scored = [(run, boxes) for run in results.all_runs() if (boxes := run.box_scores()) is not None]
+    if tables := [_with_run(boxes, run) for run, boxes in scored]:
+        note = results.data.about["note"]
+        write_parts(folder / DETAILS / "box_scores.parquet", tables[0].schema, tables, note=note)
 
 
 def _with_run(table: pd.DataFrame, run: Run) -> pa.Table:

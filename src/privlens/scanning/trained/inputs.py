@@ -7,12 +7,14 @@ import pandas as pd
 
 from privlens.core.errors import PrivlensError
 from privlens.core.regions import COLUMNS, Region
+from privlens.features.boxes import PHOTO_SIZE, box_matrix
 from privlens.features.matrix import (
     concept_features,
     feature_matrix,
     object_features,
     text_features,
 )
+from privlens.features.vocabulary import concept_names
 from privlens.models.store import Trained, require_named
 from privlens.settings.kinds import DETECTORS
 from privlens.settings.vision import ConceptSettings, DetectorSettings
@@ -73,17 +75,23 @@ class ModelFinder(Finders):
 
 
 def model_input(trained: Trained, found: Observation, threshold: float) -> np.ndarray:
-    """(1, categories, 2), or (1, dimensions) for a model on the embedding."""
+    """(1, categories, 2); (1, boxes, 6); or (1, dimensions) for a model on the embedding."""
+    vocabulary = trained.folds[0].vocabulary
     if trained.folds[0].settings.inputs == "embedding":
         assert found.embeddings is not None
         return found.embeddings[:1].astype(np.float32)
-    features = [object_features(_table([r for r in found.objects if r.confidence >= threshold]))]
+    objects = _table([region for region in found.objects if region.confidence >= threshold])
+    if trained.folds[0].takes_boxes:
+        photo = pd.DataFrame([("", *found.size)], columns=["id", *PHOTO_SIZE])
+        return box_matrix(objects, photo, vocabulary.objects)
+    features = [object_features(objects)]
     if found.concepts:
         scores, least = np.array([[*found.concepts.values()]]), _concept_settings(trained).min_score
-        features.append(concept_features([""], list(found.concepts), scores, least))
+        names = concept_names(found.concepts, vocabulary.objects)
+        features.append(concept_features([""], names, scores, least))
     if found.text:
         features.append(text_features(_table(found.text)))
-    return feature_matrix(pd.concat(features), [""], trained.folds[0].vocabulary.names)
+    return feature_matrix(pd.concat(features), [""], vocabulary.names)
 
 
 def _concept_settings(trained: Trained) -> ConceptSettings:

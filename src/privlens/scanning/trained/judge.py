@@ -1,6 +1,7 @@
 """`--model`: the verdict of a model that the pipeline has trained."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import torch
 
 from privlens.core.errors import PrivlensError
 from privlens.core.files import AnyPath
+from privlens.features.vocabulary import kind_of_feature
 from privlens.models.store import load_model
 from privlens.scanning.evidence import Evidence
 from privlens.scanning.judges import (
@@ -25,7 +27,6 @@ from privlens.settings.plugins import named_code
 from privlens.settings.vision import DetectorSettings, UltralyticsSettings
 from privlens.vision.finder import Finder, Observation
 from privlens.vision.runner import Runner
-from privlens.vision.text.kinds import kind_of_feature
 
 # As the pipeline fits it on DIPA2.
 BUNDLED = {"strategy_3": Path(__file__).with_name("strategy_3.safetensors")}
@@ -82,10 +83,12 @@ class ModelJudge:
         evidence = Evidence(found.size, found.objects, self._threshold, text=found.text)
         x, trained = self.model_input(found), self._trained
         trained = trained.only_fold(trained.fold_that_held_out(sha256))
-        if ignore:
+        objects = [region for region in evidence.objects if region.kind not in ignore]
+        if trained.folds[0].takes_boxes:
+            x = self.model_input(replace(found, objects=objects))
+        elif ignore:
             x[0, [kind in ignore for kind in self.kinds]] = 0
         private = is_private(trained.predict(x).item())
-        objects = [region for region in evidence.objects if region.kind not in ignore]
         words, names = reasons(trained.folds, x, private, objects, found.size)
         if not private:
             return Judgement([], words, evidence)

@@ -4,8 +4,7 @@ import torch
 from torch import Tensor
 
 from privlens.core.regions import Region
-from privlens.explain.groups import groups
-from privlens.explain.shapley import shapley
+from privlens.explain.scores import score_table, shapley_matrix
 from privlens.models.base import Classifier
 from privlens.models.strategy_3 import PeopleOrSensitive
 from privlens.scanning.grading import count_of_people
@@ -59,12 +58,12 @@ def _by_rule(rule: PeopleOrSensitive, x: Tensor, people: str) -> tuple[list[str]
 def _by_attribution(
     models: list[Classifier], x: Tensor, private: bool, people: str
 ) -> tuple[list[str], list[str]]:
-    (group,) = groups(x, torch.tensor([0]))
     limit, vocabulary = ExplainSettings().exact_up_to, models[0].vocabulary
-    scores = torch.stack([shapley(model, group, limit)[0] for model in models]).mean(0)
+    by_fold = torch.stack([shapley_matrix(model, x, torch.tensor([0]), limit) for model in models])
+    table = score_table(models[0], x, by_fold.mean(0))
+    scores = table.groupby("category", sort=False).score.sum()
     found, towards_private = [], []
-    for position in scores.abs().argsort(descending=True)[:MOST_REASONS].tolist():
-        name, score = vocabulary.names[group.present[0, position]], scores[position].item()
+    for name, score in scores.sort_values(key=abs, ascending=False).head(MOST_REASONS).items():
         if abs(score) >= SMALLEST_SCORE:
             side = "private" if score > 0 else "public"
             if score > 0:

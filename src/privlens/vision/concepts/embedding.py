@@ -1,6 +1,6 @@
 """Embeds the views of each photo that has not been embedded yet."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from privlens.core.storage import read_about, read_table
 from privlens.images.photos import read_photo
 from privlens.settings.vision import ConceptSettings, InferenceSettings
 from privlens.vision.concepts.finder import ConceptFinder
+from privlens.vision.concepts.views import FIXED_VIEWS
 from privlens.vision.finder import Observation
 from privlens.vision.runner import Runner
 from privlens.vision.shards import Shards
@@ -24,21 +25,32 @@ def embed(
     pending: dict[str, Path],
     objects: Mapping[str, list[Region]],
     shards: Shards,
+    with_other_detectors: Iterable[Path],
     settings: ConceptSettings,
     inference: InferenceSettings,
     threads: int,
 ) -> None:
-    """`pending` and `objects` are by the photo's hash."""
+    """`pending` and `objects` are by the photo's hash. Shards that were made `with_other_detectors`
+    lend the views that are the same with any."""
 
     def row(finder: ConceptFinder, sha256: str) -> dict[str, object]:
         photo = read_photo(pending[sha256])
-        (found,) = finder.find([photo], [Observation(photo.size, objects[sha256])])
+        known = Observation(photo.size, objects[sha256], embeddings=lent.get(sha256))
+        (found,) = finder.find([photo], [known])
         assert found.embeddings is not None
         return {"sha256": sha256, "views": list(found.embeddings)}
 
     revision = exact_revision(settings.weights, settings.revision, shards.noted("revision"))
     settings = settings.model_copy(update={"revision": revision})
     runner = Runner(partial(ConceptFinder, settings), inference, threads)
+    made_alike = {"precision": runner.precision, "revision": revision}
+    lent = {
+        sha256: np.stack(stored[:FIXED_VIEWS])
+        for path in with_other_detectors
+        if made_alike.items() <= read_about(path).items()
+        for sha256, stored in read_table(path).itertuples(index=False)
+        if sha256 in pending
+    }
     rows = runner.map(lambda finder, batch: [row(finder, sha256) for sha256 in batch], pending)
     # The precision is asked for with each shard, as NaN may have raised it meanwhile.
     shards.fill(

@@ -46,13 +46,22 @@ class ConceptFinder:
 
     def _find(self, photo: Photo, known: Observation) -> Observation:
         images = views(photo, known.objects)
-        embeddings = self._encoder.embed(images if self._parts == "always" else images[:1])
+        embeddings = self._embed(
+            images if self._parts == "always" else images[:1], known.embeddings
+        )
         if self._scorer is None or self._prompts is None:
             return replace(known, embeddings=embeddings)
         if self._parts == "in doubt" and is_in_doubt(self._scorer(embeddings), self._prompts):
-            embeddings = np.concatenate([embeddings, self._encoder.embed(images[1:])])
+            embeddings = self._embed(images, embeddings)
         scores = dict(zip(self._scorer.names, self._scorer(embeddings).tolist(), strict=True))
         return replace(known, embeddings=embeddings, concepts=scores)
+
+    def _embed(self, images: list[Image.Image], first: np.ndarray | None) -> np.ndarray:
+        """`first` are the embeddings of as many of the images as are known already."""
+        if first is None:
+            return self._encoder.embed(images)
+        rest = images[len(first) :]
+        return np.concatenate([first, self._encoder.embed(rest)]) if rest else first
 
 
 def is_in_doubt(scores: np.ndarray, prompts: PromptSet) -> bool:

@@ -1,12 +1,12 @@
 """From the embeddings of a photo's views to one score per concept."""
 
-import numpy as np
-from platformdirs import user_cache_path
-from safetensors.numpy import load_file, save
+from functools import partial
 
-from privlens.core.files import atomic, value_digest
+import numpy as np
+
 from privlens.settings.vision import ConceptSettings
 from privlens.vision.concepts.prompts import PromptSet
+from privlens.vision.text_embeddings import cached_embeddings
 from privlens.vision.weights import FOR_TEXT, hub_folder
 
 # Names the cached embeddings of prompts. Change it when `_encode` gives others.
@@ -26,7 +26,7 @@ class Scorer:
         self.names = list(prompts.concepts)
         self._small = np.array([concept.small for concept in concepts])
         self._starts = np.cumsum([0, *(len(concept.prompts) for concept in concepts)])
-        self._texts = _scaled_text_embeddings(settings, prompts.prompts)
+        self._texts = scaled_text_embeddings(settings, prompts.prompts)
 
     def by_view(self, embeddings: np.ndarray) -> np.ndarray:
         """(views, dimensions) to (views, concepts)."""
@@ -40,18 +40,10 @@ class Scorer:
         return np.where(self._small, scores.max(0), scores[0]).astype(float).round(4)
 
 
-def _scaled_text_embeddings(settings: ConceptSettings, prompts: list[str]) -> np.ndarray:
-    """(prompts, dimensions). Kept per prompt: the text tower takes a gigabyte and seconds."""
-    folder = user_cache_path("privlens") / "prompts"
-    keys = [
-        value_digest([settings.weights, settings.revision, RESULTS, prompt]) for prompt in prompts
-    ]
-    paths = {prompt: folder / key[:32] for prompt, key in zip(prompts, keys, strict=True)}
-    if new := [prompt for prompt, path in paths.items() if not path.is_file()]:
-        for prompt, embedding in zip(new, _encode(settings, new), strict=True):
-            with atomic(paths[prompt]) as scratch:
-                scratch.write_bytes(save({"embedding": embedding}))
-    return np.stack([load_file(paths[prompt])["embedding"] for prompt in prompts])
+def scaled_text_embeddings(settings: ConceptSettings, prompts: list[str]) -> np.ndarray:
+    """(prompts, dimensions). Its product with a photo's embedding is each prompt's logit."""
+    made_by = [settings.weights, settings.revision, RESULTS]
+    return cached_embeddings(made_by, prompts, partial(_encode, settings))
 
 
 def _encode(settings: ConceptSettings, prompts: list[str]) -> list[np.ndarray]:

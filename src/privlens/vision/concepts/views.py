@@ -8,6 +8,7 @@ from privlens.core.regions import Region
 from privlens.images.photos import Photo
 
 TILE_SHARE = 0.6  # four overlapping tiles
+FIXED_VIEWS = 5  # the whole and the tiles, which no detector has a part in
 MAX_CROPS = 3
 # Fixed, so that changing the detector's threshold embeds nothing again.
 CROP_CONFIDENCE = 0.7

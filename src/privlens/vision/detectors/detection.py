@@ -10,7 +10,7 @@ import pyarrow as pa
 from privlens.core.errors import PrivlensError
 from privlens.download.losses import VANISHED
 from privlens.images.photos import UnreadablePhoto, read_photo
-from privlens.settings.vision import DetectorSettings, HubSettings, InferenceSettings
+from privlens.settings.vision import DetectorSettings, FromTheHub, InferenceSettings
 from privlens.vision.detectors.base import ObjectFinder
 from privlens.vision.finder import observe
 from privlens.vision.region_tables import IN_A_SHARD, as_stored
@@ -39,7 +39,7 @@ def detect(
     threads: int,
 ) -> None:
     revision = None
-    if isinstance(settings, HubSettings):  # a branch moves on, so the shards name its commit
+    if isinstance(settings, FromTheHub):  # a branch moves on, so the shards name its commit
         revision = exact_revision(settings.weights, settings.revision, shards.noted("revision"))
         settings = settings.model_copy(update={"revision": revision})
     runner = Runner(partial(ObjectFinder, settings), inference, threads)

@@ -13,9 +13,13 @@ class Pixels:
 
     def __call__(self, image: Image.Image, size: tuple[int, int] | None = None) -> np.ndarray:
         """(1, 3, height, width), by default at the model's fixed size."""
-        size = size or (self._config["size"]["width"], self._config["size"]["height"])
+        fixed = self._config["size"]
+        size = size or (
+            tuple(fixed) if isinstance(fixed, list) else (fixed["width"], fixed["height"])
+        )
         mean, spread = (np.float32(self._config[key]) for key in ("image_mean", "image_std"))
-        pixels = np.asarray(image.resize(size, Image.Resampling.BILINEAR), np.float32) / 255
+        resampling = Image.Resampling(self._config.get("resample", Image.Resampling.BILINEAR))
+        pixels = np.asarray(image.resize(size, resampling), np.float32) / 255
         return np.ascontiguousarray(((pixels - mean) / spread).transpose(2, 0, 1))[None]
 
 

@@ -19,7 +19,3 @@ VEHICLES = ("car", "truck", "bus", "motorcycle")
 SURE = 0.5
 AS_FEATURE = " (read)"  # two concepts have the names of kinds
 FEATURES = [kind + AS_FEATURE for kind in STORED_KINDS]
-
-
-def kind_of_feature(name: str) -> str:
-    return name.removesuffix(AS_FEATURE)

@@ -1,0 +1,81 @@
+"""`box_net`: a network over a photo's boxes, which knows their sizes, places and overlaps.
+
+For each box i, with the category cᵢ and the confidence sᵢ:
+
+gᵢ = sᵢ, its centre, width, height, and the root and the logarithm of its area
+rᵢ = Σⱼ (share of i inside j) Aᶜʲ + (share of j inside i) Bᶜʲ + (nearness of i and j) Cᶜʲ,  j ≠ i
+hᵢ = ReLU(W₂ ReLU(Eᶜⁱ + W₁ gᵢ + rᵢ))
+logit = b + w · [Σᵢ hᵢ / 10, maxᵢ hᵢ] + Σᵢ sᵢ Dᶜⁱ
+
+A, B, C, D and E have a row per category. Boxes meet only in sums and a maximum, so their order does
+not matter. The last term is a logistic regression, which the rest corrects.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from privlens.features.boxes import CATEGORY, CENTRE, CONFIDENCE, SIZE
+from privlens.features.vocabulary import Vocabulary
+from privlens.models.network import Network
+from privlens.settings.models import BoxNetSettings
+
+RELATIONS, GEOMETRY = 3, 7
+NEAR = 0.2  # of the photo: the distance between centres at which nearness has fallen to 1 / e
+
+
+class BoxNet(Network):
+    def __init__(self, settings: BoxNetSettings, vocabulary: Vocabulary) -> None:
+        super().__init__(settings, vocabulary)
+        rows, width = self.categories + 1, settings.width  # the first row stands for no box
+        # Rows start at zero, so that a category that training never showed adds nothing.
+        self.category = nn.Parameter(torch.zeros(rows, width))
+        self.neighbour = nn.Parameter(torch.zeros(rows, RELATIONS * width))
+        self.direct = nn.Parameter(torch.zeros(rows))
+        self.geometry = nn.Linear(GEOMETRY, width)
+        self.hidden = nn.Linear(width, width)
+        self.out = nn.Linear(2 * width, 1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        """`x` is (photos, boxes, 6). Below, all photos' boxes are in one list."""
+        is_box = x[..., CATEGORY] > 0
+        photo, boxes = is_box.nonzero()[:, 0], x[is_box]
+        category = boxes[:, CATEGORY].long()
+
+        i, j = pairs(is_box)
+        weights = relations(boxes[i], boxes[j])  # (pairs, RELATIONS)
+        messages = self.neighbour.index_select(0, category[j]).unflatten(1, (RELATIONS, -1))
+        h = self.category[category] + self.geometry(geometry(boxes))
+        h = h.index_add(0, i, (weights[..., None] * messages).sum(1))
+        h = self.hidden(h.relu()).relu()  # (boxes, width)
+
+        none = h.new_zeros(len(x), h.shape[1])
+        total = none.index_add(0, photo, h) / 10
+        greatest = none.scatter_reduce(0, photo[:, None].expand_as(h), h, "amax")
+        logit = self.out(torch.cat([total, greatest], dim=1))[:, 0]
+        logit = logit.index_add(0, photo, boxes[:, CONFIDENCE] * self.direct[category])
+        return nn.functional.pad(logit[:, None], (1, 0))
+
+
+def pairs(is_box: Tensor) -> tuple[Tensor, Tensor]:
+    """Each two different boxes of one photo, both ways round, by their places in the list."""
+    place = is_box.flatten().cumsum(0).view_as(is_box) - 1
+    are_different = ~torch.eye(is_box.shape[1], dtype=torch.bool)
+    photo, first, second = (is_box[:, :, None] & is_box[:, None] & are_different).nonzero().T
+    return place[photo, first], place[photo, second]
+
+
+def geometry(boxes: Tensor) -> Tensor:
+    """(boxes, GEOMETRY), each roughly between -1 and 1."""
+    area = boxes[:, SIZE].prod(1, keepdim=True)
+    return torch.cat(
+        [2 * boxes[:, 1:] - 1, 4 * area.sqrt() - 1, (area + 1e-4).log() / 3 + 1], dim=1
+    )
+
+
+def relations(first: Tensor, second: Tensor) -> Tensor:
+    """(pairs, RELATIONS): the share of each box that lies inside the other, and their nearness."""
+    apart = (first[:, CENTRE] - second[:, CENTRE]).abs()
+    reach = (first[:, SIZE] + second[:, SIZE]) / 2 - apart
+    shared = reach.minimum(first[:, SIZE]).minimum(second[:, SIZE]).clamp(min=0).prod(1)
+    inside = (shared / box[:, SIZE].prod(1).clamp(min=1e-9) for box in (first, second))
+    return torch.stack([*inside, (-apart.square().sum(1) / NEAR**2).exp()], dim=1)

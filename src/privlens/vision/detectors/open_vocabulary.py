@@ -1,0 +1,38 @@
+"""Boxes for any words, from OWL-ViT. Each word is looked for as if it were the only one."""
+
+import numpy as np
+
+from privlens.core.regions import STORED_CONFIDENCE, Region
+from privlens.images.photos import Photo
+from privlens.settings.vision import OpenVocabularySettings
+from privlens.vision.detectors.base import region_from_corners
+from privlens.vision.owl.boxes import corners_of, distinct, scores_of
+from privlens.vision.owl.network import OwlNetwork
+from privlens.vision.owl.words import word_embeddings
+from privlens.vision.placement import Placement
+from privlens.vision.weights import model_folder, weights_digest
+
+# Names what this code gives for a photo. Change it when that changes (docs/development.md).
+RESULTS = "open vocabulary 1"
+
+
+class OpenVocabularyDetector:
+    def __init__(self, settings: OpenVocabularySettings, place: Placement) -> None:
+        self._settings, self.precision = settings, place.precision
+        self.categories = list(settings.with_words_listed().words or ())
+        self._network = OwlNetwork(settings, place)
+        self._words = word_embeddings(settings, self.categories)
+        self.weights_sha256 = weights_digest(model_folder(settings.weights, settings.revision))
+
+    def detect(self, photos: list[Photo]) -> list[list[Region]]:
+        proposals = self._network.propose([photo.image for photo in photos])
+        return [self._regions(*pair) for pair in zip(proposals, photos, strict=True)]
+
+    def _regions(self, proposals: np.ndarray, photo: Photo) -> list[Region]:
+        corners, scores = corners_of(proposals, photo.image.size), scores_of(proposals, self._words)
+        regions = [
+            region_from_corners(word, float(own[patch]), corners[patch].tolist(), photo)
+            for word, own in zip(self.categories, scores.T, strict=True)
+            for patch in distinct(corners, own, STORED_CONFIDENCE, self._settings.iou)
+        ]
+        return sorted(regions, key=lambda region: -region.confidence)[: self._settings.max_boxes]
