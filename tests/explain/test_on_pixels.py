@@ -1,7 +1,5 @@
 """Explanations, tested by removing objects from the pictures."""
 
-import random
-
 import numpy as np
 import pytest
 from tiny_yolo import draw
@@ -40,7 +38,7 @@ def test_removing_the_person_lowers_the_probability_and_removing_the_dog_does_no
     for number in range(60):
         has_person = number % 2
         image, _ = draw(
-            ["person"] * has_person + ["dog"] * (has_person or random.Random(number).randint(0, 2)),
+            ["person"] * has_person + ["dog"] * (number % 6 > 1),
             number,
         )
         image.putpixel((0, 0), (number, 0, 0))

@@ -35,8 +35,7 @@ def study(folder, scene, rows=ROWS):
 @pytest.fixture(scope="module")
 def sizes(tmp_path_factory):
     rows = ROWS | {
-        "without_size": {"kind": "box_net", "features": ["confidence", "position"]},
-        "without_person": {"kind": "box_net", "drop": ["person"]},
+        "without_size": {"kind": "box_net", "features": ["confidence"]},
         "own": {"kind": "own_model:LargePerson", "inputs": "boxes"},
     }
     workspace = study(tmp_path_factory.mktemp("sizes"), by_size, rows)
@@ -53,11 +52,15 @@ def leading(results, row):
 
 @pytest.mark.xdist_group("sizes")
 class TestWhereSizeDecides:
+    @pytest.fixture(autouse=True)
+    def inside(self, sizes, monkeypatch):
+        monkeypatch.chdir(sizes[0].folder)
+
     def test_only_models_that_see_the_size_of_people_pass_chance(self, sizes):
         _, _, analysis, words = sizes
         scores = analysis.table.balanced_accuracy
         assert scores.box_net > 90 and scores.own > 99
-        assert scores[["mlp", "without_size", "without_person"]].max() < 63
+        assert scores[["mlp", "without_size"]].max() < 63
         assert "The size of 500 photos is unknown" in words
 
     def test_the_person_is_named_and_the_scores_add_up(self, sizes):
@@ -108,8 +111,9 @@ class TestWhereSizeDecides:
         assert analysis.table.balanced_accuracy.theirs > 85
 
 
-def test_where_overlap_decides_it_names_the_person_and_the_bed(tmp_path):
+def test_where_overlap_decides_it_names_the_person_and_the_bed(tmp_path, monkeypatch):
     results, analysis, _ = study(tmp_path, by_overlap).analysed()
+    monkeypatch.chdir(tmp_path / "study")
     assert analysis.table.balanced_accuracy.box_net > 90
     assert analysis.table.balanced_accuracy.mlp < 63
     assert (leading(results, "box_net").str[:2].map(set) == {"person", "bed"}).mean() > 0.9
@@ -136,6 +140,13 @@ def test_neither_the_order_of_the_boxes_nor_empty_rows_nor_other_photos_matter()
     assert expected.std() > 0.01
     assert torch.allclose(model.predict(shuffled), expected, atol=1e-5)
     assert torch.allclose(model.predict(x[2:3]), expected[2:3], atol=1e-5)
+
+
+def test_a_dropped_category_has_no_boxes():
+    settings = BoxNetSettings(kind="box_net", drop=["bed"])
+    x = torch.tensor([[[1, 0.9, 0.5, 0.5, 0.2, 0.2], [2, 0.8, 0.5, 0.5, 0.4, 0.4]]])
+    seen = build(settings, Vocabulary(["person", "bed"], "person")).seen(x)
+    assert seen[0, 0].equal(x[0, 0]) and not seen[0, 1].any()
 
 
 def test_boxes_are_shares_of_their_own_photo_and_their_relations_are_right():

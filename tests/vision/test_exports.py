@@ -1,5 +1,6 @@
 """The exports against the torch networks that define them."""
 
+import sys
 from functools import partial
 
 import numpy as np
@@ -76,8 +77,10 @@ def test_an_export_is_made_once_and_again_when_it_is_damaged(tmp_path, monkeypat
     def export(path):
         made.append(trace(network, lambda out: [out], ((8, 8), (5, 7)), path))
 
-    def exports_after_using(weights):
-        (found,) = cache.exported("net", weights, export).run(None, {"pixels": pixels.numpy()})
+    def exports_after_using(weights, code="old"):
+        (found,) = cache.exported("net", weights, code, export).run(
+            None, {"pixels": pixels.numpy()}
+        )
         np.testing.assert_allclose(found, network(pixels).detach(), atol=1e-5)
         return len(made)
 
@@ -88,6 +91,18 @@ def test_an_export_is_made_once_and_again_when_it_is_damaged(tmp_path, monkeypat
     path.write_bytes(data)
     assert [exports_after_using("first"), exports_after_using("second")] == [2, 3]
 
+    # New code replaces the export of the first weights, unless another installation needs that.
+    with monkeypatch.context() as other:
+        other.setattr(sys, "prefix", str(tmp_path / "other"))
+        (tmp_path / "other").mkdir()
+        exports_after_using("first")
+    exports_after_using("first", "new")
+    assert len(list(tmp_path.glob("exports/*.onnx"))) == 3
+    (tmp_path / "other").rmdir()
+    exports_after_using("first", "newer")
+    assert len(list(tmp_path.glob("exports/*.onnx"))) == 2
+    assert exports_after_using("second") == 5
+
 
 def test_a_network_that_tracing_gets_wrong_is_not_kept(tmp_path, monkeypatch):
     class ByShape(torch.nn.Module):
@@ -96,7 +111,9 @@ def test_a_network_that_tracing_gets_wrong_is_not_kept(tmp_path, monkeypatch):
 
     monkeypatch.setattr(cache, "user_cache_path", lambda _: tmp_path)
     with pytest.raises(cache.NotExported):
-        cache.exported("net", "", partial(trace, ByShape(), lambda out: [out], ((8, 8), (5, 7))))
+        cache.exported(
+            "net", "", "", partial(trace, ByShape(), lambda out: [out], ((8, 8), (5, 7)))
+        )
     assert not list(tmp_path.glob("exports/*.onnx"))
 
 

@@ -20,3 +20,9 @@ def progress(what: str, items: Iterable[Any] | None = None, **options: Any) -> t
         maxinterval=600,
         **{"unit": " photos", "delay": 2 if on_terminal else 60, **options},
     )
+
+
+def announce(work: str) -> None:
+    """For a long step that has no bar. It does not break a bar that is shown."""
+    if sys.stderr.isatty():
+        tqdm.write(work, sys.stderr)

@@ -5,17 +5,24 @@ For each box i, with the category cᵢ and the confidence sᵢ:
 gᵢ = sᵢ, its centre, width, height, and the root and the logarithm of its area
 rᵢ = Σⱼ (share of i inside j) Aᶜʲ + (share of j inside i) Bᶜʲ + (nearness of i and j) Cᶜʲ,  j ≠ i
 hᵢ = ReLU(W₂ ReLU(Eᶜⁱ + W₁ gᵢ + rᵢ))
-logit = b + w · [Σᵢ hᵢ / 10, maxᵢ hᵢ] + Σᵢ sᵢ Dᶜⁱ
+logit = b + w · [Σᵢ hᵢ / 10, maxᵢ hᵢ] + D · (each category's highest s)
 
 A, B, C, D and E have a row per category. Boxes meet only in sums and a maximum, so their order does
-not matter. The last term is a logistic regression, which the rest corrects.
+not matter. The last term is a logistic regression. It is fitted first, and the rest learns to
+correct it: on a few hundred photos, a network alone would learn less than that.
+A correction that raises the validation loss is dropped.
 """
+
+import copy
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy
 
 from privlens.features.boxes import CATEGORY, CENTRE, CONFIDENCE, SIZE
 from privlens.features.vocabulary import Vocabulary
+from privlens.models.base import Examples
+from privlens.models.linear import fit_logistic
 from privlens.models.network import Network
 from privlens.settings.models import BoxNetSettings
 
@@ -24,16 +31,29 @@ NEAR = 0.2  # of the photo: the distance between centres at which nearness has f
 
 
 class BoxNet(Network):
+    direct: Tensor
+
     def __init__(self, settings: BoxNetSettings, vocabulary: Vocabulary) -> None:
         super().__init__(settings, vocabulary)
         rows, width = self.categories + 1, settings.width  # the first row stands for no box
         # Rows start at zero, so that a category that training never showed adds nothing.
         self.category = nn.Parameter(torch.zeros(rows, width))
         self.neighbour = nn.Parameter(torch.zeros(rows, RELATIONS * width))
-        self.direct = nn.Parameter(torch.zeros(rows))
+        self.register_buffer("direct", torch.zeros(rows))
         self.geometry = nn.Linear(GEOMETRY, width)
         self.hidden = nn.Linear(width, width)
         self.out = nn.Linear(2 * width, 1)
+
+    def fit(self, train: Examples, val: Examples) -> dict[str, float]:
+        regression = fit_logistic(self._confidences(train.x), train.labels)
+        self.direct = torch.tensor(regression.coef_[0]).float()
+        self.out.weight.data.zero_()
+        self.out.bias.data.fill_(regression.intercept_[0])
+        uncorrected, its_loss = copy.deepcopy(self.state_dict()), self._loss(val)
+        facts = super().fit(train, val)
+        if is_dropped := self._loss(val) > its_loss:
+            self.load_state_dict(uncorrected)
+        return facts | {"correction_dropped": is_dropped}
 
     def forward(self, x: Tensor) -> Tensor:
         """`x` is (photos, boxes, 6). Below, all photos' boxes are in one list."""
@@ -52,8 +72,18 @@ class BoxNet(Network):
         total = none.index_add(0, photo, h) / 10
         greatest = none.scatter_reduce(0, photo[:, None].expand_as(h), h, "amax")
         logit = self.out(torch.cat([total, greatest], dim=1))[:, 0]
-        logit = logit.index_add(0, photo, boxes[:, CONFIDENCE] * self.direct[category])
+        logit = logit + self._confidences(x) @ self.direct
         return nn.functional.pad(logit[:, None], (1, 0))
+
+    def _loss(self, val: Examples) -> float:
+        """With both classes weighted equally."""
+        losses = binary_cross_entropy(self.predict(val.x), val.labels.float(), reduction="none")
+        return sum(losses[val.labels == label].mean().item() for label in (0, 1))
+
+    def _confidences(self, x: Tensor) -> Tensor:
+        """(photos, 1 + categories): the highest of each category."""
+        none = x.new_zeros(len(x), self.categories + 1)
+        return none.scatter_reduce(1, x[..., CATEGORY].long(), x[..., CONFIDENCE], "amax")
 
 
 def pairs(is_box: Tensor) -> tuple[Tensor, Tensor]:

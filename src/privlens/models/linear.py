@@ -24,31 +24,8 @@ class Logistic(Classifier):
 
     def fit(self, train: Examples, val: Examples) -> dict[str, float]:
         """Nothing is stopped early here, so the validation photos join the inner folds."""
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.linear_model import LogisticRegression
-        from sklearn.model_selection import GridSearchCV, StratifiedKFold
-
         x, labels = joined(train, val)
-        sparse = getattr(self.settings, "sparse", False)
-        regression = LogisticRegression(
-            l1_ratio=float(sparse),
-            solver="liblinear" if sparse else "lbfgs",
-            class_weight="balanced",
-            max_iter=1000,
-            random_state=0,
-        )
-        given, smaller = (
-            (x.flatten(1).double().numpy(), labels.numpy()),
-            int(labels.bincount().min()),
-        )
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            if smaller < 2:  # too few to choose a penalty by
-                best = regression.fit(*given)
-            else:
-                folds = StratifiedKFold(min(5, smaller), shuffle=True, random_state=0)
-                grid = {"C": INVERSE_PENALTIES}
-                search = GridSearchCV(regression, grid, scoring="roc_auc", cv=folds)
-                best = search.fit(*given).best_estimator_
+        best = fit_logistic(x.flatten(1), labels, getattr(self.settings, "sparse", False))
         self.weight.data = torch.tensor(best.coef_[0]).float()
         self.bias.data = torch.tensor(best.intercept_[0]).float()
         return {"C": best.C, "weights_used": int(self.weight.count_nonzero())}
@@ -56,3 +33,25 @@ class Logistic(Classifier):
 
 class Probe(Logistic):
     """On the whole photo's embedding: what the encoder knows, with no readable reasons."""
+
+
+def fit_logistic(x: Tensor, labels: Tensor, sparse: bool = False) -> Any:
+    """scikit-learn's regression on `x` (photos, features), with the penalty that inner folds choose."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import GridSearchCV, StratifiedKFold
+
+    regression = LogisticRegression(
+        l1_ratio=float(sparse),
+        solver="liblinear" if sparse else "lbfgs",
+        class_weight="balanced",
+        max_iter=1000,
+        random_state=0,
+    )
+    given, smaller = (x.double().numpy(), labels.numpy()), int(labels.bincount().min())
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        if smaller < 2:  # too few to choose a penalty by
+            return regression.fit(*given)
+        folds = StratifiedKFold(min(5, smaller), shuffle=True, random_state=0)
+        search = GridSearchCV(regression, {"C": INVERSE_PENALTIES}, scoring="roc_auc", cv=folds)
+        return search.fit(*given).best_estimator_

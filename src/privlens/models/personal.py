@@ -4,18 +4,20 @@
             the crowd     the person
 
 s is the confidence of each category. Every weight has a normal prior around zero, so a person
-with few answers stays near the crowd, and one with none is the crowd. The three priors' widths
+with few answers stays near the crowd, and one with none is the crowd. The priors' widths
 are chosen by cross-validation within the training photos.
 """
 
 import hashlib
-import warnings
+from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from scipy import sparse
-from scipy.special import log_expit
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit
 from torch import Tensor
 
 from privlens.features.vocabulary import Vocabulary
@@ -24,11 +26,14 @@ from privlens.models.personal_part import fit_addition
 
 # Standard deviations, in logits. Zero switches a part off.
 WIDTHS = {
-    "crowd": (0.1, 0.3, 1.0),
+    "crowd": (0.1, 0.3, 1.0),  # for confidences
     "strictness": (0, 0.5, 1, 1.5, 2.5),
     "taste": (0, 0.25, 0.5, 1, 2),
+    "counts": (0, 0.1, 0.5),  # the crowd's. Twenty books would outweigh any confidence
 }
 INNER_FOLDS = 4
+# Where the optimiser stops, in standard errors: to compare widths, and for the weights themselves.
+ROUGHLY, CLOSELY = 0.1, 0.003
 
 
 class Judgements(NamedTuple):
@@ -51,21 +56,21 @@ class Personal(Logistic):
 
     people: Tensor  # (people,), sorted
     additions: Tensor  # (people, 1 + categories): bₚ, then wₚ
-    widths: Tensor  # (3,), in the order of WIDTHS
+    widths: Tensor  # in the order of WIDTHS
     class_weights: Tensor
 
     def __init__(self, settings: Any, vocabulary: Vocabulary) -> None:
         super().__init__(settings, vocabulary)
         self.register_buffer("people", torch.zeros(0, dtype=torch.int64))
         self.register_buffer("additions", torch.zeros(0, 1 + self.categories))
-        self.register_buffer("widths", torch.zeros(3))
+        self.register_buffer("widths", torch.zeros(len(WIDTHS)))
         self.register_buffer("class_weights", torch.ones(2))
 
     def fit_judgements(self, given: Judgements, widths: Tensor | None = None) -> dict[str, float]:
         self.widths = torch.tensor(_choose_widths(given)) if widths is None else widths
         people, design = _design(given)
         scales = _scales(self.widths.tolist(), self.categories, len(people))
-        weights, bias = _fit(design, given.labels, scales)
+        weights, bias = _Regression(design, given.labels).fit(scales, CLOSELY)
         shared, additions = (
             torch.tensor(weights)
             .float()
@@ -89,7 +94,7 @@ class Personal(Logistic):
         """A new person's addition (1 + categories,), from their answers. Nothing else changes."""
         if not len(labels):
             return np.zeros(1 + self.categories)
-        _, strictness, taste = self.widths.tolist()
+        strictness, taste = self.widths[1:3].tolist()
         scales = np.r_[strictness, np.full(self.categories, taste)]
         weight = self.class_weights.numpy()[labels]
         return fit_addition(personal_inputs(x), self.crowd_logits(x), labels, weight, scales)
@@ -111,26 +116,50 @@ def _design(given: Judgements) -> tuple[np.ndarray, Any]:
     return people, sparse.hstack([shared, own], format="csr")
 
 
-def _scales(widths: list[float], categories: int, people: int) -> np.ndarray:
-    crowd, strictness, taste = widths
+def _scales(widths: Sequence[float], categories: int, people: int) -> np.ndarray:
+    crowd, strictness, taste, counts = widths
     of_person = np.r_[strictness, np.full(categories, taste)]
-    return np.r_[np.full(2 * categories, crowd), np.tile(of_person, people)]
+    return np.r_[np.tile([counts, crowd], categories), np.tile(of_person, people)]
 
 
-def _fit(design: Any, labels: np.ndarray, scales: np.ndarray) -> tuple[np.ndarray, float]:
-    """Scaling a column is the same as widening its weight's prior."""
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.linear_model import LogisticRegression
+class _Regression:
+    """Balanced logistic regression with normal priors, on one design and for any widths.
 
-    used = np.flatnonzero((scales > 0) & (abs(design).sum(0) > 0))
-    weights = np.zeros(len(scales))
-    if not len(used) or labels.min() == labels.max():
-        return weights, 0.0
-    regression = LogisticRegression(class_weight="balanced", max_iter=500)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        regression.fit(design[:, used] @ sparse.diags_array(scales[used]), labels)
-    weights[used] = regression.coef_[0] * scales[used]
-    return weights, float(regression.intercept_[0])
+    Each fit starts where the last one ended, and measures the weights in their standard errors.
+    Both spare most of the optimiser's steps.
+    """
+
+    def __init__(self, design: Any, labels: np.ndarray) -> None:
+        with_bias = sparse.hstack([design, np.ones((len(labels), 1))], format="csr", dtype=float)
+        self._occurs = np.bincount(with_bias.indices, minlength=with_bias.shape[1]) > 0
+        self._design, self._labels = with_bias[:, self._occurs], labels
+        self._weight = _class_weights(labels)[labels]
+        self._curvature = self._design.power(2).T @ self._weight / 4
+        self._last = np.zeros(self._design.shape[1])
+
+    def fit(self, scales: np.ndarray, tolerance: float) -> tuple[np.ndarray, float]:
+        """The weights and the bias. `scales` are the priors' widths; the bias has none."""
+        weights = np.zeros(len(scales) + 1)
+        if len(set(self._labels)) < 2:
+            return weights[:-1], 0.0
+        widths = np.r_[scales, np.inf][self._occurs]
+        precision = np.divide(1, widths**2, where=widths > 0, out=np.zeros(len(widths)))
+        unit = (widths > 0) / np.sqrt(self._curvature + precision)
+
+        def loss_and_gradient(steps: np.ndarray) -> tuple[float, np.ndarray]:
+            own = steps * unit
+            logits = self._design @ own
+            losses = np.logaddexp(0, logits) - self._labels * logits
+            gradient = self._design.T @ (self._weight * (expit(logits) - self._labels))
+            return self._weight @ losses + precision @ own**2 / 2, (
+                gradient + precision * own
+            ) * unit
+
+        start = np.divide(self._last, unit, where=unit > 0, out=np.zeros(len(unit)))
+        options = {"gtol": tolerance, "ftol": 0, "maxcor": 5, "maxiter": 1000}
+        steps = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options).x
+        weights[self._occurs] = self._last = steps * unit
+        return weights[:-1], float(weights[-1])
 
 
 def _class_weights(labels: np.ndarray) -> np.ndarray:
@@ -143,14 +172,18 @@ def _choose_widths(given: Judgements) -> list[float]:
     folds = np.unique(given.photos, return_inverse=True)[1] % INNER_FOLDS
     weight, signs = _class_weights(given.labels)[given.labels], 2 * given.labels - 1
 
-    def loss(widths: list[float]) -> float:
+    held_out = [folds == fold for fold in range(INNER_FOLDS)]
+    parts = [(_Regression(design[~h], given.labels[~h]), design[h], h) for h in held_out]
+
+    @cache
+    def loss(widths: tuple[float, ...]) -> float:
         scales, total = _scales(widths, given.x.shape[1], len(people)), 0.0
-        for held in (folds == fold for fold in range(INNER_FOLDS)):
-            weights, bias = _fit(design[~held], given.labels[~held], scales)
-            total -= weight[held] @ log_expit(signs[held] * (design[held] @ weights + bias))
+        for regression, rows, held in parts:
+            weights, bias = regression.fit(scales, ROUGHLY)
+            total -= weight[held] @ log_expit(signs[held] * (rows @ weights + bias))
         return total
 
-    best = [0.3, 1.0, 0.0]
+    best: tuple[float, ...] = (0.3, 1.0, 0.0, 0.0)
     for place, choices in enumerate(WIDTHS.values()):
-        best = min(([*best[:place], float(c), *best[place + 1 :]] for c in choices), key=loss)
-    return best
+        best = min(((*best[:place], float(c), *best[place + 1 :]) for c in choices), key=loss)
+    return list(best)

@@ -23,7 +23,8 @@ def judgements_of(data: FeatureSet, x: torch.Tensor, photos: np.ndarray) -> Judg
     assert data.judgements is not None
     table = data.judgements[data.judgements.photo.isin(photos)]
     rows = table.photo.to_numpy()
-    people = np.array([person_key(name) for name in table.annotator], dtype=np.int64)
+    who, names = pd.factorize(table.annotator)
+    people = np.array([person_key(name) for name in names], dtype=np.int64)[who]
     together = data.photos["rank"].to_numpy()[rows]  # related photos have the same
     return Judgements(x.numpy()[rows], table.label.to_numpy(), people, together)
 
@@ -53,6 +54,9 @@ def judged(
 def _as_newcomers(model: Personal, known: Judgements, held_out: Judgements) -> np.ndarray:
     logits = np.full((len(held_out.labels), len(ANSWERS)), np.nan)
     known = known.take(np.random.default_rng(0).permutation(len(known.labels)))
+    answers_of, asked_of = (
+        pd.Series(each.people).groupby(each.people).indices for each in (known, held_out)
+    )
     for group in range(GROUPS_OF_PEOPLE):
         is_new = known.people % GROUPS_OF_PEOPLE == group
         if is_new.all() or not is_new.any():
@@ -60,12 +64,16 @@ def _as_newcomers(model: Personal, known: Judgements, held_out: Judgements) -> n
         others = copy.deepcopy(model)
         others.fit_judgements(known.take(~is_new), model.widths)
         for person in np.intersect1d(known.people[is_new], held_out.people):
-            answers, asked = np.flatnonzero(known.people == person), held_out.people == person
-            # The same people at every count, so that the scores can be compared.
-            for column, count in enumerate(ANSWERS if len(answers) >= max(ANSWERS) else ()):
+            answers, asked = answers_of[person][: max(ANSWERS)], asked_of[person]
+            if len(answers) < max(ANSWERS):  # the same people at every count, to compare the scores
+                continue
+            crowd, inputs = (
+                others.crowd_logits(held_out.x[asked]),
+                personal_inputs(held_out.x[asked]),
+            )
+            for column, count in enumerate(ANSWERS):
                 addition = others.adapt(known.x[answers[:count]], known.labels[answers[:count]])
-                own = personal_inputs(held_out.x[asked]) @ addition
-                logits[asked, column] = others.crowd_logits(held_out.x[asked]) + own
+                logits[asked, column] = crowd + inputs @ addition
     return logits
 
 

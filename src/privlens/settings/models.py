@@ -195,7 +195,8 @@ class BoxNetSettings(NetworkSettings):
     needs_objects = True
     inputs: Literal["boxes"] = "boxes"
     learning_rate: PositiveFloat = 0.01
-    min_learning_rate: PositiveFloat = 0.001
+    patience: PositiveInt = 5
+    min_learning_rate: PositiveFloat = 0.002
     width: Annotated[int, Field(ge=1, le=512)] = 16
 
 

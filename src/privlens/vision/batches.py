@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
+import numpy as np
 import torch
 
 from privlens.vision.placement import NotFinite, Placement
@@ -30,6 +31,12 @@ def placed(network: torch.nn.Module, place: Placement) -> torch.nn.Module:
     # `requires_grad` stays on: without it, attention copies its weights once per token.
     network = network.eval().to(place.device, dtype_of(place))
     return network.to(memory_format=torch.channels_last)
+
+
+def run_on_arrays(network: torch.nn.Module, device: str, *inputs: np.ndarray) -> list[np.ndarray]:
+    with turn_on(device), torch.no_grad():
+        outputs = network(*(torch.tensor(array, device=device) for array in inputs))
+        return [output.cpu().numpy() for output in outputs]
 
 
 class Batcher(Generic[Result]):

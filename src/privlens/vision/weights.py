@@ -9,6 +9,7 @@ from pathlib import Path
 
 from privlens.core.errors import PrivlensError
 from privlens.core.files import file_digest, value_digest
+from privlens.core.progress import announce
 
 FOR_PHOTOS = ("config.json", "*.safetensors", "preprocessor_config.json")
 FOR_TEXT = ("config.json", "*.safetensors", "tokenizer.json", "tokenizer_config.json")
@@ -44,6 +45,7 @@ def exact_revision(name: str, revision: str, used_before: Sequence[str] = ()) ->
 
 def _snapshot(name: str, revision: str, needs: Sequence[str]) -> Path:
     from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import enable_progress_bars
 
     get = partial(
         snapshot_download,
@@ -55,6 +57,9 @@ def _snapshot(name: str, revision: str, needs: Sequence[str]) -> Path:
         # An interrupted download, or another program, may have fetched only a part.
         if not _lacking(folder := Path(get(local_files_only=True)), needs):
             return folder
+    announce(f"Downloading {name}. This is done once.")
+    if "HF_HUB_DISABLE_PROGRESS_BARS" not in os.environ:
+        enable_progress_bars()  # `hub_folder` switches them off, to hide those of loading
     try:
         return Path(get())
     except Exception as error:  # the hub's client raises many unrelated kinds

@@ -14,6 +14,7 @@ from privlens.vision.weights import model_folder, weights_digest
 
 # Names what this code gives for a photo. Change it when that changes (docs/development.md).
 RESULTS = "open vocabulary 1"
+PROMPT = "a photo of a {}"  # bare words find half as many people
 
 
 class OpenVocabularyDetector:
@@ -21,7 +22,7 @@ class OpenVocabularyDetector:
         self._settings, self.precision = settings, place.precision
         self.categories = list(settings.with_words_listed().words or ())
         self._network = OwlNetwork(settings, place)
-        self._words = word_embeddings(settings, self.categories)
+        self._words = word_embeddings(settings, [PROMPT.format(w) for w in self.categories])
         self.weights_sha256 = weights_digest(model_folder(settings.weights, settings.revision))
 
     def detect(self, photos: list[Photo]) -> list[list[Region]]:

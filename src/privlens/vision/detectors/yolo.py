@@ -94,9 +94,9 @@ class YoloDetector:
             compared=check,
             rewrite=softmax.spell_out_softmax,
         )
-        made_from = [self.weights_sha256, ULTRALYTICS, module_digest(softmax.__name__)]
+        made_from = [ULTRALYTICS, module_digest(softmax.__name__)]
         try:
-            return exported("yolo", made_from, export)
+            return exported("yolo", self.weights_sha256, made_from, export)
         except NotExported as error:
             log.warning("%s runs in torch, which is slower: %s", self._settings.weights, error)
             return None

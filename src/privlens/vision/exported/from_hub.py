@@ -1,17 +1,18 @@
-"""`python -m privlens.vision.exported.from_hub WHICH PRECISION SETTINGS PATH`: exports DETR or
-SigLIP. It has a process of its own, so that torch's memory is free again when the scan begins.
+"""`python -m privlens.vision.exported.from_hub WHICH ARGUMENT… PATH`: exports one of the hub's
+networks. It has a process of its own, so that torch's memory is free again when the scan begins.
 """
 
 import sys
 from functools import partial
 from pathlib import Path
 
+from privlens.core import plugins
 from privlens.core.errors import PrivlensError
 from privlens.settings.vision import ConceptSettings, HubSettings
 from privlens.vision.batch_norms import fold_batch_norms
 from privlens.vision.exported import int8
 from privlens.vision.exported.pixels import Pixels
-from privlens.vision.exported.tracing import trace
+from privlens.vision.exported.tracing import trace, trace_module
 from privlens.vision.weights import hub_folder
 
 CALIBRATION_SIZE = (288, 256)  # all activations are held at once
@@ -43,9 +44,16 @@ def export_siglip(precision: str, settings: str, path: Path) -> None:
         int8.reduce_transformer(path, Pixels(folder))
 
 
+def export_module(code: str, folder: str, path: Path) -> None:
+    """One that `vision.on_demand` loads."""
+    module = plugins.load(code)(Path(folder))
+    trace_module(module, module.examples(), path)
+
+
 if __name__ == "__main__":
-    which, precision, settings, path = sys.argv[1:]
+    which, first, second, path = sys.argv[1:]
+    exporters = {"detr": export_detr, "siglip": export_siglip, "module": export_module}
     try:
-        {"detr": export_detr, "siglip": export_siglip}[which](precision, settings, Path(path))
+        exporters[which](first, second, Path(path))
     except PrivlensError as error:
         sys.exit(str(error))

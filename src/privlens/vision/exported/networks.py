@@ -4,6 +4,8 @@ encoder must give, and the tests hold it to that."""
 import re
 import subprocess
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,7 @@ from PIL import Image
 
 from privlens.core.files import file_digest
 from privlens.core.fingerprints import module_digest
+from privlens.core.progress import announce
 from privlens.settings.vision import ConceptSettings, HubSettings
 from privlens.vision.exported.cache import NotExported, exported
 from privlens.vision.exported.pixels import Pixels
@@ -26,21 +29,9 @@ class ExportedNetwork:
         folder = model_folder(settings.weights, settings.revision)
         self._pixels, self.precision = Pixels(folder), precision
         self.weights_sha256 = _sha256(folder / "model.safetensors")
-
-        def export(path: Path) -> None:
-            if sys.stderr.isatty():
-                print(f"Preparing {settings.weights}. This is done once.", file=sys.stderr)
-            arguments = [which, precision, settings.model_dump_json(), str(path)]
-            done = subprocess.run(
-                [sys.executable, "-P", "-m", EXPORTER, *arguments], capture_output=True, text=True
-            )
-            if done.returncode:
-                raise NotExported(
-                    done.stderr.strip().rpartition("\n")[2] or "the export was killed"
-                )
-
-        made_from = [self.weights_sha256, *map(module_digest, EXPORTING)]
-        self._session = exported(f"{which}-{precision}", made_from, export)
+        export = partial(_export, settings.weights, [which, precision, settings.model_dump_json()])
+        made_from = list(map(module_digest, EXPORTING))
+        self._session = exported(f"{which}-{precision}", self.weights_sha256, made_from, export)
 
     def _run(self, image: Image.Image, size: tuple[int, int] | None = None) -> list[np.ndarray]:
         outputs = self._session.run(None, {"pixels": self._pixels(image, size)})
@@ -55,6 +46,24 @@ class ExportedEncoder(ExportedNetwork):
         """(images, dimensions), each of length 1, in the float16 in which they are stored."""
         pooled = np.stack([self._run(image)[0] for image in images])
         return (pooled / np.linalg.norm(pooled, axis=1, keepdims=True)).astype(np.float16)
+
+
+def exported_module(code: str, weights: str, folder: Path) -> Callable[..., list[np.ndarray]]:
+    """The torch module of that import path, built from the weights in `folder`."""
+    module, _, name = code.partition(":")
+    export = partial(_export, weights, ["module", code, str(folder)])
+    made_from = [module_digest(EXPORTER), module_digest(module)]
+    session = exported(name.lower(), _sha256(folder / "model.safetensors"), made_from, export)
+    names = [given.name for given in session.get_inputs()]
+    return lambda *inputs: session.run(None, dict(zip(names, inputs, strict=True)))
+
+
+def _export(weights: str, arguments: list[str], path: Path) -> None:
+    announce(f"Preparing {weights}. This is done once.")
+    command = [sys.executable, "-P", "-m", EXPORTER, *arguments, str(path)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        raise NotExported(done.stderr.strip().rpartition("\n")[2] or "the export was killed")
 
 
 def _sha256(path: Path) -> str:

@@ -35,19 +35,38 @@ def trace(
     and checked at the second. If they differ, the export takes photos of any shape.
     `compared` picks the part of each output to check, by default all of it. `rewrite` changes the
     file before that check."""
-    whole, chance = _Outputs(network, pick).eval(), torch.Generator().manual_seed(0)
-    example, other = (torch.rand(1, 3, *shape, generator=chance) for shape in shapes)
-    axes = {"pixels": {2: "height", 3: "width"}} if shapes[0] != shapes[1] else None
+    chance = torch.Generator().manual_seed(0)
+    examples = [{"pixels": torch.rand(1, 3, *shape, generator=chance)} for shape in shapes]
+    trace_module(_Outputs(network, pick), examples, path, compared, rewrite)
+
+
+def trace_module(
+    module: torch.nn.Module,
+    examples: list[dict[str, torch.Tensor]],
+    path: Path,
+    compared: Callable[[Any], Any] | None = None,
+    rewrite: Callable[[Path], None] | None = None,
+) -> None:
+    """`trace`, for a module with any inputs. `examples` are two sets of them, by name."""
+    module, (example, other) = module.eval(), examples
+    axes = {
+        name: {
+            n: f"{name}_{n}" for n, size in enumerate(tensor.shape) if size != other[name].size(n)
+        }
+        for name, tensor in example.items()
+    }
     try:
         # The exporter that is built on torch.export takes several times as long.
         with warnings.catch_warnings(action="ignore"), torch.no_grad():
+            wanted = module(*other.values())
+            inputs = tuple(example.values())
             torch.onnx.export(
-                whole, (example,), path, input_names=["pixels"], dynamic_axes=axes, dynamo=False
+                module, inputs, path, input_names=[*example], dynamic_axes=axes, dynamo=False
             )
             if rewrite:
                 rewrite(path)
-            found = onnx_runtime.session(path).run(None, {"pixels": other.numpy()})
-            for ours, expected in zip(found, whole(other), strict=True):
+            found = onnx_runtime.session(path).run(None, {n: t.numpy() for n, t in other.items()})
+            for ours, expected in zip(found, wanted, strict=True):
                 left, right = map(compared or np.asarray, (ours, expected.numpy()))
                 if not np.linalg.norm(left - right) <= 0.01 * np.linalg.norm(right):
                     raise ValueError("its export computes something else")

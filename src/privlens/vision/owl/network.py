@@ -14,8 +14,12 @@ from privlens.vision.placement import Placement
 from privlens.vision.weights import hub_folder
 
 
-class Heads(torch.nn.Module):
-    """From pixels (photos, 3, side, side) to the proposals that `boxes.py` describes."""
+class Proposals(torch.nn.Module):
+    """From pixels (photos, 3, height, width) to the proposals that `boxes.py` describes.
+
+    A picture that is smaller than the network's square is taken for that square's top left part.
+    The other patches are left out, and cost nothing.
+    """
 
     def __init__(self, folder: Path) -> None:
         super().__init__()
@@ -25,28 +29,36 @@ class Heads(torch.nn.Module):
             raise PrivlensError(f"{folder}: is a '{kind}' model, but an OWL-ViT is needed")
         self.owl = OwlViTForObjectDetection.from_pretrained(folder, use_safetensors=True)
         del self.owl.owlvit.text_model
+        self._grid = self.owl.num_patches_height, self.owl.num_patches_width
+        # Each patch starts by proposing itself. As no buffer, this stays in float32.
+        self._box_bias = self.owl.compute_box_bias(*self._grid).view(*self._grid, 4)
 
-    def forward(self, pixels: torch.Tensor) -> torch.Tensor:
-        grid = self.owl.image_embedder(pixels)[0]  # (photos, rows, columns, width)
-        patches, head = grid.flatten(1, 2), self.owl.class_head
+    def forward(self, pixels: torch.Tensor) -> list[torch.Tensor]:
+        tower, head = self.owl.owlvit.vision_model, self.owl.class_head
+        grid = tower.embeddings.patch_embedding(pixels).permute(0, 2, 3, 1)
+        photos, rows, columns, _ = grid.shape
+        places = tower.embeddings.position_embedding.weight
+        grid = grid + places[1:].view(*self._grid, -1)[:rows, :columns]
+        whole = (tower.embeddings.class_embedding + places[0]).expand(photos, 1, -1)
+        tokens = tower.pre_layernorm(torch.cat([whole, grid.flatten(1, 2)], dim=1))
+        tokens = tower.post_layernorm(tower.encoder(inputs_embeds=tokens).last_hidden_state)
+        patches = self.owl.layer_norm(tokens[:, 1:] * tokens[:, :1])  # (photos, patches, width)
+
         embeddings = torch.nn.functional.normalize(head.dense0(patches).float(), dim=2)
-        scale = head.elu(head.logit_scale(patches).float()) + 1
-        # In 16 bits, a box's edges would be pixels off.
-        boxes = (self.owl.box_head(patches).float() + self.box_bias).sigmoid()
-        return torch.cat([embeddings, head.logit_shift(patches).float(), scale, boxes], dim=2)
+        shift, scale = head.logit_shift(patches).float(), head.elu(head.logit_scale(patches)) + 1
+        bias = self._box_bias[:rows, :columns].flatten(0, 1).to(patches.device)
+        boxes = (self.owl.box_head(patches).float() + bias).sigmoid()
+        return [torch.cat([embeddings, shift, scale.float(), boxes], dim=2)]
 
-    @property
-    def box_bias(self) -> torch.Tensor:
-        """Each patch starts by proposing itself."""
-        grid = self.owl.num_patches_height, self.owl.num_patches_width
-        return self.owl.compute_box_bias(*grid).to(self.owl.device)
+    def examples(self) -> list[dict[str, torch.Tensor]]:
+        return [{"pixels": torch.randn(1, 3, *shape)} for shape in ((96, 128), (160, 64))]
 
 
 class OwlNetwork:
     def __init__(self, settings: OpenVocabularySettings, place: Placement) -> None:
         folder = hub_folder(settings.weights, settings.revision)
-        self._pixels, self._heads = Pixels(folder), placed(Heads(folder), place)
-        self._batcher = Batcher(lambda x: list(finite(self._heads(x).cpu()).numpy()), place)
+        self._pixels, self._network = Pixels(folder), placed(Proposals(folder), place)
+        self._batcher = Batcher(lambda x: list(finite(self._network(x)[0].cpu()).numpy()), place)
 
     def propose(self, images: list[Image.Image]) -> list[np.ndarray]:
         return self._batcher([torch.from_numpy(self._pixels(image)[0]) for image in images])

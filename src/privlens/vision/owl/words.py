@@ -34,7 +34,7 @@ def _encode(settings: OpenVocabularySettings, words: list[str]) -> list[np.ndarr
             if tokens.shape[1] > longest:
                 raise PrivlensError(
                     f"words: '{word}' is too long: {settings.weights} reads at most "
-                    f"{longest - 2} tokens, which is about ten English words"
+                    f"{longest - 2} tokens. A short English word is one"
                 )
             embedding = network.text_projection(network.text_model(tokens).pooler_output[0])
             embeddings.append((embedding / embedding.norm()).numpy())

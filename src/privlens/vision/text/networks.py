@@ -20,9 +20,9 @@ VANISHING = 1e-20  # far above the subnormal numbers, so that products do not be
 
 
 def without_vanishing_weights(network: Path) -> Path:
-    made_from = [file_digest(network), module_digest(__name__)]
+    weights, code = file_digest(network), module_digest(__name__)
     try:
-        return exported_file("text", made_from, lambda copy: _write_copy(network, copy))
+        return exported_file("text", weights, code, lambda copy: _write_copy(network, copy))
     except NotExported:  # no cache can be written. The original gives the same, only later
         return network
 
