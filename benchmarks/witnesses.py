@@ -12,7 +12,7 @@ import numpy as np
 import zxingcpp
 from PIL import Image, ImageColor, ImageOps
 
-from privlens.images.copies import FILL
+from privlens.images.painting import FILL
 from privlens.vision.text.lines import SETTINGS, RapidOCR
 
 # exiftool's groups that describe the file, its colours or its coding, and other harmless tags.
@@ -37,8 +37,10 @@ def upright(path: Path) -> Image.Image:
 
 def filled(path: Path) -> np.ndarray:
     """(height, width): the pixels in flat areas of the fill's colour, give or take JPEG's error."""
-    pixels = np.asarray(upright(path).convert("RGB"), np.int16)
-    is_near = np.abs(pixels - ImageColor.getrgb(FILL)).max(2) <= 8
+    image = upright(path)
+    is_near = np.abs(np.asarray(image.convert("RGB"), np.int16) - ImageColor.getrgb(FILL)).max(2) <= 8
+    if image.mode == "I;16":  # there, the fill is black
+        is_near = np.asarray(image) == 0
     return cv2.morphologyEx(is_near.astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8)) > 0
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from drawn import DrawnFinder
+from drawn import DrawnFinder, made_up_people
 from filelock import FileLock
 from loopback import Server
 from tiny_yolo import fit_tiny_yolo
@@ -65,6 +65,7 @@ def drawn(tmp_path, monkeypatch):
     finder = DrawnFinder()
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("privlens.scanning.judges.DefaultFinder", lambda *_: finder)
+    monkeypatch.setattr("privlens.vision.text.entities.people_in", made_up_people)
     monkeypatch.setattr("privlens.vision.placement.GPU_DRIVERS", ())
     (tmp_path / "in").mkdir()
     return finder

@@ -5,7 +5,6 @@ import json
 import logging
 import sys
 import traceback
-from collections.abc import Iterator
 from contextlib import chdir
 from functools import partial
 from pathlib import Path
@@ -14,10 +13,9 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from privlens.api.scanning import Scanner
 from privlens.core.errors import PrivlensError, in_one_line
 from privlens.core.version import __version__
-from privlens.scanning.results import ScanResult
+from privlens.scanning.choosing import judge_for
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -36,6 +34,22 @@ Photos = Annotated[list[Path], Argument(help="Photos, or folders to search.", re
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object per photo.")]
 Detector = Annotated[str | None, Option(help="Ultralytics weights, by name or path.")]
 Profile = Annotated[Path | None, Option(help="What you mind, from `privlens teach`.")]
+Words = Annotated[Path | None, Option(metavar="FILE", help="Your own words and names, one a line.")]
+Hide = Annotated[
+    list[str] | None,
+    Option(metavar="KIND", help="Cover only these kinds; `none` removes only metadata."),
+]
+Keep = Annotated[list[str] | None, Option(metavar="KIND", help="Leave these as they are.")]
+People = Annotated[
+    Literal["whole", "faces"], Option(case_sensitive=False, help="`faces` leaves bodies alone.")
+]
+Style = Annotated[
+    Literal["solid", "soft"] | None,
+    Option(case_sensitive=False, help="`solid` is the default. `soft` looks like a blur."),
+]
+KeepCredit = Annotated[
+    bool, Option("--keep-credit", help="Keep the creator, the copyright and the caption.")
+]
 Device = Annotated[str, Option(help="auto, cpu, mps, cuda or cuda:N.")]
 Precision = Annotated[str, Option(help="auto, float32, bfloat16 or float16.")]
 
@@ -57,6 +71,7 @@ def scan(
         list[str] | None, Option(metavar="KIND", help="What you do not mind. It may be repeated.")
     ] = None,
     profile: Profile = None,
+    words: Words = None,
     model: Annotated[
         Path | None, Option(help="A trained model's folder in data/train, or strategy_3.")
     ] = None,
@@ -74,23 +89,13 @@ def scan(
     """Say whether each photo looks private, and why. No photo leaves this machine."""
     from privlens.scanning.command import run_scan
 
-    def scan_photos(photos: list[Path]) -> Iterator[ScanResult]:
-        scanner = Scanner(
-            model,
-            detector=detector,
-            code=code or [],
-            ignore=ignore or [],
-            profile=profile,
-            device=device,
-            precision=precision,
-            fold=fold,
-        )
-        return scanner.scan(photos)
-
+    load_judge = partial(
+        judge_for, model, detector, code or [], profile, words, device, precision, fold
+    )
     if fail_on_private and fail_on != "low":
         fail_on = "medium"
     try:
-        fails = run_scan(scan_photos, paths, as_json, csv, html, fail_on, profile)
+        fails = run_scan(load_judge, paths, ignore or [], as_json, csv, html, fail_on)
     except BrokenPipeError as error:  # Typer would exit with 1, which means "private"
         raise PrivlensError("the pipe given to --csv or --html was closed") from error
     raise typer.Exit(int(fails))
@@ -102,13 +107,12 @@ def clean(
         list[Path] | None, Argument(help="Photos, or folders to search.", readable=False)
     ] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="The folder for the copies.")] = None,
-    hide: Annotated[
-        list[str] | None,
-        Option(metavar="KIND", help="Cover only these kinds; `none` removes only metadata."),
-    ] = None,
-    keep: Annotated[
-        list[str] | None, Option(metavar="KIND", help="Leave these as they are.")
-    ] = None,
+    hide: Hide = None,
+    keep: Keep = None,
+    people: People = "whole",
+    style: Style = None,
+    words: Words = None,
+    keep_credit: KeepCredit = False,
     record: Annotated[
         Path | None, Option(metavar="FILE", help="Also write the plan: what is covered where.")
     ] = None,
@@ -124,17 +128,20 @@ def clean(
 ) -> None:
     """Write copies without metadata, and with what is private covered.
 
-    People are covered whole, as privlens has no face detector. Originals are never touched.
-    Exits with 1 if a copy is still private, or a photo has none.
+    Originals are never touched. Exits with 1 if a copy is still private, or a photo has none.
     """
     from privlens.cleaning.command import run_clean
-    from privlens.cleaning.runs import Options
+    from privlens.cleaning.options import Options
 
     options = Options(
         paths=paths or [],
         out=out,
         hide=hide or [],
         keep=keep or [],
+        people=people,
+        style=style,
+        words=words,
+        keep_credit=keep_credit,
         detector=detector,
         profile=profile,
         device=device,

@@ -33,7 +33,8 @@ def test_removing_the_person_lowers_the_probability_and_removing_the_dog_does_no
     tmp_path, yolo_weights
 ):
     rows = {"logistic": {}, "box_net": {"max_epochs": 40}}
-    workspace = Workspace.create(tmp_path, {"folder": "photos", "concepts": False}, models=rows)
+    dataset = {"folder": "photos", "concepts": False, "folds": 2}
+    workspace = Workspace.create(tmp_path, dataset, models=rows)
     workspace.use_tiny_yolo(yolo_weights)
     for number in range(60):
         has_person = number % 2

@@ -1,5 +1,7 @@
 """Stands in for the networks, so that rules can be tested on exact boxes: each colour is a kind."""
 
+import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +9,7 @@ from PIL import Image, ImageDraw
 
 from privlens.core.regions import Region
 from privlens.datasets import coco
-from privlens.vision.finder import Observation
+from privlens.vision.text.entities import Person
 
 OBJECTS = {"person": (240, 0, 0), "dog": (0, 0, 240), "face": (0, 60, 120), "tv": (0, 120, 0)}
 READ = {"number plate": (240, 240, 0), "iban": (0, 240, 0), "text": (0, 240, 240)}
@@ -53,12 +55,23 @@ class DrawnFinder:
         self.categories, self.looks, self.read = [*coco.NAMES, "face"], 0, dict(READ)
 
     def find(self, photos, known):
-        self.looks += len(photos)
-        return [self._find(photo, photo.size[0] / photo.image.width) for photo in photos]
+        self.looks += sum(bool(each.look.searches - {"faces", "outlines"}) for each in known)
+        return [self._find(*pair) for pair in zip(photos, known, strict=True)]
 
-    def _find(self, photo, scale):
-        objects, text = (
-            regions_in(photo.image, colours, scale) for colours in (OBJECTS, self.read)
-        )
-        concepts = {region.kind: 0.99 for region in regions_in(photo.image, CONCEPTS)}
-        return Observation(photo.size, objects, text, concepts)
+    def _find(self, photo, known):
+        scale, searches = photo.size[0] / photo.image.width, known.look.searches
+        objects = regions_in(photo.image, OBJECTS, scale)
+        # Its detector knows faces, as a user's may.
+        if "objects" not in searches:
+            objects = [each for each in objects if each.kind == "face" and "faces" in searches]
+        if "concepts" in searches:
+            seen = {region.kind for region in regions_in(photo.image, CONCEPTS)}
+            known = replace(known, concepts={name: 0.99 * (name in seen) for name in CONCEPTS})
+        if "text" in searches:
+            known = replace(known, text=regions_in(photo.image, self.read, scale))
+        return replace(known, objects=list(dict.fromkeys(known.objects + objects)))
+
+
+def made_up_people(text):
+    """Stands in for the network that tags names."""
+    return [Person(*match.span(), 0.99) for match in re.finditer("(?i)marla quennick", text)]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
+from typing import Literal
 
 from privlens.cleaning.results import CleanResult
 from privlens.core.files import AnyPath
@@ -14,6 +15,10 @@ def clean(
     *,
     hide: str | Iterable[str] = (),
     keep: str | Iterable[str] = (),
+    people: Literal["whole", "faces"] = "whole",
+    style: Literal["solid", "soft"] | None = None,
+    words: AnyPath | None = None,
+    keep_credit: bool = False,
     detector: AnyPath | None = None,
     profile: AnyPath | None = None,
     device: str = "auto",
@@ -25,6 +30,8 @@ def clean(
     """Write copies into the folder `out`, without metadata and with what is private covered.
 
     `hide` names the kinds to cover instead, or "none". `keep` names kinds to leave as they are.
+    `people="faces"` leaves bodies alone, and the `style` "soft" looks like a blur. `keep_credit`
+    keeps the creator, the copyright and the caption.
     `record` is a file to write the plan to, and `dry_run` writes no copy. `plan` paints such a
     file as it stands, and needs no `paths`. The other keywords are those of `Scanner`.
     No file is ever changed or replaced, except for earlier copies that were not edited.
@@ -33,7 +40,8 @@ def clean(
         >>> results = privlens.clean("holiday/", "shared/", keep="person")
         >>> [result.path for result in results if result.status != "clean"]
     """
-    from privlens.cleaning.runs import Options, start
+    from privlens.cleaning.options import Options
+    from privlens.cleaning.runs import start
 
     given = [paths] if isinstance(paths, str | PathLike) else paths
     options = Options(
@@ -41,6 +49,10 @@ def clean(
         out=_expanded(out),
         hide=hide,
         keep=keep,
+        people=people,
+        style=style,
+        words=words,
+        keep_credit=keep_credit,
         detector=detector,
         profile=profile,
         device=device,

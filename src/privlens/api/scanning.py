@@ -6,14 +6,13 @@ from os import fspath
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from privlens.core.errors import PrivlensError
 from privlens.core.files import AnyPath, source_digest
+from privlens.scanning.choosing import judge_for
 from privlens.scanning.kinds import chosen_kinds
 from privlens.scanning.results import ScanResult
 
 if TYPE_CHECKING:
     from privlens.images.listing import Photos
-    from privlens.scanning.judges import Judge
 
 
 class Scanner:
@@ -27,6 +26,7 @@ class Scanner:
             params.yaml in the current folder names may run too.
         ignore: The kinds that you do not mind, such as "number plate".
         profile: A file from `privlens teach`.
+        words: A file of your own words and names, one a line. They are findings of the kind "word".
         device: auto, cpu, mps, cuda or cuda:N.
         precision: auto, float32, bfloat16 or float16.
         fold: Of a cross-validated model, the one to use, from 0. By default, the fold that held a
@@ -46,23 +46,12 @@ class Scanner:
         code: str | Iterable[str] = (),
         ignore: str | Iterable[str] = (),
         profile: AnyPath | None = None,
+        words: AnyPath | None = None,
         device: str = "auto",
         precision: str = "auto",
         fold: int | None = None,
     ) -> None:
-        self._judge: Judge
-        if model and profile:
-            raise PrivlensError(f"{profile}: a profile adds to the default rule, not to a model")
-        if model:
-            from privlens.scanning.trained.judge import ModelJudge
-
-            self._judge = ModelJudge(model, detector, code, device, precision, fold)
-        elif fold is None:
-            from privlens.scanning.judges import RuleJudge
-
-            self._judge = RuleJudge(detector, profile, device, precision)
-        else:
-            raise PrivlensError("a fold can be chosen only of a model")
+        self._judge = judge_for(model, detector, code, profile, words, device, precision, fold)
         self._ignore = chosen_kinds(ignore, self._judge.kinds)
 
     def scan(self, photos: "Photos") -> Iterator[ScanResult]:
@@ -74,7 +63,8 @@ class Scanner:
         from privlens.images.listing import to_look_at
         from privlens.scanning.verdicts import scan_all
 
-        scanned = scan_all(self._judge, to_look_at(photos, []), self._ignore)
+        folders: set[Path] = set()
+        scanned = scan_all(self._judge, to_look_at(photos, [], folders), self._ignore, folders)
         return (each.result for each in scanned)
 
 
@@ -83,20 +73,21 @@ def scan(
     *,
     model: AnyPath | None = None,
     detector: AnyPath | None = None,
+    words: AnyPath | None = None,
 ) -> Iterator[ScanResult]:
     """Yield one result per photo, in order, searching folders recursively.
 
-    `model` and `detector` are those of `Scanner`. The last call's networks stay loaded.
+    The keywords are those of `Scanner`. The last call's networks stay loaded.
 
     Example:
         >>> private = [r.path for r in privlens.scan("holiday/") if r.verdict != "public"]
     """
-    files = [Path(name) for name in (model, detector) if name is not None]
+    files = [Path(name).expanduser() for name in (model, detector, words) if name is not None]
     files += [weights for file in files for weights in sorted(file.glob("*.safetensors"))]
-    names = (None if name is None else fspath(name) for name in (model, detector))
-    return _scanner(*names, (Path.cwd(), *map(source_digest, files))).scan(paths)
+    model, detector, words = (name and fspath(name) for name in (model, detector, words))
+    return _scanner(model, detector, words, (Path.cwd(), *map(source_digest, files))).scan(paths)
 
 
 @lru_cache(maxsize=1)
-def _scanner(model: str | None, detector: str | None, _files: object) -> Scanner:
-    return Scanner(model, detector=detector)
+def _scanner(model: str | None, detector: str | None, words: str | None, _files: object) -> Scanner:
+    return Scanner(model, detector=detector, words=words)

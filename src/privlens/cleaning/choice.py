@@ -1,12 +1,15 @@
 """What the user wants hidden, and what kept."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from privlens.core.errors import PrivlensError
+from privlens.core.regions import FACE, PERSON
 from privlens.scanning.evidence import Evidence
 from privlens.scanning.grading import POSSIBLE
+from privlens.scanning.judges import RuleJudge
 from privlens.scanning.kinds import Cover, chosen_kinds, kind_named
+from privlens.scanning.profile import NOT_MINDED
 from privlens.scanning.results import Finding, reaches
 
 PRIVATE, NONE = "private", "none"  # for `hide`: whatever makes a photo private, and nothing
@@ -16,11 +19,14 @@ PRIVATE, NONE = "private", "none"  # for `hide`: whatever makes a photo private,
 class Choice:
     hide: frozenset[str]
     keep: frozenset[str]
+    hides_faces: bool  # all of them, however small
 
     def wants_hidden(self, finding: Finding) -> bool:
         if finding.kind in self.keep:
             return False
-        return finding.kind in self.hide or (PRIVATE in self.hide and reaches(finding.level))
+        if finding.kind in self.hide or (finding.kind == FACE and self.hides_faces):
+            return True
+        return PRIVATE in self.hide and reaches(finding.level)
 
     def to_hide(self, findings: list[Finding], evidence: Evidence) -> list[Finding]:
         """Of the findings, and of the named kinds that are no findings, such as dogs or text."""
@@ -33,21 +39,29 @@ class Choice:
 
 
 def choose(
-    hide: str | Iterable[str],
-    keep: str | Iterable[str],
-    kinds: Collection[str],
-    boxed_kinds: Collection[str],
+    hide: str | Iterable[str], keep: str | Iterable[str], people: str, judge: RuleJudge
 ) -> Choice:
-    hidden = chosen_kinds(hide, [*kinds, PRIVATE, NONE]) or frozenset([PRIVATE])
-    kept = chosen_kinds(keep, kinds)
+    hidden = chosen_kinds(hide, [*judge.kinds, PRIVATE, NONE]) or frozenset([PRIVATE])
+    kept = chosen_kinds(keep, judge.kinds)
     if NONE in hidden and len(hidden) > 1:
         raise PrivlensError("hide 'none' cannot go together with other kinds to hide")
     if both := hidden & kept:
         raise PrivlensError(f"'{min(both)}' is both to be hidden and to be kept")
     for name in sorted(hidden - {PRIVATE, NONE}):
-        if kind_named(name, name in boxed_kinds).cover is Cover.NOWHERE:
+        if kind_named(name, name in judge.boxed_kinds).cover is Cover.NOWHERE:
             raise PrivlensError(f"'{name}' cannot be covered, as it has no place in the picture")
     for name in sorted(kept):
         if kind_named(name).cover is Cover.METADATA:
             raise PrivlensError(f"'{name}' cannot be kept: a copy has no metadata")
-    return Choice(hidden, kept)
+    if people == "whole":
+        weight = judge.profile.minds.get(PERSON, 0) if judge.profile else 0
+        minds_people = PRIVATE in hidden and PERSON not in kept and weight >= NOT_MINDED
+        return Choice(
+            hidden, kept, FACE not in kept and (minds_people or bool(hidden & {PERSON, FACE}))
+        )
+    if people != "faces":
+        raise PrivlensError(f"people is 'whole' or 'faces', not '{people}'")
+    if FACE in kept:
+        raise PrivlensError("people cannot be covered by their faces if faces are to be kept")
+    hidden = frozenset(FACE if kind == PERSON else kind for kind in hidden)
+    return Choice(hidden, kept | {PERSON}, bool(hidden & {PRIVATE, FACE}))

@@ -5,9 +5,9 @@ from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 
+from privlens.cleaning.options import Options
 from privlens.cleaning.results import CleanResult
-from privlens.cleaning.runs import Options, start
-from privlens.scanning.kinds import PERSON
+from privlens.cleaning.runs import start
 from privlens.scanning.output.terminal import Printer, Rows, sum_up, with_progress
 from privlens.scanning.results import Finding
 
@@ -15,36 +15,29 @@ from privlens.scanning.results import Finding
 def run_clean(options: Options, as_json: bool) -> bool:
     """Whether every photo has its copy, and none is known to be private."""
     listing, results = start(options)
-    rows, has_people = Rows(as_json, "copy", "photo", "what was done"), False
+    rows = Rows(as_json, "copy", "photo", "what was done")
     statuses = Counter({"clean": 0, "still private": 0, "not copied": 0})
     for result in with_progress("Cleaning", results, len(listing.names)):
         statuses[result.status] += 1
-        if any(finding.kind == PERSON for finding in result.covered):
-            has_people = True
-        rows.write(asdict(result), result.status, "; ".join(_in_words(result)))
+        rows.write(asdict(result), result.status, "; ".join(_in_words(result, options)))
     passed_over = {"files without pictures": listing.without_pictures}
     sum_up(statuses, "left out", passed_over | {"hidden or deleted files": listing.hidden})
-    say = Printer(sys.stderr).say
     if options.dry_run:
-        say("This was a dry run: no copy was written.")
-    if has_people and not options.plan:
-        say(
-            "People are covered whole: privlens has no face detector of its own. With --detector "
-            "weights that know faces, --hide face covers only those."
-        )
+        Printer(sys.stderr).say("This was a dry run: no copy was written.")
     return statuses["clean"] + statuses["painted"] == statuses.total()
 
 
-def _in_words(result: CleanResult) -> list[str]:
+def _in_words(result: CleanResult, options: Options) -> list[str]:
     not_asked_for = [finding for finding in result.left if finding not in result.failed]
     words = _listed("could not be hidden", result.failed)
     if result.copy or not result.notes:
         words += _listed("covered", result.covered)
         words += _listed("left, as it was not asked for", not_asked_for)
     if result.copy:
-        words.append("metadata removed")
-        if Path(result.copy).name != Path(result.path).name:
-            words.append(f"as {Path(result.copy).name}")
+        words.append("metadata removed" + ", but for the credit" * options.keep_credit)
+        name = Path(result.copy).name
+        if name != Path(result.path).name and not any(name in note for note in result.notes):
+            words.append(f"as {name}")
     return words + result.notes
 
 

@@ -1,13 +1,16 @@
 """Where to paint so that a finding is gone, for each way of covering in the table of kinds."""
 
-from collections.abc import Collection
+from itertools import compress
 
+import numpy as np
+
+from privlens.cleaning.choice import Choice
 from privlens.core.geometry import around, share_inside, widened
-from privlens.core.regions import Box, Region
+from privlens.core.regions import FACE, PERSON, Box, Outline, Region
 from privlens.scanning.evidence import Evidence
-from privlens.scanning.kinds import FACE, PERSON, Cover, kind_named
+from privlens.scanning.kinds import Cover, kind_named
 from privlens.scanning.results import Finding
-from privlens.vision.text.kinds import CODE, PLATE, TEXT, VEHICLES
+from privlens.vision.text.kinds import CODE, PLATE, TEXT, UNREAD, VEHICLES
 
 SCREENS = ("tv", "laptop", "cell phone")
 # What is known to be in the photo is taken to be where a detector is only this confident of it.
@@ -15,60 +18,99 @@ LOCATING_CONFIDENCE = 0.3
 LARGEST_SCREEN = 0.8  # of the picture. Detectors take a whole screenshot for a screen
 # As shares of a vehicle's width: the width of a plate, and the greatest height of a line on it.
 PLATE_WIDTH, TALLEST_PLATE = 0.25, 0.15
+PLATE_MARGINS = (0.8, 0.4)  # across and down, in heights of its line
+FACE_MARGIN = 0.24  # of its box, on each side
+CLEARLY_READ = 0.8  # the reader's confidence in a line. It gives less to the edges of boxes
+SHORTEST_WORD = 2  # times its height. What is shorter and unread is an icon
 # The kinds that are painted in the place of a finding without a box.
 PARTS = {
     Cover.DOCUMENT: (TEXT, PERSON, FACE, CODE),
     Cover.TEXT: (TEXT,),
+    Cover.SCREEN: (TEXT,),
     Cover.PEOPLE: (PERSON, FACE),
     Cover.TEXT_AND_PEOPLE: (TEXT, PERSON, FACE),
 }
 
 
-def boxes_to_paint(finding: Finding, evidence: Evidence, keep: Collection[str]) -> list[Box]:
-    """Empty where no box can hide it, as with a home interior."""
+def regions_to_paint(finding: Finding, evidence: Evidence, choice: Choice) -> list[Region]:
+    """With their margins. Empty where nothing can hide it, as with a home interior."""
     cover = kind_named(finding.kind, has_box=bool(finding.box)).cover
     if finding.box is None and cover is Cover.PLATE:
-        return _unread_plates(evidence)
+        return [Region(PLATE, 1, box) for box in _unread_plates(evidence)]
     if finding.box is None:
-        return [with_margin(part.kind, part.box) for part in parts_of(cover, evidence, keep)]
-    box = with_margin(finding.kind, finding.box)
+        return [with_margin(part) for part in parts_of(finding.kind, evidence, choice)]
+    same = (r for r in evidence.text if (r.kind, r.box) == (finding.kind, finding.box))
+    region = with_margin(next(same, Region(finding.kind, 1, finding.box)))
     if cover is Cover.DOCUMENT:
-        return _document(box, evidence, keep)
+        return _document(region._replace(outline=None), evidence, choice)
     if cover is Cover.PLATE:  # with its other lines, which may not have been read
         lines = (line.box for line in _located(evidence, TEXT))
-        return [around([box, *(line for line in lines if share_inside(line, box) > 0.3)])]
-    return [box]
+        box = around(
+            [region.box, *(line for line in lines if share_inside(line, region.box) > 0.3)]
+        )
+        return [Region(PLATE, 1, box)]
+    return [region]
 
 
-def parts_of(cover: Cover, evidence: Evidence, keep: Collection[str]) -> list[Region]:
+def parts_of(kind: str, evidence: Evidence, choice: Choice) -> list[Region]:
     """The regions that stand for a finding without a box."""
-    if cover is Cover.SCREEN:
-        screens = _located(evidence, *(kind for kind in SCREENS if kind not in keep))
-        screens = [each for each in screens if evidence.share(each.area) <= LARGEST_SCREEN]
-        return screens or parts_of(Cover.TEXT, evidence, keep)
-    return _located(evidence, *(kind for kind in PARTS.get(cover, ()) if kind not in keep))
+    cover = kind_named(kind, has_box=False).cover
+    if leaves_read_text(kind, evidence, choice):
+        is_unread = (line.confidence < CLEARLY_READ for line in _located(evidence, TEXT))
+        lines = [*compress(_located(evidence, TEXT), is_unread), *_located(evidence, UNREAD)]
+        return [line for line in lines if max(line.box[2:]) > SHORTEST_WORD * min(line.box[2:])]
+    if cover is Cover.SCREEN and (screens := _screens(evidence, choice)):
+        return screens
+    return _located(evidence, *(kind for kind in PARTS.get(cover, ()) if kind not in choice.keep))
 
 
-def with_margin(kind: str, box: Box) -> Box:
+def leaves_read_text(kind: str, evidence: Evidence, choice: Choice) -> bool:
+    """On a letter or a screenshot the details are findings of their own. The other words stay,
+    unless the user has named that kind."""
+    cover = kind_named(kind).cover
+    is_text = cover is Cover.TEXT or (cover is Cover.SCREEN and not _screens(evidence, choice))
+    return is_text and kind not in choice.hide and bool(_located(evidence, TEXT))
+
+
+def _screens(evidence: Evidence, choice: Choice) -> list[Region]:
+    screens = _located(evidence, *(kind for kind in SCREENS if kind not in choice.keep))
+    return [each for each in screens if evidence.share(each.area) <= LARGEST_SCREEN]
+
+
+def with_margin(region: Region) -> Region:
     """Boxes are tight, and a reader may miss a line's first or last character."""
-    cover, (width, height) = kind_named(kind).cover, box[2:]
-    thickness, length = sorted((width, height))
+    cover, box = kind_named(region.kind).cover, region.box
+    thickness, length = sorted(box[2:])
+    if cover is Cover.SPAN:  # the finder of text has left room at its ends
+        return region._replace(box=widened(box, 1, 1))
+    if cover is Cover.OVAL:
+        box = widened(box, 1 + FACE_MARGIN * box[2], 1 + FACE_MARGIN * box[3])
+        return region._replace(box=box, outline=_oval(box))
     if cover is Cover.PLATE:
-        return widened(box, 0.8 * thickness, 0.4 * thickness)
-    if cover is Cover.CODE:  # a bar code's box may span only the rows that were read
-        return widened(box, *(max(0.12 * side, (0.6 * length - side) / 2) for side in box[2:]))
-    if cover in (Cover.LINE, Cover.DOCUMENT):
+        box = widened(box, *(share * thickness for share in PLATE_MARGINS))
+    elif cover is Cover.CODE:  # a bar code's box may span only the rows that were read
+        box = widened(box, *(max(0.12 * side, (0.6 * length - side) / 2) for side in box[2:]))
+    elif cover in (Cover.LINE, Cover.DOCUMENT):
         shares = (0.5 if side > thickness else 0.15 for side in box[2:])
-        return widened(box, *(2 + min(thickness, 80) * share for share in shares))
-    share = 0.15 if cover is Cover.WIDE_BOX else 0.02
-    return widened(box, 1 + share * width, 1 + share * height)
+        box = widened(box, *(2 + min(thickness, 80) * share for share in shares))
+    else:
+        box = widened(box, 1 + 0.02 * box[2], 1 + 0.02 * box[3])
+    return Region(region.kind, region.confidence, box)
+
+
+def _oval(box: Box) -> Outline:
+    """Fuller than an ellipse, so that it holds the corners of a face's box."""
+    angles = np.linspace(0, 2 * np.pi, 48, endpoint=False)
+    circle = np.column_stack([np.cos(angles), np.sin(angles)])
+    points = box[:2] + (1 + np.sign(circle) * np.abs(circle) ** 0.75) / 2 * box[2:]
+    return tuple((x, y) for x, y in points.round(1).tolist())
 
 
 def _unread_plates(evidence: Evidence) -> list[Box]:
     """The photo shows a plate, but none was read. Any line on a vehicle may be a part of it."""
     vehicles, boxes = vehicles_in(evidence), []
     for line in _located(evidence, TEXT):
-        box = with_margin(PLATE, line.box)
+        box = with_margin(line._replace(kind=PLATE)).box
         widths = [
             vehicle[2]
             for vehicle in vehicles
@@ -84,20 +126,17 @@ def vehicles_in(evidence: Evidence) -> list[Box]:
     return [vehicle.box for vehicle in _located(evidence, *VEHICLES)]
 
 
-def _document(machine_line: Box, evidence: Evidence, keep: Collection[str]) -> list[Box]:
+def _document(machine_line: Region, evidence: Evidence, choice: Choice) -> list[Region]:
     """All text and portraits, and all that lies between the page's lines: faint second portraits,
     signatures and codes escape every detector."""
-    parts = parts_of(Cover.DOCUMENT, evidence, keep)
-    boxes = [with_margin(part.kind, part.box) for part in parts]
-    if {PERSON, FACE, CODE}.intersection(keep):
-        return [*boxes, machine_line]
-    reach = 0.75 * max(machine_line[2:])  # the line spans the page, which is about this high
-    page = widened(machine_line, *(reach if s < reach else 0.1 * reach for s in machine_line[2:]))
-    lines = (box for part, box in zip(parts, boxes, strict=True) if part.kind == TEXT)
-    return [
-        *boxes,
-        around([machine_line, *(box for box in lines if share_inside(box, page) > 0.5)]),
-    ]
+    parts = [with_margin(part) for part in parts_of(machine_line.kind, evidence, choice)]
+    if {PERSON, FACE, CODE}.intersection(choice.keep):
+        return [*parts, machine_line]
+    box = machine_line.box
+    reach = 0.75 * max(box[2:])  # the line spans the page, which is about this high
+    page = widened(box, *(reach if side < reach else 0.1 * reach for side in box[2:]))
+    lines = (p.box for p in parts if p.kind == TEXT and share_inside(p.box, page) > 0.5)
+    return [*parts, machine_line._replace(box=around([box, *lines]))]
 
 
 def _located(evidence: Evidence, *kinds: str) -> list[Region]:

@@ -4,7 +4,9 @@ An entry lies in the user's own state folder, not among the copies that are to b
 hashes, kinds and boxes, but no name or path.
 """
 
+import secrets
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from platformdirs import user_state_path
@@ -71,3 +73,18 @@ def _name(path: Path) -> str:
 def was_written_here(target: Path) -> bool:
     """Whether privlens has ever put a copy at this path."""
     return _entry(target) is not None
+
+
+def alias(name: str) -> str:
+    """The same each time. Without this user's key, no guess at the name can be tested."""
+    return value_digest([_key(user_state_path("privlens") / "key"), name])[:8]
+
+
+@cache
+def _key(path: Path) -> str:
+    key = secrets.token_hex()
+    with suppress(OSError):  # where it cannot be kept, the next run has other aliases
+        if not path.exists():
+            write_text(path, key, private=True)
+        return path.read_text("utf-8")
+    return key

@@ -18,6 +18,7 @@ from privlens.settings.sections import Section
 FORMAT, VERSION = "privlens plan", 1
 LARGEST_FILE = 200_000_000
 MOST_REGIONS = 10_000  # in one photo
+Stated = dict[str, str | bool | list[str] | None]  # the options that made it
 Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 Name = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
 Pixels = Annotated[float, Field(strict=True, gt=-1e7, lt=1e7)]
@@ -66,7 +67,7 @@ class Plan(Section):
     format: Literal["privlens plan"]
     version: PositiveInt
     folder: str | None = None  # where the photos' paths start, seen from the plan's own folder
-    options: dict[str, str | list[str] | None] = Field(default_factory=dict)
+    options: Stated = Field(default_factory=dict)
     versions: dict[str, str] = Field(default_factory=dict)
     photos: Annotated[list[PlannedPhoto], Field(min_length=1)]
 
@@ -89,7 +90,7 @@ def require_replaceable(path: Path) -> None:
 def write_record(
     path: Path,
     photos: list[PlannedPhoto],
-    options: dict[str, str | list[str] | None],
+    options: Stated,
     versions: dict[str, str],
 ) -> None:
     path = real_path(path)

@@ -9,7 +9,7 @@ from privlens.cleaning.targets import copy_names
 from privlens.core.errors import PrivlensError
 from privlens.core.files import real_path, real_place, source_digest
 from privlens.core.geometry import pixel_corners, share_inside
-from privlens.images.copies import make_copy
+from privlens.images.copies import Finish, make_copy
 from privlens.images.photos import UnreadablePhoto, photo_bytes, read_photo
 from privlens.scanning.results import Finding
 from privlens.scanning.sources import metadata_kinds_in
@@ -42,7 +42,9 @@ def checked_plan(
     return plan, photos, copy_names(names)
 
 
-def paint_as_planned(source: Path, photo: PlannedPhoto) -> tuple[PlannedPhoto, bytes]:
+def paint_as_planned(
+    source: Path, photo: PlannedPhoto, finish: Finish
+) -> tuple[PlannedPhoto, bytes]:
     """What a record says of a copy holds only if the same copy comes out."""
     if photo.withheld:
         earlier = photo.outcome or Outcome(status="not copied")
@@ -54,7 +56,7 @@ def paint_as_planned(source: Path, photo: PlannedPhoto) -> tuple[PlannedPhoto, b
         data = photo_bytes(source)
         if hashlib.sha256(data).hexdigest() != photo.sha256:
             raise UnreadablePhoto("it has changed while the plan was painted")
-        copy = make_copy(data, photo.to_cover())
+        copy = make_copy(data, photo.to_cover(), finish)
     except UnreadablePhoto as error:
         outcome = Outcome(status="not copied", notes=[str(error)])
         return photo.model_copy(update={"outcome": outcome, "withheld": True}), b""

@@ -1,9 +1,10 @@
 """Which photos are copied, and where each copy goes."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import count
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from PIL import Image
 
 from privlens.cleaning import ledger
 from privlens.core.errors import PrivlensError
-from privlens.core.files import HOUSEKEEPING, real_path, real_place
+from privlens.core.files import HOUSEKEEPING, PHOTO_SUFFIXES, real_path, real_place
 from privlens.images.listing import files_to_look_at
 from privlens.images.photos import FORMATS, UnreadablePhoto, opened
 
@@ -21,6 +22,8 @@ class Listing:
     names: dict[Path, Path] = field(default_factory=dict)  # of each original's copy, within `out`
     without_pictures: list[Path] = field(default_factory=list)
     hidden: list[Path] = field(default_factory=list)  # among them what was deleted
+    # By the original: the name that its copy does not get, and the kinds that are found in it.
+    renamed: dict[Path, tuple[Path, list[str]]] = field(default_factory=dict)
 
 
 def list_originals(paths: list[Path], out: Path | None) -> Listing:
@@ -47,6 +50,22 @@ def list_originals(paths: list[Path], out: Path | None) -> Listing:
     if not listing.names:
         raise PrivlensError(f"{', '.join(map(str, paths))}: no photos found")
     return listing
+
+
+def without_findings(listing: Listing, kinds_in: Callable[[str], list[str]]) -> None:
+    """Gives another name to each copy, and to each folder, whose own holds a finding."""
+    wanted, kinds_in = {}, cache(kinds_in)
+    for source, name in listing.names.items():
+        *folders, file = name.parts
+        parts = [f"folder-{ledger.alias(each)}" if kinds_in(each) else each for each in folders]
+        suffix = name.suffix if name.suffix.lower() in PHOTO_SUFFIXES else ""
+        wanted[source] = Path(
+            *parts, f"photo-{ledger.alias(file)}{suffix}" if kinds_in(file) else file
+        )
+        if kinds := sorted({kind for part in name.parts for kind in kinds_in(part)}):
+            listing.renamed[source] = name, kinds
+    names = _distinct(wanted)
+    listing.names = {source: names[source] for source in wanted}
 
 
 def copy_names(wanted: dict[Path, Path]) -> dict[Path, Path]:

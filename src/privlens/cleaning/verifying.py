@@ -9,19 +9,19 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from privlens.cleaning.choice import Choice
-from privlens.cleaning.covering import LOCATING_CONFIDENCE, parts_of, vehicles_in
+from privlens.cleaning.covering import CLEARLY_READ, LOCATING_CONFIDENCE, parts_of, vehicles_in
 from privlens.cleaning.painted import painted_share
 from privlens.cleaning.planning import Covering
 from privlens.core.geometry import around, share_inside, widened
-from privlens.core.regions import Region
+from privlens.core.regions import FACE, PERSON, Region
 from privlens.scanning.evidence import Evidence
+from privlens.scanning.grading import POSSIBLE, Rule
 from privlens.scanning.judges import RuleJudge
-from privlens.scanning.kinds import kind_named
 from privlens.scanning.results import Finding, reaches
-from privlens.vision.text.kinds import PLATE, SURE, TEXT
+from privlens.vision.finder import Look, Search
+from privlens.vision.text.kinds import PLATE, STORED_KINDS, SURE, TEXT
 
 UNDER_THE_PAINT = 0.5  # a region that is painted this far is the paint itself, or its edge
-CLEARLY_READ = 0.8  # the reader's confidence in a line. It gives less to the edges of boxes
 SURROUNDINGS = 0.25  # of the painted part's size, on each side
 
 
@@ -30,29 +30,54 @@ class Verified(NamedTuple):
     failed: list[Finding]  # all that was to be hidden
 
 
+def look_to_verify(original: Evidence, covering: Covering, choice: Choice, rule: Rule) -> Look:
+    """What the paint may have changed. All else is taken to be as in the original."""
+    kinds, searches = {region.kind for region in covering.regions}, set[Search]()
+    if FACE in kinds or (covering.outlined and choice.hides_faces):
+        searches.add("faces")
+    if kinds - {FACE, *(region.kind for region in original.text)}:
+        searches.add("objects")
+    if any(
+        score >= POSSIBLE and (rule.roles[name] == "sensitive" or name in choice.hide)
+        for name, score in original.concepts.items()
+    ):
+        searches.add("concepts")
+    painted = covering.to_paint()
+    lines = (line.box for line in original.text if painted_share(line.box, painted) > 0)
+    if areas := tuple(widened(box, *[min(box[2:])] * 2) for box in lines):
+        searches.add("text")
+    return Look(frozenset(searches), text_areas=areas)
+
+
 def verify(
     original: Evidence,
     copy: Evidence,
+    look: Look,
     covering: Covering,
     choice: Choice,
     judge: RuleJudge,
     concepts_without: Callable[[Region], dict[str, float]],
 ) -> Verified:
-    """`concepts_without` scores the copy again, with one more region painted."""
-    painted = [region.as_region() for region in covering.regions]
-    evidence = _outside_the_paint(original, copy, painted, judge.rule.roles) if painted else copy
-    covered = {finding.kind for finding in covering.findings}
+    """`copy` is what that `look` at it found. `concepts_without` scores the copy again, with one
+    more region painted."""
+    painted = covering.to_paint()
+    evidence = (
+        _outside_the_paint(original, copy, look, covering, judge.rule) if painted else original
+    )
+    covered = {finding.kind for finding in covering.findings} | covering.left_readable
 
     def shows(finding: Finding) -> bool:
         """A blanked passport still looks like a passport. That does not count, if nothing on it
         can be read, and if it is the blanked one that looks so."""
         if finding.box or finding.kind not in covered:
             return True
+        if finding.kind in covering.left_readable:
+            return False
         if finding.kind == PLATE:  # the lines that are left on a vehicle are its badges
             plates = [region.box for region in painted if region.kind == PLATE]
             overlaps = [share_inside(box, v) for box in plates for v in vehicles_in(original)]
             return max(overlaps, default=1) < 0.5
-        if parts_of(kind_named(finding.kind, has_box=False).cover, _clear(evidence), choice.keep):
+        if parts_of(finding.kind, _clear(evidence), choice):
             return True
         if finding.level != "high":
             return False
@@ -69,27 +94,40 @@ def verify(
 
 
 def _outside_the_paint(
-    original: Evidence, copy: Evidence, painted: list[Region], roles: dict[str, str]
+    original: Evidence, copy: Evidence, look: Look, covering: Covering, rule: Rule
 ) -> Evidence:
-    def is_outside(region: Region) -> bool:
-        return painted_share(region.box, painted) < UNDER_THE_PAINT
+    painted = covering.to_paint()
 
-    def is_in_the_original(region: Region) -> bool:
+    def is_outside(region: Region) -> bool:
+        """A detector takes a silhouette for the person."""
+        paint = painted + covering.outlined if region.kind == PERSON else painted
+        return painted_share(region.box, paint) < UNDER_THE_PAINT
+
+    def is_among(region: Region, others: list[Region]) -> bool:
         return any(
             other.kind == region.kind
             and other.confidence >= LOCATING_CONFIDENCE
             and min(share_inside(region.box, other.box), share_inside(other.box, region.box)) > 0.5
-            for other in original.candidates
+            for other in others
         )
 
-    objects = [r for r in copy.candidates if is_in_the_original(r) and is_outside(r)]
-    text = [r for r in copy.text if (r.kind != PLATE or r.confidence >= SURE) and is_outside(r)]
+    objects = [r for r in copy.objects if r.kind == FACE]  # any sure face is one that was missed
+    if "objects" in look.searches:
+        objects += [
+            r for r in copy.candidates if r.kind != FACE and is_among(r, original.candidates)
+        ]
+    else:
+        objects += [r for r in original.candidates if not is_among(r, objects)]
+    # With words gone from a sentence, others may pass for a name or a password. Numbers do not.
+    again = [r for r in copy.text if r.kind in STORED_KINDS and not is_among(r, original.text)]
+    text = [r for r in original.text + again if r.kind != PLATE or r.confidence >= SURE]
     # Paint may hide what is sensitive. It does not move the photo to another setting.
     concepts = {
-        name: score if roles[name] == "setting" else min(score, copy.concepts.get(name, 0))
+        name: score if rule.roles[name] == "setting" else min(score, copy.concepts.get(name, score))
         for name, score in original.concepts.items()
     }
-    return replace(copy, candidates=objects, text=text, concepts=concepts)
+    objects, text = list(filter(is_outside, objects)), list(filter(is_outside, text))
+    return replace(original, candidates=objects, text=text, concepts=concepts)
 
 
 def _clear(evidence: Evidence) -> Evidence:

@@ -4,6 +4,7 @@ import hashlib
 import os
 import secrets
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from privlens.cleaning import ledger
@@ -41,10 +42,13 @@ def write_copy(source: Path, target: Path, data: bytes, photo: PlannedPhoto, opt
     return "" if source_digest(target) == sha256 else f"{target}: another file is there already"
 
 
-def withdraw_copy(source: Path, target: Path, sha256: str | None) -> list[str]:
+def withdraw_copy(source: Path, target: Path, sha256: str | None, out: Path) -> list[str]:
     """For a photo that gets no copy now. Returns what there is to say of its earlier one."""
     if ledger.is_own_copy(source, target, sha256):
         target.unlink()
+        with suppress(OSError):  # the folders that are empty now, whose names may say as much
+            for folder in target.relative_to(out).parents[:-1]:
+                (out / folder).rmdir()
         return ["its earlier copy is removed"]
     return (
         [f"{target} is not a copy of privlens' own, and stays"] if os.path.lexists(target) else []

@@ -5,6 +5,8 @@ from typing import NamedTuple
 # Detectors store every box down to this confidence, so the threshold can change for free.
 STORED_CONFIDENCE = 0.05
 
+PERSON, FACE = "person", "face"
+
 # Both are in pixels of the upright photo at its full size.
 Box = tuple[float, float, float, float]  # left, top, width, height
 Outline = tuple[tuple[float, float], ...]  # the corners of a polygon

@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from PIL import ExifTags, Image, ImageDraw
+from PIL import ExifTags, Image
 from PIL.PngImagePlugin import PngInfo
 
-from privlens.core.geometry import pixel_corners
 from privlens.core.regions import Region
 from privlens.images.colours import is_hdr, profile_for_a_copy
+from privlens.images.credit import Kept, credit_of, kept_metadata
 from privlens.images.embedded import handler_of
 from privlens.images.formats import png
 from privlens.images.orientation import orientation_of, turned
+from privlens.images.painting import Style, is_deep, paint
 from privlens.images.photos import FORMATS, decoding
 
-FILL = "#303030"  # opaque, since text can be recovered from a blur or a mosaic
 SAVING: dict[str, dict[str, Any]] = {
     "JPEG": {"quality": 95, "subsampling": 0},
     "PNG": {},
@@ -34,26 +34,48 @@ class Copy(NamedTuple):
     losses: list[str]  # what the original shows and the copy does not, in words
 
 
-def make_copy(data: bytes, regions: Sequence[Region] = ()) -> Copy:
+class Finish(NamedTuple):
+    style: Style = "solid"
+    keeps_credit: bool = False
+
+
+PLAIN_FINISH = Finish()
+
+
+def make_copy(data: bytes, regions: Sequence[Region] = (), finish: Finish = PLAIN_FINISH) -> Copy:
     """With no region to fill, a JPEG or PNG keeps its exact pixels. Raises `UnreadablePhoto`."""
     with decoding():
         image: Image.Image = Image.open(io.BytesIO(data), formats=FORMATS)
         profile, losses = profile_for_a_copy(image, data), _lost_frames(image)
         may_keep_pixels = not regions and not _has_pixels_under_transparency(image)
-        if may_keep_pixels and (stripped := handler_of(image).stripped(data, image, profile)):
-            return Copy(stripped, losses)
+        credit = credit_of(image) if finish.keeps_credit else {}
+        if may_keep_pixels:
+            kept = kept_metadata(credit, orientation_of(image))
+            if stripped := handler_of(image).stripped(data, image, profile, kept):
+                return Copy(stripped, losses)
         kind = "JPEG" if image.format in AS_JPEG else str(image.format)
         options = SAVING[kind] | _what_shows_it(image, data, profile)
         losses += _lost_depth(image, data)
+        if credit and kind in ("GIF", "BMP"):
+            losses.append(f"a {kind} file cannot hold the credit")
+        elif credit:
+            _add_credit(options, kind, kept_metadata(credit))
         if image.info.get("default_image"):  # an animated PNG's stand-in, which no viewer shows
             image.seek(1)
         image.load()
         image = _plain(turned(image, orientation_of(image)), kind)
-        for region in regions:
-            _fill(image, region)
+        paint(image, regions, finish.style)
         image.info = {}
         image.save(stream := io.BytesIO(), kind, **options)
         return Copy(stream.getvalue(), losses)
+
+
+def _add_credit(options: dict[str, Any], kind: str, kept: Kept) -> None:
+    options["exif"] = kept.exif
+    if kind == "PNG":
+        options["pnginfo"].add(b"iTXt", png.XMP + kept.xmp)
+    else:
+        options["xmp"] = kept.xmp
 
 
 def _lost_frames(image: Image.Image) -> list[str]:
@@ -72,7 +94,7 @@ def _lost_depth(image: Image.Image, data: bytes) -> list[str]:
         bits = data[24]
     elif image.format == "TIFF":
         bits = np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 8))
-    return [f"its {bits} bits a colour become 8"] if bits > 8 and not _is_deep(image) else []
+    return [f"its {bits} bits a colour become 8"] if bits > 8 and not is_deep(image) else []
 
 
 def _what_shows_it(image: Image.Image, data: bytes, profile: bytes | None) -> dict[str, Any]:
@@ -85,13 +107,9 @@ def _what_shows_it(image: Image.Image, data: bytes, profile: bytes | None) -> di
         for kind, content, _ in png.chunks(data):
             if len(content) == png.COLOURS.get(kind):
                 options["pnginfo"].add(kind, content)
-        if _is_deep(image) and "transparency" in image.info:
+        if is_deep(image) and "transparency" in image.info:
             options["transparency"] = image.info["transparency"]
     return options
-
-
-def _is_deep(image: Image.Image) -> bool:
-    return image.mode == "F" or image.mode.startswith("I")
 
 
 def _has_pixels_under_transparency(image: Image.Image) -> bool:
@@ -103,7 +121,7 @@ def _has_pixels_under_transparency(image: Image.Image) -> bool:
 
 def _plain(image: Image.Image, kind: str) -> Image.Image:
     """A new image without a palette, and with only white under what is fully transparent."""
-    if _is_deep(image):
+    if is_deep(image):
         return image.copy()
     if not image.has_transparency_data:
         return image.convert({"L": "L", "1": "L", "CMYK": "CMYK"}.get(image.mode, "RGB"))
@@ -113,14 +131,3 @@ def _plain(image: Image.Image, kind: str) -> Image.Image:
         return Image.composite(image.convert("RGB"), Image.new("RGB", image.size, "white"), alpha)
     image.paste("#ffffff00", mask=alpha.point([255] + [0] * 255))
     return image
-
-
-def _fill(image: Image.Image, region: Region) -> None:
-    left, top, right, bottom = pixel_corners(region.box, image.size)
-    patch = Image.new("RGB", (right - left, bottom - top), FILL)
-    patch = Image.new(image.mode, patch.size) if _is_deep(image) else patch.convert(image.mode)
-    mask = None
-    if region.outline:
-        mask = Image.new("1", patch.size)
-        ImageDraw.Draw(mask).polygon([(x - left, y - top) for x, y in region.outline], 1, 1)
-    image.paste(patch, (left, top), mask)

@@ -29,12 +29,17 @@ def find_photos(folder: Path) -> Iterator[Path]:
             yield path
 
 
-def to_look_at(photos: Photos, without_pictures: list[Path]) -> Iterator[Path | Image.Image]:
-    """Folders give every file that may hold a picture. The others go to `without_pictures`."""
+def to_look_at(
+    photos: Photos, without_pictures: list[Path], folders: set[Path] | None = None
+) -> Iterator[Path | Image.Image]:
+    """Folders give every file that may hold a picture. The others go to `without_pictures`.
+    Each folder that is given is added to `folders` before its files come."""
     for given in [photos] if isinstance(photos, str | PathLike | Image.Image) else photos:
         if isinstance(given, Image.Image):
             yield given
         else:
+            if folders is not None and Path(given).is_dir():
+                folders.add(Path(given))
             yield from files_to_look_at(Path(given), without_pictures)
 
 

@@ -53,7 +53,7 @@ def has_position(image: Image.Image) -> bool:
                 return True
     return any(  # drones write "GpsLatitude"
         name.lower() in ("gpslatitude", "gpslongitude") and re.search("[1-9]", value)
-        for name, value in _xmp(image)
+        for name, value in xmp_properties(image)
     )
 
 
@@ -64,10 +64,10 @@ def _entries(image: Image.Image) -> Iterator[tuple[object, object]]:
     with suppress(Exception):
         yield from (IptcImagePlugin.getiptcinfo(image) or {}).items()  # type: ignore[arg-type]
     yield from image.info.items()
-    yield from _xmp(image)
+    yield from xmp_properties(image)
 
 
-def _xmp(image: Image.Image) -> Iterator[tuple[str, str]]:
+def xmp_properties(image: Image.Image) -> Iterator[tuple[str, str]]:
     with suppress(Exception):
         yield from _properties(image.getxmp(), [])
 

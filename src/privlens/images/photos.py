@@ -58,23 +58,33 @@ def read_photo(source: Path | BinaryIO | Image.Image, side: int = WORKING_SIDE) 
             source.load()  # or it would be shrunk in place
             photo = as_photo(source, side)
             return replace(photo, image=photo.image.copy())
-    with opened(source) as stream:
-        image = Image.open(stream, formats=FORMATS)
-        try:
-            return as_photo(image, side)
-        except OSError:
-            stream.seek(0)
-            if image.format == "JPEG" and (whole := completed(stream.read())):
-                return as_photo(Image.open(io.BytesIO(whole), formats=FORMATS), side)
-            raise
+    return _decoded(source, side)[0]
 
 
 def read_for_text(source: Path | BinaryIO | Image.Image) -> Photo:
     """`read_photo`, with `in_detail` if the photo had to be shrunk."""
-    photo = read_photo(source)
+    if isinstance(source, Image.Image):
+        photo, whole = read_photo(source), source
+    else:
+        photo, whole = _decoded(source, WORKING_SIDE)
     if photo.image.size == photo.size:
         return photo
-    return replace(photo, in_detail=read_photo(source, DETAIL_SIDE))
+    if whole is not source and whole.format in ("JPEG", "MPO"):  # it was shrunk as it was decoded
+        return replace(photo, in_detail=read_photo(source, DETAIL_SIDE))
+    return replace(photo, in_detail=read_photo(whole, DETAIL_SIDE))
+
+
+def _decoded(source: Path | BinaryIO, side: int) -> tuple[Photo, Image.Image]:
+    with opened(source) as stream:
+        image: Image.Image = Image.open(stream, formats=FORMATS)
+        try:
+            return as_photo(image, side), image
+        except OSError:
+            stream.seek(0)
+            if image.format == "JPEG" and (whole := completed(stream.read())):
+                image = Image.open(io.BytesIO(whole), formats=FORMATS)
+                return as_photo(image, side), image
+            raise
 
 
 def photo_bytes(path: Path) -> bytes:

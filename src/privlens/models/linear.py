@@ -36,7 +36,7 @@ class Probe(Logistic):
 
 
 def fit_logistic(x: Tensor, labels: Tensor, sparse: bool = False) -> Any:
-    """scikit-learn's regression on `x` (photos, features), with the penalty that inner folds choose."""
+    """scikit-learn's regression on `x` (photos, features). Inner folds choose its penalty."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import GridSearchCV, StratifiedKFold

@@ -1,7 +1,7 @@
 """`privlens scan`: progress, the chosen outputs and a summary."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
@@ -9,21 +9,24 @@ from pathlib import Path
 from privlens.core.errors import PrivlensError
 from privlens.core.files import real_path
 from privlens.images.listing import files_to_look_at
+from privlens.scanning.judges import Judge
+from privlens.scanning.kinds import chosen_kinds
 from privlens.scanning.output.files import Writer, csv_file, html_file
 from privlens.scanning.output.terminal import Rows, sum_up, with_progress
-from privlens.scanning.results import Level, ScanResult, reaches
+from privlens.scanning.results import Level, reaches
+from privlens.scanning.verdicts import scan_all
 
 
 def run_scan(
-    scan: Callable[[list[Path]], Iterable[ScanResult]],
+    load_judge: Callable[[], Judge],
     paths: list[Path],
+    ignore: list[str],
     as_json: bool,
     csv: Path | None,
     html: Path | None,
     fail_on: Level | None,
-    profile: Path | None,
 ) -> bool:
-    """Whether any photo reaches `fail_on`. `scan` is called once the outputs are known to work."""
+    """Whether any photo reaches `fail_on`. The networks load once the outputs are known to work."""
     without_pictures: list[Path] = []
     outputs, named = {real_path(path) for path in (csv, html) if path}, set(paths)
     listed = (path for given in paths for path in files_to_look_at(given, without_pictures))
@@ -39,8 +42,10 @@ def run_scan(
         if csv:
             files.append(stack.enter_context(csv_file(csv)))
         if html:
-            files.append(stack.enter_context(html_file(html, profile)))
-        for result in with_progress("Scanning", scan(photos), len(photos)):
+            files.append(stack.enter_context(html_file(html)))
+        judge = load_judge()
+        scanned = scan_all(judge, photos, chosen_kinds(ignore, judge.kinds), named)
+        for result in with_progress("Scanning", (each.result for each in scanned), len(photos)):
             verdicts[result.verdict] += 1
             if fail_on and reaches(result.level, fail_on):
                 fails = True

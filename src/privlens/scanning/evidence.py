@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from privlens.core.regions import Region
-from privlens.vision.text.kinds import PLATE, SURE, TEXT
+from privlens.vision.text.kinds import PLATE, SURE, TEXT, UNREAD
 
 # Doubtful plates count from this score of the concept of that name.
 LOOKS_LIKE_A_PLATE = 0.5
@@ -32,7 +32,11 @@ class Evidence:
     def details(self) -> list[Region]:
         """What was read and is more than text."""
         least = 0 if self.has_an_unread_plate else SURE
-        return [r for r in self.text if r.kind != TEXT and r.confidence >= least]
+        return [r for r in self.text if r.kind not in (TEXT, UNREAD) and r.confidence >= least]
+
+    def notes(self) -> list[str]:
+        has_unread = any(region.kind == UNREAD for region in self.text)
+        return ["it shows text that could not be read"] if has_unread else []
 
     def share(self, area: float) -> float:
         return area / (self.size[0] * self.size[1])

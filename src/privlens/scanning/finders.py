@@ -1,18 +1,21 @@
-"""The finders behind the default rule: DETR, SigLIP 2, and the reader of text and codes."""
+"""The finders behind the default rule: of objects, concepts and text, and for copies also of faces
+and outlines."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from privlens.core.errors import PrivlensError
-from privlens.core.regions import Region
+from privlens.core.regions import FACE, Region
 from privlens.datasets import coco
 from privlens.images.photos import Photo
-from privlens.scanning.kinds import FACE, plain, spellings_of
+from privlens.scanning.kinds import plain, spellings_of
 from privlens.settings.vision import ConceptSettings, HubSettings, UltralyticsSettings
 from privlens.vision.concepts.finder import ConceptFinder
 from privlens.vision.concepts.prompts import PromptSet
 from privlens.vision.detectors.base import ObjectFinder
-from privlens.vision.finder import Finder, Finders, Observation
+from privlens.vision.finder import Finder, Finders, Observation, Search
+from privlens.vision.outlines.finder import OutlineFinder
+from privlens.vision.owl.faces import FaceFinder
 from privlens.vision.placement import Placement
 
 DETR = HubSettings(
@@ -26,23 +29,35 @@ FACE_SPELLINGS = spellings_of([FACE])
 
 class DefaultFinder:
     """`weights` name a detector of the user's. If it knows all that DETR does, it runs in DETR's
-    place, and otherwise beside it."""
+    place, and otherwise beside it. If it knows faces, no other finder looks for them."""
 
-    def __init__(self, prompts: PromptSet, weights: str | None, place: Placement) -> None:
+    def __init__(
+        self, prompts: PromptSet, weights: str | None, words: list[str], place: Placement
+    ) -> None:
         users = UsersObjects(weights, place) if weights else None
         needs_detr = users is None or users.runs_beside_detr
-        self.categories = [*coco.NAMES, *(users.categories if users else [])]
+        self.categories = [*coco.NAMES, FACE, *(users.categories if users else [])]
         self.threshold = users.threshold if users else DETR.confidence
         # Exports load side by side. Transformers cannot: it switches torch's defaults meanwhile.
         with ThreadPoolExecutor(3 if place.is_exported else 1) as pool:
             detr = pool.submit(ObjectFinder, DETR, place) if needs_detr else None
             concepts = pool.submit(ConceptFinder, SIGLIP, place, prompts, "in doubt")
-            text = pool.submit(_text_finder)
+            text = pool.submit(_text_finder, words)
             detectors = [each for each in (detr.result() if detr else None, users) if each]
-            self._finders = Finders([*detectors, concepts.result(), text.result()])
+            self._finders: dict[Search, Finder] = {
+                "objects": Finders(detectors),
+                "concepts": concepts.result(),
+                "text": text.result(),
+                "outlines": OutlineFinder(place),
+            }
+        if not (users and FACE in users.categories):
+            self._finders["faces"] = FaceFinder(place)
 
     def find(self, photos: list[Photo], known: list[Observation]) -> list[Observation]:
-        return self._finders.find(photos, known)
+        """All photos of one call get the same look."""
+        wanted = known[0].look.searches if known else frozenset()
+        finders = [finder for search, finder in self._finders.items() if search in wanted]
+        return Finders(finders).find(photos, known)
 
 
 class UsersObjects:
@@ -83,7 +98,7 @@ def _as_kind(category: str) -> str:
     return FACE_SPELLINGS.get(plain(category), category)
 
 
-def _text_finder() -> Finder:
+def _text_finder(words: list[str]) -> Finder:
     from privlens.vision.text.finder import TextFinder  # takes as long as loading an export
 
-    return TextFinder()
+    return TextFinder(words=words)

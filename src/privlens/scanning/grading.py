@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from privlens.core.geometry import share_inside
-from privlens.core.regions import Box, Region
+from privlens.core.regions import FACE, PERSON, Box, Region
 from privlens.scanning.evidence import Evidence
-from privlens.scanning.kinds import FACE, PERSON, kind_named
+from privlens.scanning.kinds import kind_named
 from privlens.scanning.results import Finding, Level, reaches
 
 SMALLEST_FACE = 0.001  # of the photo

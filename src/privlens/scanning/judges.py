@@ -17,10 +17,13 @@ from privlens.scanning.kinds import POSITION
 from privlens.scanning.profile import read_profile
 from privlens.scanning.results import Finding, Level, highest_first
 from privlens.settings.vision import InferenceSettings
+from privlens.settings.word_lists import read_words
 from privlens.vision.concepts.prompts import read_prompts
 from privlens.vision.finder import Finder, Observation
 from privlens.vision.runner import Runner
-from privlens.vision.text.kinds import CODE, PLATE, TEXT
+from privlens.vision.text.file_names import kinds_in_a_name
+from privlens.vision.text.kinds import CODE, PLATE, TEXT, UNREAD, WORD
+from privlens.vision.text.own_words import OwnWords
 from privlens.vision.text.recognisers import recognisers
 
 MAX_THREADS = 8  # each holds a photo and its activations
@@ -49,6 +52,10 @@ class Judge(Protocol):
         """`sha256` is that of the photo's file, if it has one."""
         ...
 
+    def kinds_in_a_name(self, name: str) -> list[str]:
+        """Of a file or a folder."""
+        ...
+
 
 class RuleJudge:
     """The default rule, and a profile on top of it. The keywords are those of `Scanner`."""
@@ -62,15 +69,18 @@ class RuleJudge:
         profile: AnyPath | None = None,
         device: str = "auto",
         precision: str = "auto",
+        words: AnyPath | None = None,
     ) -> None:
         inference, prompts = inference_settings(device, precision), read_prompts()
         self.profile = read_profile(Path(profile).expanduser()) if profile else None
         self.rule = Rule({name: concept.role for name, concept in prompts.concepts.items()})
-        build = partial(DefaultFinder, prompts, str(detector) if detector else None)
+        own_words = read_words(Path(words).expanduser()) if words else []
+        self._own_words = OwnWords(own_words)
+        build = partial(DefaultFinder, prompts, str(detector) if detector else None, own_words)
         self._runner = Runner(build, inference, scanning_threads(), prefer_exports=True)
         finder, self.precision = self._runner.finders[0], self._runner.precision
         self._threshold = finder.threshold
-        read = [PLATE, CODE, TEXT, *(recogniser.KIND for recogniser in recognisers())]
+        read = [PLATE, CODE, TEXT, UNREAD, WORD, *(recogniser.KIND for recogniser in recognisers())]
         self.boxed_kinds = [*read, *finder.categories]
         self.kinds = [*dict.fromkeys([*self.boxed_kinds, *self.rule.roles, POSITION])]
         if profile and self.profile:
@@ -80,6 +90,9 @@ class RuleJudge:
         self, work: Callable[[Finder, list[Item]], list[Result]], items: Iterable[Item]
     ) -> Iterator[Result]:
         return self._runner.map(work, items)
+
+    def kinds_in_a_name(self, name: str) -> list[str]:
+        return kinds_in_a_name(name, self._own_words)
 
     def evidence(self, found: Observation) -> Evidence:
         return Evidence(found.size, found.objects, self._threshold, found.concepts, found.text)

@@ -5,24 +5,27 @@ from enum import Enum
 from typing import NamedTuple
 
 from privlens.core.errors import PrivlensError, suggestion
+from privlens.core.regions import FACE, PERSON
 from privlens.scanning.results import Level
 
-PERSON, FACE, POSITION = "person", "face", "position"
+POSITION = "position"
 
 
 class Cover(Enum):
-    """How `clean` hides a kind. cleaning/covering.py turns each into boxes."""
+    """How `clean` hides a kind. cleaning/covering.py turns each into regions."""
 
     BOX = "its box"
-    WIDE_BOX = "its box, with a wide margin"
+    OUTLINE = "their outline"
+    OVAL = "an oval around it"
+    SPAN = "those words alone"
     LINE = "the line of text"
     PLATE = "the whole plate"
     CODE = "the whole code"
     DOCUMENT = "all text, portraits and codes"
-    TEXT = "all text"
+    TEXT = "its details, and what cannot be read"
     PEOPLE = "all people"
     TEXT_AND_PEOPLE = "all text and people"
-    SCREEN = "the screen, or else all text"
+    SCREEN = "the screen, or else as a letter"
     METADATA = "goes with the metadata"
     NOWHERE = "cannot be covered"
 
@@ -39,19 +42,26 @@ class Kind(NamedTuple):
 TABLE = (
     Kind("identity document", "high", Cover.DOCUMENT, "a passport, ID card or driving licence",
          ("passport", "id", "id card")),
-    Kind("card number", "high", Cover.LINE, "the number of a payment card"),
-    Kind("iban", "high", Cover.LINE, "the number of a bank account"),
+    Kind("card number", "high", Cover.SPAN, "the number of a payment card"),
+    Kind("iban", "high", Cover.SPAN, "the number of a bank account"),
+    Kind("id number", "high", Cover.SPAN, "a passport's, licence's or insurance number"),
+    Kind("secret", "high", Cover.SPAN, "a password, key or token", ("password",)),
     Kind("bank card", "high", Cover.TEXT_AND_PEOPLE, "a payment card", ("credit card",)),
     Kind("medical matter", "high", Cover.TEXT_AND_PEOPLE, "a patient, treatment or medicine",
          ("medical",)),
     Kind("nudity", "high", Cover.PEOPLE, "someone who is undressed"),
-    Kind(PERSON, "medium", Cover.BOX, "someone who could be recognised", ("people",)),
-    Kind(FACE, "medium", Cover.WIDE_BOX, "a face, if the --detector knows faces", ("human face",)),
+    Kind(PERSON, "medium", Cover.OUTLINE, "someone who could be recognised", ("people",)),
+    Kind(FACE, "medium", Cover.OVAL, "a face. Only `clean` looks for them", ("human face",)),
     Kind("child", "medium", Cover.PEOPLE, "a child", ("children",)),
     Kind("number plate", "medium", Cover.PLATE, "a vehicle's plate",
          ("plate", "licence plate", "license plate")),
-    Kind("email", "medium", Cover.LINE, "an e-mail address", ("e-mail", "email address")),
-    Kind("phone number", "medium", Cover.LINE, "a phone number", ("telephone number",)),
+    Kind("name", "medium", Cover.SPAN, "a person's name"),
+    Kind("address", "medium", Cover.SPAN, "a postal address", ("addresses", "postal address")),
+    Kind("medicine", "medium", Cover.SPAN, "a medicine and its dose, beside a name"),
+    Kind("word", "medium", Cover.SPAN, "one of your own --words"),
+    Kind("ip address", "medium", Cover.SPAN, "a computer's public address", ("ip",)),
+    Kind("email", "medium", Cover.SPAN, "an e-mail address", ("e-mail", "email address")),
+    Kind("phone number", "medium", Cover.SPAN, "a phone number", ("telephone number",)),
     Kind("code", "medium", Cover.CODE, "a QR or bar code",
          ("qr", "qr code", "barcode", "bar code")),
     Kind("letter or receipt", "medium", Cover.TEXT, "post or a bill", ("letter", "receipt")),
@@ -60,6 +70,7 @@ TABLE = (
     Kind("home interior", "medium", Cover.NOWHERE, "a room in a home", ("home", "interior")),
     Kind(POSITION, "medium", Cover.METADATA, "a GPS position in the metadata", ("gps",)),
     Kind("text", "none", Cover.LINE, "any line of text"),
+    Kind("unread text", "none", Cover.LINE, "a line that could not be read"),
     Kind("portrait", "none", Cover.PEOPLE, "a picture of one person"),
     Kind("friends or family", "none", Cover.PEOPLE, "a group that poses", ("friends", "family")),
 )
@@ -96,6 +107,4 @@ def chosen_kinds(given: str | Iterable[str], known: Collection[str]) -> frozense
 
 
 def _advice(name: str, known: Collection[str]) -> str:
-    if name in spellings_of([FACE]):
-        return "name weights that know faces with --detector, or use 'person'"
     return suggestion(name, known) if known else "this model knows no kinds"

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from privlens.core.regions import COLUMNS
+from privlens.core.regions import COLUMNS, PERSON
 from privlens.features.vocabulary import Vocabulary, kind_of_feature
 from privlens.scanning.grading import Rule
-from privlens.scanning.kinds import PERSON, TABLE, Cover, kind_named, plain, spellings_of
+from privlens.scanning.kinds import TABLE, Cover, kind_named, plain, spellings_of
 
 BOX = list(COLUMNS[2:])
 LEAST_CONFIDENCE = 0.25  # lower than what counts as a feature

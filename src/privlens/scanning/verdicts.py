@@ -1,8 +1,9 @@
 """From files to verdicts. A file is public only if all that it holds has been looked at."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
+from pathlib import Path
 from typing import NamedTuple
 
 from privlens.images import metadata
@@ -21,9 +22,17 @@ class Scanned(NamedTuple):
 
 
 def scan_all(
-    judge: Judge, sources: Iterable[Source], ignore: Collection[str] = ()
+    judge: Judge,
+    sources: Iterable[Source],
+    ignore: Collection[str] = (),
+    folders: Collection[Path] | None = None,
 ) -> Iterator[Scanned]:
-    return judge.map(partial(_scan_batch, judge, ignore), sources)
+    """If there are `folders`, the names of the files are read too, and of the folders within."""
+    scanned = judge.map(partial(_scan_batch, judge, ignore), sources)
+    if folders is None:
+        return scanned
+    kinds_in = lru_cache(1024)(judge.kinds_in_a_name)
+    return (s._replace(result=_with_its_name(s.result, kinds_in, ignore, folders)) for s in scanned)
 
 
 def _scan_batch(
@@ -35,12 +44,18 @@ def _scan_batch(
             readable[index] = contents_of(source, judge.reads_text)
         except UnreadablePhoto as error:
             done[index] = Scanned(ScanResult(name_of(source), "unreadable", [str(error)], [], []))
-    observed = observe(finder, [contents.shown for contents in readable.values()])
+    try:
+        observed = observe(finder, [contents.shown for contents in readable.values()])
+    except UnreadablePhoto as error:  # one of them needs a network that cannot be had
+        if len(sources) > 1:
+            return [_scan_batch(judge, ignore, finder, [source])[0] for source in sources]
+        return [Scanned(ScanResult(name_of(sources[0]), "unreadable", [str(error)], [], []))]
     for (index, contents), found in zip(readable.items(), observed, strict=True):
         sha256 = contents.sha256
         shown = judge.judge(found, ignore, sha256)
         boxes = [region.as_row() for region in shown.evidence.objects]
-        result = ScanResult(name_of(sources[index]), "public", [], contents.notes(), boxes)
+        notes = shown.evidence.notes() + contents.notes()
+        result = ScanResult(name_of(sources[index]), "public", [], notes, boxes)
         result = _with_findings(result, shown.findings, shown.reasons)
         result = _with_hidden_pictures(result, contents, judge, ignore, finder)
         minds_position = POSITION in judge.kinds and POSITION not in ignore
@@ -61,6 +76,33 @@ def _with_findings(result: ScanResult, findings: list[Finding], reasons: list[st
     return replace(result, verdict="private" if reaches(level) else "public")
 
 
+def _with_its_name(
+    result: ScanResult,
+    kinds_in: Callable[[str], list[str]],
+    ignore: Collection[str],
+    folders: Collection[Path],
+) -> ScanResult:
+    path = Path(result.path)
+    root = next((folder for folder in reversed(path.parents) if folder in folders), path.parent)
+    try:
+        for part in path.relative_to(root).parts if result.level else ():
+            place = "the file's name" if part == path.name else "a folder's name"
+            if kinds := [kind for kind in kinds_in(part) if kind not in ignore]:
+                findings = [Finding(kind, kind_named(kind).level) for kind in kinds]
+                result = _with_findings(
+                    result, findings, [f"{kind} (in {place})" for kind in kinds]
+                )
+    except UnreadablePhoto as error:
+        return _not_in_full(result, str(error))
+    return result
+
+
+def _not_in_full(result: ScanResult, why: str) -> ScanResult:
+    if result.verdict == "private":
+        return replace(result, notes=[*result.notes, why])
+    return replace(result, verdict="unreadable", reasons=[why], level=None)
+
+
 def _with_hidden_pictures(
     result: ScanResult, contents: Contents, judge: Judge, ignore: Collection[str], finder: Finder
 ) -> ScanResult:
@@ -77,8 +119,5 @@ def _with_hidden_pictures(
                 reasons = [f"{reason} ({place})" for reason in hidden.reasons]
                 result = _with_findings(result, findings, reasons)
     except UnreadablePhoto as error:
-        why = [f"not looked at in full: {error}"]
-        if result.verdict == "private":
-            return replace(result, notes=result.notes + why)
-        return replace(result, verdict="unreadable", reasons=why, level=None)
+        return _not_in_full(result, f"not looked at in full: {error}")
     return result

@@ -9,7 +9,7 @@ from privlens.settings.loading import Settings
 from privlens.stages.job import Job
 
 # Names what this code gives for a photo. Change it when that changes (docs/development.md).
-RESULTS = "text 1"
+RESULTS = "text 2"
 FOLDER = "data/detect/{dataset}/text"
 OUTPUTS = ("read.parquet", "searched.parquet")
 LOG = "text"

@@ -2,12 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Literal, Protocol
 
 import numpy as np
 
-from privlens.core.regions import Region
+from privlens.core.regions import Box, Region
 from privlens.images.photos import Photo
+
+Search = Literal["objects", "concepts", "text", "faces", "outlines"]
+
+
+@dataclass(frozen=True)
+class Look:
+    """What to look for, and how closely. By default, as for a verdict."""
+
+    searches: frozenset[Search] = frozenset(["objects", "concepts", "text"])
+    # Whether to look on after a first find. A verdict needs one plate, but a copy must hide all.
+    is_thorough: bool = False
+    text_areas: tuple[Box, ...] | None = None  # if text is to be read only there
+
+
+AS_FOR_A_VERDICT = Look()
 
 
 @dataclass(frozen=True)
@@ -19,8 +34,7 @@ class Observation:
     text: list[Region] = field(default_factory=list)  # lines, the details in them, and codes
     concepts: dict[str, float] = field(default_factory=dict)
     embeddings: np.ndarray | None = None  # (views, dimensions), the whole photo's first
-    # Whether to look on after a first find. A verdict needs one plate, but a copy must hide all.
-    is_thorough: bool = False
+    look: Look = AS_FOR_A_VERDICT
 
 
 class Finder(Protocol):
@@ -43,8 +57,8 @@ class Finders:
         return known
 
 
-def observe(finder: Finder, photos: list[Photo], thoroughly: bool = False) -> list[Observation]:
+def observe(
+    finder: Finder, photos: list[Photo], look: Look = AS_FOR_A_VERDICT
+) -> list[Observation]:
     """Photos of which nothing is known yet."""
-    return finder.find(
-        photos, [Observation(photo.size, is_thorough=thoroughly) for photo in photos]
-    )
+    return finder.find(photos, [Observation(photo.size, look=look) for photo in photos])

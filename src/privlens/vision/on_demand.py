@@ -1,6 +1,8 @@
 """Networks that most photos do not need. Each is downloaded and loaded when the first one does."""
 
+import math
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -16,6 +18,7 @@ from privlens.vision.exported.networks import exported_module
 from privlens.vision.placement import NotFinite, Placement
 from privlens.vision.weights import FOR_PHOTOS, hub_folder, model_folder
 
+SECONDS_TO_RETRY = 120  # until then, no further photo waits for a download that has failed
 Run = Callable[..., list[np.ndarray]]
 # Transformers switches torch's defaults while it loads, and an export takes over a gigabyte.
 _loading = threading.Lock()
@@ -40,7 +43,8 @@ class OnDemand:
 
     def __init__(self, source: Source, place: Placement) -> None:
         self._source, self._place = source, place
-        self._loaded: tuple[Path, Run] | str | None = None  # or why it cannot be
+        self._loaded: tuple[Path, Run] | None = None
+        self._failure, self._failed_at = "", -math.inf
 
     def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
         outputs = self._load()[1](*inputs)
@@ -55,12 +59,13 @@ class OnDemand:
     def _load(self) -> tuple[Path, Run]:
         if self._loaded is None:
             with _loading:
-                try:
-                    self._loaded = self._loaded or _loaded(self._source, self._place)
-                except PrivlensError as error:
-                    self._loaded = f"not looked at in full: {' '.join(str(error).split())}"
-        if isinstance(self._loaded, str):
-            raise NetworkUnavailable(self._loaded)
+                if self._loaded is None and time.monotonic() > self._failed_at + SECONDS_TO_RETRY:
+                    try:
+                        self._loaded = _loaded(self._source, self._place)
+                    except PrivlensError as error:
+                        self._failure, self._failed_at = str(error), time.monotonic()
+        if self._loaded is None:
+            raise NetworkUnavailable(f"not looked at in full: {self._failure.splitlines()[0]}")
         return self._loaded
 
 

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from PIL import ExifTags, Image
+from PIL import Image
+
+from privlens.images.credit import Kept
 
 
 @dataclass(frozen=True)
@@ -18,13 +20,9 @@ class Carried:
 class Handler(Protocol):
     def carried(self, data: bytes) -> Carried: ...
 
-    def stripped(self, data: bytes, image: Image.Image, profile: bytes | None) -> bytes | None:
+    def stripped(
+        self, data: bytes, image: Image.Image, profile: bytes | None, kept: Kept
+    ) -> bytes | None:
         """The file with its coded pixels untouched, and only what is needed to show them. None if
         that cannot be had, so that the pixels must be coded anew."""
         ...
-
-
-def orientation_exif(orientation: int) -> bytes:
-    exif = Image.Exif()
-    exif[ExifTags.Base.Orientation] = orientation
-    return exif.tobytes()

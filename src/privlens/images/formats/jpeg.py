@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from privlens.images.formats.base import Carried, orientation_exif
-from privlens.images.orientation import orientation_of
+from privlens.images.credit import Kept
+from privlens.images.formats.base import Carried
 
 START = re.compile(rb"\xff\xd8\xff[\xc0-\xc4\xdb\xdd\xe0-\xef\xfe]")
 # Frame headers and coding tables, the start of a scan, quantisation, line count, restarts.
@@ -19,6 +19,7 @@ PIXELS = {*range(0xC0, 0xD0), 0xDA, 0xDB, 0xDC, 0xDD}
 SCAN, JFIF, APP1, ICC, ADOBE, END = 0xDA, 0xE0, 0xE1, 0xE2, 0xEE, 0xD9
 # Within a scan, 0xFF is followed by zero or by a restart's number.
 NEXT_MARKER = re.compile(rb"\xff[^\x00\xff\xd0-\xd8\x01]")
+XMP = b"http://ns.adobe.com/xap/1.0/\0"
 EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
 BASE64_PICTURE = re.compile(rb"(?:/9j/|iVBORw0KGgo)(?:[A-Za-z0-9+/\s]|&#xA;)+")
 LONGEST_SEGMENT = 65_000
@@ -70,7 +71,7 @@ def pictures_in_xmp(xmp: bytes) -> list[bytes]:
     ]
 
 
-def stripped(data: bytes, image: Image.Image, profile: bytes | None) -> bytes | None:
+def stripped(data: bytes, image: Image.Image, profile: bytes | None, kept: Kept) -> bytes | None:
     """Only the first picture: previews, depth maps and videos lie after its end."""
     if _has_surplus_pixels(data):
         return None
@@ -91,9 +92,10 @@ def stripped(data: bytes, image: Image.Image, profile: bytes | None) -> bytes | 
     ]
     if is_ycbcr and image.info.get("dpi", (72, 72)) != (72, 72):
         head[JFIF] = _jfif(image)
-    if (orientation := orientation_of(image)) != 1:
-        head[APP1] = orientation_exif(orientation)
+    if kept.exif:
+        head[APP1] = kept.exif
     parts = [*sorted(head.items()), *((ICC, part) for part in _profile_parts(profile or b""))]
+    parts += [(APP1, XMP + kept.xmp)] if kept.xmp else []
     written = (struct.pack(">BBH", 0xFF, marker, len(part) + 2) + part for marker, part in parts)
     return b"".join([b"\xff\xd8", *written, *body, b"\xff\xd9"])
 

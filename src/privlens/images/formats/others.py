@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from PIL import Image
 
+from privlens.images.credit import Kept
 from privlens.images.formats.base import Carried
 from privlens.images.photos import FORMATS
 
@@ -28,7 +29,7 @@ def carried(data: bytes) -> Carried:
     return Carried(searched, data[end:], image.format == "AVIF" and b"thmb" in _meta_box(data))
 
 
-def stripped(data: bytes, image: Image.Image, profile: bytes | None) -> None:
+def stripped(data: bytes, image: Image.Image, profile: bytes | None, kept: Kept) -> None:
     return None
 
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from privlens.images.formats.base import Carried, orientation_exif
-from privlens.images.orientation import orientation_of
+from privlens.images.credit import Kept
+from privlens.images.formats.base import Carried
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 START = re.compile(re.escape(SIGNATURE))
@@ -18,6 +18,7 @@ START = re.compile(re.escape(SIGNATURE))
 COLOURS = {b"sRGB": 1, b"gAMA": 4, b"cHRM": 32, b"cICP": 4}
 NEEDED = {b"IHDR": 13, b"PLTE": 768, b"tRNS": 256, b"sBIT": 4, b"pHYs": 9, **COLOURS}
 METADATA = (b"tEXt", b"zTXt", b"iTXt", b"eXIf", b"iCCP", b"caBX")
+XMP = b"XML:com.adobe.xmp\0\0\0\0\0"  # how its chunk starts
 PIXELS = (b"IDAT", b"fdAT", b"fcTL")
 LONGEST_PADDING = 16  # after the coded rows. More could be a second picture's
 CHANNELS = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}  # by the colour type
@@ -62,7 +63,7 @@ def carried(data: bytes) -> Carried:
     )
 
 
-def stripped(data: bytes, image: Image.Image, profile: bytes | None) -> bytes | None:
+def stripped(data: bytes, image: Image.Image, profile: bytes | None, kept: Kept) -> bytes | None:
     every = list(chunks(data))
     if any(_surplus(every)) or image.info.get("default_image"):  # which no viewer shows
         return None
@@ -70,8 +71,10 @@ def stripped(data: bytes, image: Image.Image, profile: bytes | None) -> bytes | 
     added = []
     if profile:
         added.append((b"iCCP", b"ICC\0\0" + zlib.compress(profile)))
-    if (orientation := orientation_of(image)) != 1:
-        added.append((b"eXIf", orientation_exif(orientation).removeprefix(b"Exif\0\0")))
+    if kept.exif:
+        added.append((b"eXIf", kept.exif.removeprefix(b"Exif\0\0")))
+    if kept.xmp:
+        added.append((b"iTXt", XMP + kept.xmp))
     written = (
         len(content).to_bytes(4) + kind + content + zlib.crc32(kind + content).to_bytes(4)
         for kind, content in [header, *added, *rest, (b"IEND", b"")]

@@ -31,11 +31,11 @@ def csv_file(path: Path) -> Iterator[Writer]:
 
 
 @contextmanager
-def html_file(path: Path, profile: Path | None) -> Iterator[Writer]:
+def html_file(path: Path) -> Iterator[Writer]:
     from privlens.scanning.output.gallery import gallery
 
     mark = b"<title>privlens scan</title>"
-    with _output(path, "utf-8", mark) as stream, gallery(stream, profile) as add:
+    with _output(path, "utf-8", mark) as stream, gallery(stream) as add:
         yield add
 
 

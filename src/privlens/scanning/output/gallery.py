@@ -27,7 +27,7 @@ DEFAULT_PROFILE = Path("privlens-profile.json")
 
 
 @contextmanager
-def gallery(stream: TextIO, profile: Path | None) -> Iterator[Callable[[ScanResult], None]]:
+def gallery(stream: TextIO) -> Iterator[Callable[[ScanResult], None]]:
     """Cards wait in a nameless file per level, so that sorting takes no memory."""
     folder = Path(__file__).parent
     environment = Environment(loader=FileSystemLoader(folder), autoescape=True)
@@ -54,7 +54,7 @@ def gallery(stream: TextIO, profile: Path | None) -> Iterator[Callable[[ScanResu
         script = (folder / "gallery.js").read_text("utf-8")
         digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
         counts = [(level, levels[level]) for level in ORDER if levels[level]]
-        profile_argument = for_a_shell((profile or DEFAULT_PROFILE).absolute())
+        profile_argument = for_a_shell(DEFAULT_PROFILE.absolute())
         stream.write(parts.start(digest, counts, sorted(kinds.items()), profile_argument))
         for cards in waiting.values():
             cards.seek(0)
@@ -81,6 +81,6 @@ def _picture(result: ScanResult) -> dict[str, object]:
 
 def _to_obscure(finding: Finding) -> Box:
     """The whole picture, unless the finding is no more than a line of text."""
-    if finding.box and kind_named(finding.kind).cover is Cover.LINE:
+    if finding.box and kind_named(finding.kind).cover is Cover.SPAN:
         return widened(finding.box, 0.3 * min(finding.box[2:]), 0.3 * min(finding.box[2:]))
     return NO_BOX

@@ -76,6 +76,9 @@ class ModelJudge:
     ) -> Iterator[Result]:
         return self._runner.map(work, items)
 
+    def kinds_in_a_name(self, name: str) -> list[str]:
+        return []  # a model has learnt from pictures alone
+
     def model_input(self, found: Observation) -> torch.Tensor:
         return torch.tensor(model_input(self._trained, found, self._threshold))
 

@@ -33,8 +33,7 @@ def exported_file(
     name: str, weights: str, made_from: object, export: Callable[[Path], None]
 ) -> Path:
     """`export` writes the network to the path that it is given. It is called only if the cache has
-    no intact file for these `weights`, named by their hash, and for the code that it is `made_from`.
-    """
+    no intact file for the hash of these `weights`, and for the code that it is `made_from`."""
     code = module_digest("privlens.vision.exported.tracing")
     key = f"{name}.{value_digest([weights, made_from, onnx_runtime.VERSION, code])[:24]}"
     folder = user_cache_path("privlens") / "exports"

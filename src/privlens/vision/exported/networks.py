@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from functools import partial
+from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -52,10 +53,17 @@ def exported_module(code: str, weights: str, folder: Path) -> Callable[..., list
     """The torch module of that import path, built from the weights in `folder`."""
     module, _, name = code.partition(":")
     export = partial(_export, weights, ["module", code, str(folder)])
-    made_from = [module_digest(EXPORTER), module_digest(module)]
+    made_from = [module_digest(EXPORTER), *map(module_digest, _neighbours(module))]
     session = exported(name.lower(), _sha256(folder / "model.safetensors"), made_from, export)
     names = [given.name for given in session.get_inputs()]
     return lambda *inputs: session.run(None, dict(zip(names, inputs, strict=True)))
+
+
+def _neighbours(module: str) -> list[str]:
+    """The files of networks in its package, itself among them. One may build on another."""
+    package = module.rpartition(".")[0]
+    paths = sorted(Path(str(files(package))).glob("*network.py"))
+    return [f"{package}.{path.stem}" for path in paths]
 
 
 def _export(weights: str, arguments: list[str], path: Path) -> None:

@@ -1,86 +1,129 @@
-"""The finder of faces. OWL-ViT looks at the whole photo, and then closer at small people and faces."""
+"""The finder of faces. OWL-ViT looks at the whole photo, then closer at small people and faces.
+
+Its thresholds were chosen on every third photo of the model card's sample of WIDER FACE.
+"""
 
 from collections.abc import Iterator
-from math import ceil
+from dataclasses import replace
+from math import ceil, sqrt
 
 import numpy as np
 from PIL import Image
 
 from privlens.core.geometry import widened
-from privlens.core.regions import Box
+from privlens.core.regions import FACE, PERSON, Box, Region
 from privlens.images.areas import Corners, merged_areas
 from privlens.images.photos import Photo
-from privlens.settings.vision import OpenVocabularySettings
+from privlens.settings.vision import OWL_VIT, OWL_VIT_REVISION
+from privlens.vision.detectors.base import region_from_corners
 from privlens.vision.exported.pixels import Pixels
+from privlens.vision.finder import Observation
 from privlens.vision.on_demand import OnDemand, Source
 from privlens.vision.owl.boxes import corners_of, distinct, scores_of
+from privlens.vision.owl.words import FOR_WORDS
 from privlens.vision.placement import Placement
+from privlens.vision.weights import FOR_PHOTOS
 
-FACE = "face"
-OWL = OpenVocabularySettings(kind="open_vocabulary")
-WORDS = ["human face"]
+OWL = Source(
+    "privlens.vision.owl.face_network:FaceProposals",
+    OWL_VIT,
+    OWL_VIT_REVISION,
+    FOR_PHOTOS + FOR_WORDS,
+)
 SIDE, PATCH = 768, 32  # the network's largest picture, and the square that proposes one box
-# A zoom is the network's pixels for each of the photo's.
-CLOSER, CLOSEST = 2.2, 2.0
-SMALL, SMALLEST = 56, 14  # a face's width: in the network's pixels, and in the photo's
-TRACE = 0.02  # the score from which a small face is worth a closer look
+# A zoom is the network's pixels for each of the photo's. These are the factor between two looks,
+# the least factor that is worth another look, and the largest zoom.
+CLOSER, WORTH_IT, CLOSEST = 2.2, 1.4, 2.0
 MOST_PIXELS = 6 * SIDE**2  # that the network is shown at one zoom
+# A closer look is for faces that are this narrow to the network, but not that narrow in the photo.
+SMALL, SMALLEST = 56, 7
+# The least score of a face on a person, by its size in the first look: a false one that is small
+# costs little.
+SIZES, LEAST_SCORES = (40, 200), (0.02, 0.08)
+TRACE, SURE = 0.015, 0.1  # worth a closer look; a face wherever it is
+# OWL-ViT's scores are low. As confidences, they are put on the scale of the detector of objects.
+SCORES, CONFIDENCES = (0.02, SURE, 0.5), (0.5, 0.8, 1.0)
+PERHAPS_A_PERSON, LIKELY_A_PERSON = 0.1, 0.5
 
 
 class FaceFinder:
-    def __init__(self, place: Placement) -> None:
-        source = Source("privlens.vision.owl.network:Proposals", OWL.weights, OWL.revision)
-        self._network = OnDemand(source, place)
+    """Only a thorough look goes closer."""
 
-    def search(self, photo: Photo, people: list[Box]) -> list[tuple[float, np.ndarray, np.ndarray]]:
-        image = photo.image
-        zoom = max(SIDE / max(image.size), SIDE / 2 / min(image.size))
-        areas, found = [(0, 0, *image.size)], []
-        while areas:
-            views = [
-                self._look(image, window, zoom) for area in areas for window in _windows(area, zoom)
-            ]
-            corners, scores = (np.concatenate(part) for part in zip(*views, strict=True))
-            found.append((zoom, corners, scores))
-            closer = min(CLOSER * zoom, CLOSEST)
-            if closer < 1.4 * zoom:
+    def __init__(self, place: Placement) -> None:
+        self._network = OnDemand(OWL, place)
+
+    def find(self, photos: list[Photo], known: list[Observation]) -> list[Observation]:
+        return [
+            replace(before, objects=before.objects + self._faces(photo, before))
+            for photo, before in zip(photos, known, strict=True)
+        ]
+
+    def _faces(self, photo: Photo, known: Observation) -> list[Region]:
+        photo = photo.in_detail or photo
+        image, people = photo.image, _people(photo, known, LIKELY_A_PERSON)
+        zoom = first_zoom = max(SIDE / max(image.size), SIDE / 2 / min(image.size))
+        looks = [self._look(image, [(0, 0, *image.size)], zoom)]
+        while known.look.is_thorough:
+            areas = merged_areas(_worth_a_closer_look(*looks[-1], people, zoom), image.size)
+            pixels = sum((right - left) * (bottom - top) for left, top, right, bottom in areas)
+            closer = min(CLOSER * zoom, CLOSEST, sqrt(MOST_PIXELS / max(pixels, 1)))
+            if not areas or closer < WORTH_IT * zoom:
                 break
-            faces = [
-                (x, y, r - x, b - y)
-                for x, y, r, b in corners[distinct(corners, scores[:, 0], TRACE, 0.3)]
-            ]
-            hints = [
-                widened(f, 1.5 * f[2], 1.5 * f[3])
-                for f in faces
-                if SMALLEST / 2 <= f[2] < SMALL / zoom
-            ]
-            for left, top, width, height in people:
-                head = min(width / 2.5, height / 4)
-                if SMALLEST / 2 <= head < SMALL / zoom:
-                    hints.append(widened((left, top, width, min(height, 2 * head)), head, head))
-            areas = merged_areas(hints, image.size)
-            pixels = sum((r - x) * (b - y) for x, y, r, b in areas)
-            closer = min(closer, (MOST_PIXELS / max(pixels, 1)) ** 0.5)
-            if closer < 1.4 * zoom:
-                break
-            zoom = closer
-        return found
+            looks.append(self._look(image, areas, zoom := closer))
+        corners, scores = map(np.concatenate, zip(*looks, strict=True))
+        scores = scores * _are_faces(
+            corners, scores, _people(photo, known, PERHAPS_A_PERSON), first_zoom
+        )
+        confidences = np.interp(scores, SCORES, CONFIDENCES).tolist()
+        return [
+            region_from_corners(FACE, confidences[n], corners[n].tolist(), photo)
+            for n in distinct(corners, scores, LEAST_SCORES[0], iou=0.5)
+        ]
 
     def _look(
-        self, image: Image.Image, window: Corners, zoom: float
+        self, image: Image.Image, areas: list[Corners], zoom: float
     ) -> tuple[np.ndarray, np.ndarray]:
-        part = image.crop(window)
-        width, height = (
-            min(SIDE, PATCH * max(2, round(side * zoom / PATCH))) for side in part.size
-        )
-        (proposals,) = self._network(Pixels(self._network.folder)(part, (width, height)))[0]
-        corners = corners_of(proposals, (SIDE * part.width / width, SIDE * part.height / height))
-        self.tokens = getattr(self, "tokens", 0) + len(proposals)
-        return corners + window[:2] * 2, scores_of(proposals, self.words)
+        """Every proposal's corners in the image (proposals, 4), and its score."""
+        prepare, corners, scores = Pixels(self._network.folder), [], []
+        for window in (window for area in areas for window in _windows(area, zoom)):
+            part = image.crop(window)
+            size = [min(SIDE, PATCH * max(2, round(side * zoom / PATCH))) for side in part.size]
+            (proposals,), prompt = self._network(prepare(part, (size[0], size[1])))
+            square = SIDE * part.width / size[0], SIDE * part.height / size[1]
+            corners.append(corners_of(proposals, square) + window[:2] * 2)
+            scores.append(scores_of(proposals, prompt)[:, 0])
+        return np.concatenate(corners), np.concatenate(scores)
+
+
+def _people(photo: Photo, known: Observation, least: float) -> np.ndarray:
+    """(people, 4): their boxes in the pixels of `photo.image`."""
+    boxes = [r.box for r in known.objects if r.kind == PERSON and r.confidence >= least]
+    return np.reshape(boxes, (-1, 4)) * photo.image.width / photo.size[0]
+
+
+def _worth_a_closer_look(
+    corners: np.ndarray, scores: np.ndarray, people: np.ndarray, zoom: float
+) -> Iterator[Box]:
+    for left, top, right, bottom in corners[distinct(corners, scores, TRACE, iou=0.3)]:
+        if SMALLEST <= (width := right - left) < SMALL / zoom:
+            yield widened((left, top, width, bottom - top), 1.5 * width, 1.5 * (bottom - top))
+    for left, top, width, height in people:
+        if SMALLEST <= (head := min(width / 2.5, height / 4)) < SMALL / zoom:
+            yield widened((left, top, width, min(height, 2 * head)), head, head)
+
+
+def _are_faces(
+    corners: np.ndarray, scores: np.ndarray, people: np.ndarray, zoom: float
+) -> np.ndarray:
+    sizes, centres = corners[:, 2:] - corners[:, :2], (corners[:, :2] + corners[:, 2:]) / 2
+    within = centres[:, None] - people[:, :2]  # (proposals, people, 2)
+    is_on_a_person = ((within >= 0) & (within <= people[:, 2:])).all(2).any(1)
+    least = np.where(is_on_a_person, np.interp(zoom * sizes.max(1), SIZES, LEAST_SCORES), SURE)
+    return (scores >= least) & (sizes.max(1) < 2.2 * sizes.min(1))
 
 
 def _windows(area: Corners, zoom: float) -> Iterator[Corners]:
-    """Overlapping, and none larger than the network's picture."""
+    """They overlap, and each fits the network's picture, if need be squeezed a little."""
     longest, overlap = 1.08 * SIDE / zoom, 2 * PATCH / zoom
 
     def parts(start: int, end: int) -> list[tuple[int, int]]:

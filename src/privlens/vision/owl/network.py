@@ -50,9 +50,6 @@ class Proposals(torch.nn.Module):
         boxes = (self.owl.box_head(patches).float() + bias).sigmoid()
         return [torch.cat([embeddings, shift, scale.float(), boxes], dim=2)]
 
-    def examples(self) -> list[dict[str, torch.Tensor]]:
-        return [{"pixels": torch.randn(1, 3, *shape)} for shape in ((96, 128), (160, 64))]
-
 
 class OwlNetwork:
     def __init__(self, settings: OpenVocabularySettings, place: Placement) -> None:

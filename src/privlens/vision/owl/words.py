@@ -1,6 +1,7 @@
 """The embeddings of the words to look for."""
 
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from privlens.settings.vision import OpenVocabularySettings
 from privlens.vision.text_embeddings import cached_embeddings
 from privlens.vision.weights import hub_folder
 
-# Names the cached embeddings. Change it when `_encode` gives others.
+# Names the cached embeddings. Change it when `encode` gives others.
 RESULTS = "words 1"
 FOR_WORDS = ("config.json", "*.safetensors", "vocab.json", "merges.txt")
 
@@ -17,11 +18,11 @@ FOR_WORDS = ("config.json", "*.safetensors", "vocab.json", "merges.txt")
 def word_embeddings(settings: OpenVocabularySettings, words: list[str]) -> np.ndarray:
     """(words, dimensions), each of length 1."""
     made_by = [settings.weights, settings.revision, RESULTS]
-    return cached_embeddings(made_by, words, partial(_encode, settings))
+    folder = partial(hub_folder, settings.weights, settings.revision, FOR_WORDS)
+    return cached_embeddings(made_by, words, lambda new: encode(folder(), new))
 
 
-def _encode(settings: OpenVocabularySettings, words: list[str]) -> list[np.ndarray]:
-    folder = hub_folder(settings.weights, settings.revision, FOR_WORDS)
+def encode(folder: Path, words: list[str]) -> list[np.ndarray]:
     import torch
     from transformers import AutoTokenizer, OwlViTForObjectDetection
 
@@ -33,7 +34,7 @@ def _encode(settings: OpenVocabularySettings, words: list[str]) -> list[np.ndarr
             tokens = tokenizer(word.replace("_", " "), return_tensors="pt").input_ids
             if tokens.shape[1] > longest:
                 raise PrivlensError(
-                    f"words: '{word}' is too long: {settings.weights} reads at most "
+                    f"words: '{word}' is too long: the network reads at most "
                     f"{longest - 2} tokens. A short English word is one"
                 )
             embedding = network.text_projection(network.text_model(tokens).pooler_output[0])

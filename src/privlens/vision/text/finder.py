@@ -1,25 +1,31 @@
 """The finder of text: from a photo to the kinds and places of its lines, details and codes."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
+import cv2
 import numpy as np
 from PIL import Image, ImageOps
 
 from privlens.core.geometry import share_inside
-from privlens.core.regions import Region
+from privlens.core.regions import Box, Region
+from privlens.images.areas import merged_areas
 from privlens.images.photos import Photo
 from privlens.vision.finder import Observation
 from privlens.vision.text import kinds
+from privlens.vision.text.blocks import blocks
 from privlens.vision.text.codes import code_corners
-from privlens.vision.text.lines import Line, LineReader, rows
+from privlens.vision.text.lines import Line, LineReader
+from privlens.vision.text.own_words import OwnWords
 from privlens.vision.text.plates import DOUBTFUL, plate_confidence
-from privlens.vision.text.recognisers import spans_in
+from privlens.vision.text.recognisers import recognisers, spans_in
 
 # Text is searched for at the photo's own size up to this side, and never at less than this scale.
 SEARCH_SIDE, SMALLEST_SCALE = 1024, 0.45
 SHORTEST_READ = 1.1  # times a line's height. A shorter one is a single character
 VEHICLE_CONFIDENCE = 0.3
+LOOKS_LIKE_A_PAPER = 0.5
+SLANTED = 0.5  # a line that fills less of its upright box gets an outline
 # The largest vehicles are searched again by themselves: three at one size, and the very largest at
 # a second.
 CLOSER_LOOKS, CLOSER_SIDE, CLOSEST_SIDE, MOST_ENLARGED = 3, 416, 736, 3.5
@@ -28,11 +34,13 @@ LOWER_PART, LOWER_SIDES = 2 / 3, (736, 256)
 
 
 class TextFinder:
-    """Every line of text is a region, and a detail in it is another. `only` limits the kinds of
-    detail."""
+    """Every line of text is a region, and a detail in it is another. `only` limits the kinds, and
+    `words` are the user's own."""
 
-    def __init__(self, only: Collection[str] | None = None) -> None:
+    def __init__(self, only: Collection[str] | None = None, words: Sequence[str] = ()) -> None:
         self._lines, self._only = LineReader(), only
+        self._recognisers = [each for each in recognisers() if only is None or each.KIND in only]
+        self._recognisers += [OwnWords(words)] if words else []
 
     def find(self, photos: list[Photo], known: list[Observation]) -> list[Observation]:
         return [
@@ -41,21 +49,41 @@ class TextFinder:
         ]
 
     def _read(self, photo: Photo, known: Observation) -> list[Region]:
-        image = photo.image
-        scale = min(1.0, max(SEARCH_SIDE / max(image.size), SMALLEST_SCALE))
-        lines, vehicles = self._lines_in(image, scale), _vehicles(photo, known.objects)
-        found = [(kind, 1.0, corners) for kind, corners in self._details(lines)]
-        plain = [line for line in lines if not self._kinds_in(line.text)]
-        for vehicle, part, side, is_always_taken in _looks(vehicles, known.is_thorough):
+        vehicles, look = _vehicles(photo, known.objects), known.look
+        lines, codes = self._search(photo, look.text_areas)
+        details = self._details(lines, is_on_a_paper=_is_a_paper(known.concepts))
+        found = [(kind, 1.0, corners) for kind, corners in details]
+        # A phone number on a van is not its plate.
+        numbers = [corners.mean(0) for kind, corners in details if kind in kinds.STORED_KINDS]
+        plain = [line for line in lines if not any(map(line.holds, numbers))]
+        looks = _looks(vehicles, look.is_thorough) if look.text_areas is None else ()
+        for vehicle, part, side, is_always_taken in looks:
             has_plate = any(plate_confidence(line, [vehicle]) >= kinds.SURE for line in plain)
             if is_always_taken or not has_plate:
-                closer = self._look_closer(image, part, side)
+                closer = self._look_closer(photo.image, part, side)
                 lines, plain = lines + closer, plain + closer
         plates = ((plate_confidence(line, vehicles), line) for line in plain)
         found += [(kinds.PLATE, sure, line.corners) for sure, line in plates if sure]
-        found += [(kinds.CODE, 1.0, corners) for corners in code_corners(image)]
+        found += [(kinds.CODE, 1.0, corners) for corners in codes]
         found += [(kinds.TEXT, max(line.confidence, DOUBTFUL), line.corners) for line in lines]
+        if self._only is None:
+            found += [(kinds.UNREAD, 1.0, line.corners) for line in lines if line.is_unread]
         return _without_repeats([_region(*entry, photo) for entry in found])
+
+    def _search(
+        self, photo: Photo, areas: Sequence[Box] | None
+    ) -> tuple[list[Line], list[np.ndarray]]:
+        """The lines and the codes' corners, in the whole photo or only in those areas of it."""
+        shrunk, lines, codes = photo.image.width / photo.size[0], [], []
+        boxes = [(0, 0, *photo.size)] if areas is None else areas
+        for area in merged_areas(
+            (tuple(shrunk * np.array(box)) for box in boxes), photo.image.size
+        ):
+            part = photo.image if areas is None else photo.image.crop(area)
+            scale = min(1.0, max(SEARCH_SIDE / max(part.size), SMALLEST_SCALE))
+            lines += [line.moved(area[:2]) for line in self._lines_in(part, scale)]
+            codes += [corners + area[:2] for corners in code_corners(part)]
+        return lines, codes
 
     def _lines_in(self, image: Image.Image, scale: float) -> list[Line]:
         lines = (Line(corners, "", 0) for corners in self._lines.find(image, scale))
@@ -70,21 +98,22 @@ class TextFinder:
         if scale > MOST_ENLARGED or top == bottom or left == right:
             return []
         part = ImageOps.autocontrast(image.crop((left, top, right, bottom)), 2, preserve_tone=True)
-        lines = self._lines_in(part, scale)
-        return [Line(line.corners + vehicle[:2], line.text, line.confidence) for line in lines]
+        return [line.moved((left, top)) for line in self._lines_in(part, scale)]
 
-    def _details(self, lines: list[Line]) -> Iterator[tuple[str, np.ndarray]]:
-        """In single lines, and then in rows of lines that hold a detail only together."""
-        for line in lines:
-            yield from ((kind, line.corners) for kind in sorted(self._kinds_in(line.text)))
-        for row in rows(lines):
-            in_parts = {kind for line in row for kind in self._kinds_in(line.text)}
-            for kind in sorted(self._kinds_in(" ".join(line.text for line in row)) - in_parts):
-                yield kind, np.concatenate([line.corners for line in row])
+    def _details(self, lines: list[Line], is_on_a_paper: bool) -> list[tuple[str, np.ndarray]]:
+        """Each span's kind with its corners in each line. Any detail shows that it is a paper."""
+        found = [
+            (span.kind, corners)
+            for block in blocks(lines)
+            for span in spans_in(block.text, self._recognisers, is_on_a_paper)
+            for corners in block.corners_of(span.start, span.end)
+        ]
+        return self._details(lines, True) if found and not is_on_a_paper else found
 
-    def _kinds_in(self, text: str) -> set[str]:
-        found = {span.kind for span in spans_in(text)}
-        return found if self._only is None else found.intersection(self._only)
+
+def _is_a_paper(concepts: dict[str, float]) -> bool:
+    score = sum(concepts.get(name, 0) for name in kinds.PAPERS)
+    return score >= LOOKS_LIKE_A_PAPER and score > concepts.get("books or posters", 0)
 
 
 def _looks(
@@ -112,10 +141,13 @@ def _vehicles(photo: Photo, objects: list[Region]) -> list[np.ndarray]:
 
 
 def _region(kind: str, confidence: float, corners: np.ndarray, photo: Photo) -> Region:
-    corners = (corners * np.divide(photo.size, photo.image.size)).clip(0, photo.size)
-    start, end = corners.min(0), corners.max(0)
+    corners = corners * np.divide(photo.size, photo.image.size)
+    start, end = corners.min(0).clip(0, photo.size), corners.max(0).clip(0, photo.size)
     left, top, width, height = (round(float(n), 1) for n in (*start, *end - start))
-    return Region(kind, round(confidence, 4), (left, top, width, height))
+    region = Region(kind, round(confidence, 4), (left, top, width, height))
+    if kind != kinds.CODE and cv2.contourArea(corners.astype(np.float32)) < SLANTED * region.area:
+        return region._replace(outline=tuple(map(tuple, corners.round(1).tolist())))
+    return region
 
 
 def _without_repeats(regions: list[Region]) -> list[Region]:
@@ -123,6 +155,18 @@ def _without_repeats(regions: list[Region]) -> list[Region]:
     kept: list[Region] = []
     for region in sorted(regions, key=lambda region: (-region.confidence, -region.area)):
         same_kind = (other for other in kept if other.kind == region.kind)
-        if not any(share_inside(region.box, other.box) > 0.8 for other in same_kind):
+        if not any(_share_within(region, other) > 0.8 for other in same_kind):
             kept.append(region)
     return kept
+
+
+def _share_within(region: Region, other: Region) -> float:
+    """The upright boxes of slanted lines lie within each other, though the lines do not."""
+    if not other.outline:
+        return share_inside(region.box, other.box)
+    left, top, width, height = region.box
+    upright = (left, top), (left + width, top), (left + width, top + height), (left, top + height)
+    own, others = (
+        np.array(each, np.float32) for each in (region.outline or upright, other.outline)
+    )
+    return float(cv2.intersectConvexConvex(own, others)[0] / max(cv2.contourArea(own), 1))

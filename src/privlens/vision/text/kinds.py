@@ -2,6 +2,16 @@
 
 PLATE, CODE = "number plate", "code"
 TEXT = "text"  # any line, whatever it says
+UNREAD = "unread text"  # a line in a script or a hand that the reader does not know
+WORD = "word"  # one of the user's own
+# The concepts on which a name that stands alone is someone's, and not a shop's or an author's.
+PAPERS = (
+    "screen or chat",
+    "letter or receipt",
+    "form or document",
+    "identity document",
+    "medical matter",
+)
 # Those that the pipeline stores. A new recogniser serves `scan` and `clean` without being here.
 STORED_KINDS = (
     PLATE,

@@ -1,14 +1,18 @@
 """Finds lines of text and reads them, with the models inside RapidOCR's wheel."""
 
+import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Any
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
+from privlens.core.geometry import widened
+from privlens.core.regions import Box
+from privlens.images.areas import merged_areas
 from privlens.vision import onnx_runtime  # noqa: F401  (switches the telemetry off)
 from privlens.vision.text.networks import FINDER, READER, without_vanishing_weights
 
@@ -31,6 +35,8 @@ SETTINGS = {
 # A larger picture is searched in overlapping bands, which bounds the memory.
 BAND_PIXELS, OVERLAP = 1_300_000, 64
 WELL_READ, PERFECTLY_READ = 0.85, 0.98
+SURELY_READ = 0.95  # mirrored print can reach 0.9
+SMALLEST_PRINT = 14  # pixels
 THINNEST_INK, LOOSE = 6, 0.42  # in pixels, and as a share of a strip's height
 # Up to this scale, a line that is found thinner than so many pixels is searched for again.
 ROUGH_SCALE, THIN, CLOSER = 0.7, 40, 2.5
@@ -43,6 +49,8 @@ class Line:
     corners: np.ndarray  # (4, 2), clockwise from where the line starts
     text: str = field(repr=False)  # so that no log or traceback shows it
     confidence: float
+    # Each character's middle, as a share of the line's length.
+    places: tuple[float, ...] = field(default=(), repr=False)
 
     @property
     def length(self) -> float:
@@ -60,6 +68,19 @@ class Line:
     def centre(self) -> np.ndarray:
         return self.corners.mean(0)
 
+    @property
+    def is_unread(self) -> bool:
+        """The reader passes over letters that it does not know, and is sure of what is left."""
+        is_print = self.elongation >= 4 and min(self.length, self.height) >= SMALLEST_PRINT
+        characters = len("".join(self.text.split()))
+        return is_print and (self.confidence < 0.6 or characters < 0.4 * self.elongation)
+
+    def holds(self, point: np.ndarray) -> bool:
+        return cv2.pointPolygonTest(self.corners.astype(np.float32), point.tolist(), False) >= 0
+
+    def moved(self, by: tuple[int, int]) -> "Line":
+        return replace(self, corners=self.corners + by)
+
 
 class LineReader:
     """Several threads may call it at once."""
@@ -68,7 +89,9 @@ class LineReader:
         settings = SETTINGS | {"Det.model_path": str(without_vanishing_weights(FINDER))}
         self._finder: Any = RapidOCR(params=settings | {"Global.use_rec": False})
         self._rough: Any = RapidOCR(params=settings | {"Global.use_rec": False} | ANY_TRACE)
-        self._reader: Any = RapidOCR(params=settings | {"Global.use_det": False})
+        self._reader: Any = RapidOCR(
+            params=settings | {"Global.use_det": False, "Global.return_word_box": True}
+        )
 
     def find(self, image: Image.Image, scale: float) -> list[np.ndarray]:
         """Each line's corners (4, 2), searched for with the picture at that scale.
@@ -82,15 +105,15 @@ class LineReader:
         seams = [top / scale for top, _ in _bands(*_searched_size(image, scale)) if top]
         is_rough = [_is_rough(line, scale, seams) for line in lines]
         found = [line.corners for line in compress(lines, np.logical_not(is_rough))]
-        for area in _surroundings([*compress(lines, is_rough)], image.size):
+        for area in merged_areas(map(_surroundings, compress(lines, is_rough)), image.size):
             part = _find(self._finder, image.crop(area), min(1, CLOSER * scale))
             found += [corners + area[:2] for corners in part]
         # Where the second search finds nothing, the rough outline is still worth reading.
-        rough = (line.corners for line in compress(lines, is_rough))
-        return found + [one for one in rough if not any(_holds(one, other) for other in found)]
+        centres, rough = [corners.mean(0) for corners in found], compress(lines, is_rough)
+        return found + [line.corners for line in rough if not any(map(line.holds, centres))]
 
     def read(self, image: Image.Image, corners: np.ndarray) -> Line:
-        """Along its longer side, in whichever direction reads better."""
+        """Along its longer side, in whichever direction reads better. A selfie may be mirrored."""
         line = Line(corners, "", 0)
         if line.height > 1.5 * line.length:
             corners = np.roll(corners, -1, axis=0)
@@ -99,16 +122,27 @@ class LineReader:
         if line.confidence < PERFECTLY_READ and (band := _inked_band(strip)):
             strip = band
             line = max(line, self._read(strip, corners), key=lambda line: line.confidence)
-        if line.confidence >= WELL_READ:
-            return line
-        turned = self._read(strip.rotate(180), np.roll(corners, 2, axis=0))
-        return turned if turned.confidence > line.confidence + 0.1 else line
+        if line.confidence < WELL_READ:
+            turned = self._read(strip.rotate(180), np.roll(corners, 2, axis=0))
+            line = turned if turned.confidence > line.confidence + 0.1 else line
+        if line.confidence < SURELY_READ and line.elongation >= 3 and line.height >= SMALLEST_PRINT:
+            mirrored = self._read(ImageOps.mirror(strip), corners[[1, 0, 3, 2]])
+            is_better = mirrored.confidence >= max(SURELY_READ, line.confidence + 0.04)
+            line = mirrored if is_better and len(mirrored.text) >= 6 else line
+        return line
 
     def _read(self, strip: Image.Image, corners: np.ndarray) -> Line:
         result = self._reader(np.ascontiguousarray(np.asarray(strip)[..., ::-1]))
-        if not result.txts:
+        if not result.txts or not result.txts[0].strip():
             return Line(corners, "", 0)
-        return Line(corners, result.txts[0], float(result.scores[0]))
+        (text,), (words,) = result.txts, result.word_results
+        # The reader gives the column of each character that is not a space.
+        columns = (np.concatenate(words.word_cols) + 0.5) / words.line_txt_len
+        inked = [number for number, character in enumerate(text) if not character.isspace()]
+        middles = np.interp(range(len(text)), inked, columns).tolist()
+        forms = [unicodedata.normalize("NFKC", character) for character in text]
+        places = tuple(middle for form, middle in zip(forms, middles, strict=True) for _ in form)
+        return Line(corners, "".join(forms), float(result.scores[0]), places)
 
 
 def _strip(image: Image.Image, corners: np.ndarray) -> Image.Image:
@@ -142,10 +176,6 @@ def _is_rough(line: Line, scale: float, seams: list[float]) -> bool:
     return min(line.height, line.length) * scale < THIN * (2 if is_cut else 1)
 
 
-def _holds(outline: np.ndarray, other: np.ndarray) -> bool:
-    return cv2.pointPolygonTest(outline.astype(np.float32), other.mean(0).tolist(), False) >= 0
-
-
 def _searched_size(image: Image.Image, scale: float) -> tuple[int, int]:
     width, height = (max(32, 32 * round(side * scale / 32)) for side in image.size)
     return width, height
@@ -166,21 +196,12 @@ def _find(finder: Any, image: Image.Image, scale: float) -> list[np.ndarray]:
     return found
 
 
-def _surroundings(lines: list[Line], size: tuple[int, int]) -> list[tuple[int, int, int, int]]:
-    """Corners of the areas around the lines, merged where they touch."""
-    cell = 8
-    mask = np.zeros((size[1] // cell + 1, size[0] // cell + 1), np.uint8)
-    for line in lines:
-        start, end = line.corners.min(0), line.corners.max(0)
-        thickness = min(line.height, line.length)
-        # Along the line there may be more of it.
-        margin = thickness + min(5 * thickness, FURTHEST) * (end - start) / (end - start).max()
-        (left, top), (right, bottom) = (
-            (np.array([start - margin, end + margin]) // cell).clip(0).astype(int)
-        )
-        mask[top : bottom + 1, left : right + 1] = 1
-    boxes = (cell * cv2.connectedComponentsWithStats(mask)[2][1:, :4]).tolist()
-    return [(x, y, min(x + w, size[0]), min(y + h, size[1])) for x, y, w, h in boxes]
+def _surroundings(line: Line) -> Box:
+    start, end = line.corners.min(0), line.corners.max(0)
+    thickness = min(line.height, line.length)
+    # Along the line there may be more of it.
+    margin = thickness + min(5 * thickness, FURTHEST) * (end - start) / (end - start).max()
+    return widened([*start, *end - start], *margin)
 
 
 def _bands(width: int, height: int) -> Iterator[tuple[int, int]]:
@@ -189,22 +210,3 @@ def _bands(width: int, height: int) -> Iterator[tuple[int, int]]:
     step = 32 * -(-(height - OVERLAP) // (32 * count))
     for number in range(count):
         yield number * step, min(height, (number + 1) * step + OVERLAP)
-
-
-def rows(lines: list[Line]) -> Iterator[list[Line]]:
-    """Lines that continue each other, as the groups of digits on a card do."""
-    following = {}
-    for number, line in enumerate(lines):
-        along = (line.corners[1] - line.corners[0]) / max(line.length, 1)
-        steps = np.array([other.corners[[0, 3]].mean(0) for other in lines])
-        steps -= line.corners[[1, 2]].mean(0)
-        ahead, aside = steps @ along / line.height, steps @ [-along[1], along[0]] / line.height
-        fits = (np.abs(aside) < 0.6) & (ahead > -1) & (ahead < 2.5)
-        fits[number] = False
-        if fits.any():
-            following[number] = int(np.where(fits, ahead, np.inf).argmin())
-    for first in sorted(following.keys() - following.values()):
-        row = [first]
-        while row[-1] in following and following[row[-1]] not in row:
-            row.append(following[row[-1]])
-        yield [lines[number] for number in row]

@@ -8,8 +8,12 @@ from stdnum import iban, luhn
 AS_DIGITS = str.maketrans("OoIl|", "00111")
 LOOKS_LIKE_DIGITS = re.compile(r"(?<![A-Za-z])[\dOoIl|]*\d[\dOoIl|]*(?![A-Za-z])")
 DIGIT_GROUPS = re.compile(r"\d+(?:[ .·-]{1,3}\d+)*")
-# By the issuers' first digits: 16 digits or 19, American Express's 15, and Diners Club's 14.
-CARD_SHAPE = re.compile(r"(2[2-7]|35|[456]\d)\d{14}(\d{3})?|3[47]\d{13}|3[0689]\d{12}")
+# By the issuers' first digits: 16 to 19 digits, American Express's 15, and Diners Club's 14.
+CARD_SHAPE = re.compile(
+    r"(2[2-7]|35|[456]\d|8[12])\d{14}(\d{3})?|(6\d|35)\d{15,16}|3[47]\d{13}|3[0689]\d{12}"
+)
+# After one of these, any 12 to 19 digits with the right check digit are a card's.
+CARD_WORD = re.compile(r"(?i)\b(card|cc|visa|amex|maestro|mastercard|karte|carte)\b\D{0,20}$")
 IBAN_START = re.compile(r"(?=([A-Z]{2})([\dOI]{2})([A-Z\d]{11,30}))")
 IBAN_LENGTHS = range(15, 35)
 # ICAO 9303: capitals, digits and fillers; or a birth date, the sex and an expiry date.
@@ -29,8 +33,16 @@ def blanked(text: str, places: list[Place]) -> str:
 
 
 def machine_lines(text: str) -> list[Place]:
-    characters = re.sub(r"[^\w<]", "", text.replace("«", "<<"))
-    return [(0, len(text))] if MACHINE_LINE.fullmatch(characters) else []
+    return [
+        line.span()
+        for line in re.finditer(r"[^\t\n]+", text)
+        if MACHINE_LINE.fullmatch(re.sub(r"[^\w<]", "", line[0].replace("«", "<<")))
+    ]
+
+
+def just_before(text: str, place: int) -> str:
+    """Enough of it to hold the words that announce a detail."""
+    return text[max(0, place - 48) : place]
 
 
 def ibans(text: str) -> list[Place]:
@@ -53,7 +65,10 @@ def card_numbers(text: str) -> list[Place]:
             ):
                 is_grouped = len(run) == len(groups) or all(len(group[0]) >= 3 for group in run)
                 number = "".join(group[0] for group in run)
-                if is_grouped and CARD_SHAPE.fullmatch(number) and luhn.is_valid(number):
+                is_announced = 12 <= len(number) <= 19 and len(run) == len(groups)
+                is_announced &= bool(CARD_WORD.search(just_before(text, match.start())))
+                is_shaped = is_grouped and CARD_SHAPE.fullmatch(number)
+                if (is_announced or is_shaped) and luhn.is_valid(number):
                     places.append((run[0].start(), run[-1].end()))
     return places
 
