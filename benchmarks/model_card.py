@@ -13,6 +13,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import planted
+from covers import faces, outlines, texts
+from faults import faults
 from fit_rule import load_dipa2
 from measuring import COCO, DATA
 from PIL import Image
@@ -59,7 +61,7 @@ def plates(out: Path) -> None:
     for place, copy in copies_of("plates", paths, out).items():
         fill = filled(copy)
         covered.append(fill[middles[place]].mean() >= COVERED)
-        kept.append(1 - fill.mean())
+        kept.append(1 - (fill & ~filled(paths[place])).mean())
     show("plates: characters covered", covered)
     show_kept("plates", kept)
 
@@ -171,7 +173,19 @@ def dipa2(out: Path) -> None:
     show_kept("DIPA2", kept)
 
 
-PARTS = (plates, specimens, codes, made_up_text, everyday, metadata, dipa2)
+PARTS = (
+    faces,
+    outlines,
+    texts,
+    faults,
+    plates,
+    specimens,
+    codes,
+    made_up_text,
+    everyday,
+    metadata,
+    dipa2,
+)
 
 if __name__ == "__main__":
     by_name = {part.__name__: part for part in PARTS}

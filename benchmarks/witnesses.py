@@ -35,10 +35,12 @@ def upright(path: Path) -> Image.Image:
     return ImageOps.exif_transpose(Image.open(path))
 
 
-def filled(path: Path) -> np.ndarray:
+def filled(path: Path, colour: str = FILL) -> np.ndarray:
     """(height, width): the pixels in flat areas of the fill's colour, give or take JPEG's error."""
     image = upright(path)
-    is_near = np.abs(np.asarray(image.convert("RGB"), np.int16) - ImageColor.getrgb(FILL)).max(2) <= 8
+    is_near = (
+        np.abs(np.asarray(image.convert("RGB"), np.int16) - ImageColor.getrgb(colour)).max(2) <= 8
+    )
     if image.mode == "I;16":  # there, the fill is black
         is_near = np.asarray(image) == 0
     return cv2.morphologyEx(is_near.astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8)) > 0

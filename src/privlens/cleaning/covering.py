@@ -18,7 +18,7 @@ LOCATING_CONFIDENCE = 0.3
 LARGEST_SCREEN = 0.8  # of the picture. Detectors take a whole screenshot for a screen
 # As shares of a vehicle's width: the width of a plate, and the greatest height of a line on it.
 PLATE_WIDTH, TALLEST_PLATE = 0.25, 0.15
-PLATE_MARGINS = (0.8, 0.4)  # across and down, in heights of its line
+PLATE_MARGINS = (0.5, 0.15)  # across and down, in heights of its line
 FACE_MARGIN = 0.24  # of its box, on each side
 CLEARLY_READ = 0.8  # the reader's confidence in a line. It gives less to the edges of boxes
 SHORTEST_WORD = 2  # times its height. What is shorter and unread is an icon

@@ -1,6 +1,10 @@
 """What this process may use of the machine: its cores and its memory."""
 
+import ctypes
 import os
+import platform
+
+M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_THRESHOLD = -1, -2, -3
 
 
 def usable_cores() -> int:
@@ -11,5 +15,10 @@ def usable_cores() -> int:
 
 def reuse_freed_memory() -> None:
     """Keep the C allocator from asking the system for fresh pages for every tensor."""
-    # Once a block this large is freed, glibc recycles smaller ones (mallopt(3), M_MMAP_THRESHOLD).
-    bytes(31 * 2**20)
+    if platform.libc_ver()[0] == "glibc":  # mallopt(3)
+        for parameter, megabytes in {
+            M_MMAP_THRESHOLD: 32,
+            M_TRIM_THRESHOLD: 128,
+            M_TOP_PAD: 64,
+        }.items():
+            ctypes.CDLL(None).mallopt(parameter, megabytes * 2**20)

@@ -12,6 +12,10 @@ Corners = tuple[int, int, int, int]  # left, top, right, bottom
 CELL = 8  # pixels
 
 
+def as_box(area: Corners) -> Box:
+    return area[0], area[1], area[2] - area[0], area[3] - area[1]
+
+
 def merged_areas(boxes: Iterable[Box], size: tuple[int, int]) -> list[Corners]:
     """Rectangles that hold all the boxes, and do not touch each other."""
     mask = np.zeros((size[1] // CELL + 1, size[0] // CELL + 1), np.uint8)

@@ -10,11 +10,12 @@ import cv2
 import numpy as np
 from PIL import Image, ImageOps
 
-from privlens.core.geometry import widened
+from privlens.core.geometry import share_inside, widened
 from privlens.core.regions import Box
-from privlens.images.areas import merged_areas
+from privlens.images.areas import as_box, merged_areas
 from privlens.vision import onnx_runtime  # noqa: F401  (switches the telemetry off)
 from privlens.vision.text.networks import FINDER, READER, without_vanishing_weights
+from privlens.vision.text.small_print import areas_with_strokes
 
 # isort: split
 from rapidocr import RapidOCR
@@ -41,6 +42,9 @@ THINNEST_INK, LOOSE = 6, 0.42  # in pixels, and as a share of a strip's height
 # Up to this scale, a line that is found thinner than so many pixels is searched for again.
 ROUGH_SCALE, THIN, CLOSER = 0.7, 40, 2.5
 FURTHEST = 200  # pixels beyond its ends. A much larger area would be cut into bands again
+# From this side, a photo is searched coarsely, if less than that share of it has fine strokes.
+LARGE, FEW, COARSE_SCALE = 2900, 0.6, 0.2
+LEAST_INK = 24  # levels of grey between a line's letters and their ground
 ANY_TRACE = {"Det.thresh": 0.2, "Det.box_thresh": 0.35}  # for the first of two searches
 
 
@@ -61,8 +65,12 @@ class Line:
         return float(np.linalg.norm(self.corners[3] - self.corners[0]))
 
     @property
+    def thickness(self) -> float:
+        return max(min(self.length, self.height), 1)
+
+    @property
     def elongation(self) -> float:
-        return max(self.length, self.height) / max(min(self.length, self.height), 1)
+        return max(self.length, self.height) / self.thickness
 
     @property
     def centre(self) -> np.ndarray:
@@ -71,7 +79,7 @@ class Line:
     @property
     def is_unread(self) -> bool:
         """The reader passes over letters that it does not know, and is sure of what is left."""
-        is_print = self.elongation >= 4 and min(self.length, self.height) >= SMALLEST_PRINT
+        is_print = self.elongation >= 4 and self.thickness >= SMALLEST_PRINT
         characters = len("".join(self.text.split()))
         return is_print and (self.confidence < 0.6 or characters < 0.4 * self.elongation)
 
@@ -101,16 +109,37 @@ class LineReader:
         """
         if scale > ROUGH_SCALE:
             return _find(self._finder, image, scale)
+        found, rough = self._first_search(image, scale)
+        rough = [line for line in rough if _may_be_print(image, line)]
+        for area in merged_areas(map(_surroundings, rough), image.size):
+            within = (line for line in rough if share_inside([*line.centre, 1, 1], as_box(area)))
+            thinnest = min((line.thickness for line in within), default=1)
+            part = _find(
+                self._finder, image.crop(area), min(1, CLOSER * scale, 2 * THIN / thinnest)
+            )
+            found += [corners + area[:2] for corners in part]
+        # Where the second search finds nothing, the rough outline is still worth reading.
+        centres = [corners.mean(0) for corners in found]
+        return found + [line.corners for line in rough if not any(map(line.holds, centres))]
+
+    def _first_search(
+        self, image: Image.Image, scale: float
+    ) -> tuple[list[np.ndarray], list[Line]]:
+        """The outlines that will do, and the rough ones. A large photo is searched coarsely, and at
+        `scale` only where there are fine strokes. With too many of those, that spares nothing."""
+        areas = areas_with_strokes(image) if max(image.size) >= LARGE else [(0, 0, *image.size)]
+        fine: list[Line] = []
+        if sum(box[2] * box[3] for box in map(as_box, areas)) < FEW * image.width * image.height:
+            for area in areas:
+                traces = _find(self._rough, image.crop(area), scale)
+                fine += [Line(corners + area[:2], "", 0) for corners in traces]
+            scale = COARSE_SCALE
         lines = [Line(corners, "", 0) for corners in _find(self._rough, image, scale)]
         seams = [top / scale for top, _ in _bands(*_searched_size(image, scale)) if top]
         is_rough = [_is_rough(line, scale, seams) for line in lines]
-        found = [line.corners for line in compress(lines, np.logical_not(is_rough))]
-        for area in merged_areas(map(_surroundings, compress(lines, is_rough)), image.size):
-            part = _find(self._finder, image.crop(area), min(1, CLOSER * scale))
-            found += [corners + area[:2] for corners in part]
-        # Where the second search finds nothing, the rough outline is still worth reading.
-        centres, rough = [corners.mean(0) for corners in found], compress(lines, is_rough)
-        return found + [line.corners for line in rough if not any(map(line.holds, centres))]
+        good = list(compress(lines, np.logical_not(is_rough)))
+        fine = [line for line in fine if not any(other.holds(line.centre) for other in good)]
+        return [line.corners for line in good], [*compress(lines, is_rough), *fine]
 
     def read(self, image: Image.Image, corners: np.ndarray) -> Line:
         """Along its longer side, in whichever direction reads better. A selfie may be mirrored."""
@@ -169,11 +198,17 @@ def _inked_band(strip: Image.Image) -> Image.Image | None:
     return strip.crop((0, max(0, top - margin), strip.width, min(strip.height, bottom + margin)))
 
 
+def _may_be_print(image: Image.Image, line: Line) -> bool:
+    """The first search also marks specks, and faint patterns such as the veins of a leaf."""
+    darkest, lightest = np.percentile(_strip(image, line.corners).convert("L"), (1, 99))
+    return line.elongation >= 1.3 and lightest - darkest >= LEAST_INK
+
+
 def _is_rough(line: Line, scale: float, seams: list[float]) -> bool:
     """Thin, or fairly thin and cut in two by the bands that begin at `seams`."""
     top, bottom = line.corners[:, 1].min(), line.corners[:, 1].max()
     is_cut = any(top < seam + OVERLAP / scale and seam < bottom for seam in seams)
-    return min(line.height, line.length) * scale < THIN * (2 if is_cut else 1)
+    return line.thickness * scale < THIN * (2 if is_cut else 1)
 
 
 def _searched_size(image: Image.Image, scale: float) -> tuple[int, int]:
@@ -198,7 +233,7 @@ def _find(finder: Any, image: Image.Image, scale: float) -> list[np.ndarray]:
 
 def _surroundings(line: Line) -> Box:
     start, end = line.corners.min(0), line.corners.max(0)
-    thickness = min(line.height, line.length)
+    thickness = line.thickness
     # Along the line there may be more of it.
     margin = thickness + min(5 * thickness, FURTHEST) * (end - start) / (end - start).max()
     return widened([*start, *end - start], *margin)

@@ -49,7 +49,9 @@ def find_on_papers(text: str) -> list[Place]:
 def _names(text: str, may_stand_alone: bool) -> Iterator[Place]:
     for match in ANNOUNCED.finditer(text):
         is_a_title_alone = re.fullmatch(r"(?i)mrs?|herr|frau", match["name"])
-        if not (is_a_title_alone or A_SHOP.match(text, match.end()) or A_TRADE.search(match["name"])):
+        if not (
+            is_a_title_alone or A_SHOP.match(text, match.end()) or A_TRADE.search(match["name"])
+        ):
             yield match.span("name")
     for start, _ in address.find(text):
         may_stand_alone = True
@@ -71,7 +73,9 @@ def _names(text: str, may_stand_alone: bool) -> Iterator[Place]:
         line = text[text.rfind("\n", 0, start) + 1 : start] + text[end:].partition("\n")[0]
         is_spoken_of = SENTENCE.search(line) and len(line.split()) >= 2
         is_greeted = re.search(GREETING + r"[.,:]?\s*$", just_before(text, start))
-        stands_alone = may_stand_alone and _can_stand_alone(text[start:end]) and not AN_OWNER.match(text, end)
+        stands_alone = (
+            may_stand_alone and _can_stand_alone(text[start:end]) and not AN_OWNER.match(text, end)
+        )
         if stands_alone or employer or is_spoken_of or is_greeted:
             yield start, end
             yield from [employer.span("line")] if employer else []

@@ -1,0 +1,149 @@
+"""What `clean` hides and what it keeps, of faces, people and text. Parts of model_card.py.
+
+A photo that gets no copy counts as hidden, and as keeping nothing.
+"""
+
+import json
+import shutil
+import subprocess
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import typeset
+from measuring import DATA
+from PIL import Image, ImageDraw
+from witnesses import filled
+
+import privlens
+
+NUMBERS = ("CREDIT_CARD", "PHONE_NUMBER", "IBAN_CODE", "US_SSN", "US_DRIVER_LICENSE", "IP_ADDRESS")
+GROUPS = {"PERSON": "names", "STREET_ADDRESS": "addresses", "EMAIL_ADDRESS": "e-mail addresses"}
+GROUPS |= dict.fromkeys(NUMBERS, "numbers")
+
+
+def paint_of(result: privlens.CleanResult) -> tuple[np.ndarray, np.ndarray]:
+    """The pixels that are hidden, and those that were painted. The two differ where the original
+    had the fill's colour already."""
+    before = filled(Path(result.path))
+    after = filled(Path(result.copy)) if result.copy else np.ones_like(before)
+    return after, after & ~before
+
+
+def show_shares(what: str, counts: dict[str, tuple[float, float]]) -> None:
+    """From each photo's part and whole."""
+    shares = {name: part / whole for name, (part, whole) in counts.items() if whole}
+    part, whole = np.sum(list(counts.values()), axis=0)
+    worst = ", ".join(f"{name} {shares[name]:.0%}" for name in sorted(shares, key=shares.get)[:5])
+    print(
+        f"| {what} | {part:.0f} of {whole:.0f} | {part / whole:.1%} | worst: {worst} |", flush=True
+    )
+
+
+def faces(out: Path) -> None:
+    """Beside deface, if it is on the PATH."""
+    table = pd.read_csv(DATA / "faces/faces.csv")
+    paths = sorted((DATA / "faces").rglob("*.jpg"))
+    started = time.perf_counter()
+    results = privlens.clean(paths, out / "ours", hide="face")
+    print(
+        f"faces: {(time.perf_counter() - started) / len(paths):.2f} s a photo; {sum(not r.copy for r in results)} without a copy"
+    )
+    _show_faces("faces", table, paths, [paint_of(result) for result in results])
+    if not shutil.which("deface"):
+        return
+    (out / "deface").mkdir()
+    copies = [Path(shutil.copy(path, out / "deface")) for path in paths]
+    started = time.perf_counter()
+    subprocess.run(["deface", "--replacewith", "solid", *copies], check=True, capture_output=True)
+    print(f"deface: {(time.perf_counter() - started) / len(paths):.2f} s a photo")
+    black = [[filled(p, "black") for p in (c, c.with_stem(f"{c.stem}_anonymized"))] for c in copies]
+    _show_faces("deface", table, paths, [(after, after & ~before) for before, after in black])
+
+
+def _show_faces(who: str, table: pd.DataFrame, paths: list[Path], paints: list[tuple]) -> None:
+    """A face counts from 24 pixels, if it is valid and not mostly occluded, and is hidden when 80%
+    of its box is. The rest is what lies outside every face's box, doubled."""
+    hidden, kept = {}, {}
+    for path, (is_hidden, is_painted) in zip(paths, paints, strict=True):
+        rest, found = np.ones_like(is_painted), []
+        for face in table[table.file == path.name].itertuples():
+            x, y, width, height = face.left, face.top, face.width, face.height
+            rest[
+                max(0, y - height // 2) : y + 3 * height // 2,
+                max(0, x - width // 2) : x + 3 * width // 2,
+            ] = 0
+            if width >= 24 and not face.invalid and face.occlusion < 2:
+                found.append(is_hidden[y : y + height, x : x + width].mean() >= 0.8)
+        hidden[path.name], kept[path.name] = (
+            (sum(found), len(found)),
+            ((rest & ~is_painted).sum(), rest.sum()),
+        )
+    untuned = [path.name for number, path in enumerate(paths) if number % 3]
+    for what, counts in (("hidden", hidden), ("the rest kept", kept)):
+        show_shares(f"{who}: {what}", counts)
+        show_shares(
+            f"{who}: {what}, on the photos that chose nothing", {n: counts[n] for n in untuned}
+        )
+
+
+def outlines(out: Path) -> None:
+    labels = sorted((DATA / "everyday/outlines").glob("*.txt"))
+    paths = [DATA / "everyday/images" / f"{label.stem}.jpg" for label in labels]
+    hidden, kept = {}, {}
+    for label, result in zip(labels, privlens.clean(paths, out, hide="person"), strict=True):
+        is_hidden, is_painted = paint_of(result)
+        mask = Image.new("1", is_hidden.shape[::-1])
+        for category, *shares in map(str.split, label.read_text().splitlines()):
+            if category == "1":
+                points = np.reshape(shares, (-1, 2)).astype(float) * mask.size
+                ImageDraw.Draw(mask).polygon(points.ravel().tolist(), 1)
+        people = np.asarray(mask)
+        hidden[label.stem] = (is_hidden & people).sum(), people.sum()
+        kept[label.stem] = (~is_painted & ~people).sum(), (~people).sum()
+    show_shares("outlines: people's pixels hidden", hidden)
+    show_shares("outlines: background kept", kept)
+    show_shares(
+        "outlines: background kept, with people", {n: kept[n] for n in kept if hidden[n][1]}
+    )
+
+
+def texts(out: Path) -> None:
+    """On every second sentence. The recognisers were written with the others in view."""
+    (file,) = (DATA / "texts").iterdir()
+    sentences = [json.loads(line) for line in file.read_text("utf-8").splitlines()][1::2]
+    photos, cases = _photos_without_people(), {}
+    for number, start in enumerate(range(0, len(sentences), 9)):
+        cases[f"s{number}.png"] = typeset.in_screenshot(sentences[start : start + 6], number)
+        photo = Image.open(photos[number % len(photos)])
+        cases[f"p{number}.jpg"] = typeset.in_photo(sentences[start + 6 : start + 9], photo, number)
+    (out / "in").mkdir(parents=True, exist_ok=True)
+    for name, case in cases.items():
+        case.image.save(out / "in" / name, quality=88)
+    counts = defaultdict(lambda: defaultdict(lambda: np.zeros(2)))
+    results = privlens.clean([out / "in" / name for name in cases], out / "out")
+    for (name, case), result in zip(cases.items(), results, strict=True):
+        pixels = np.bincount(case.ink.ravel(), minlength=len(case.pieces) + 1)[1:]
+        under = np.bincount(case.ink.ravel(), paint_of(result)[0].ravel(), len(pixels) + 1)[1:]
+        table = pd.DataFrame(case.pieces, columns=typeset.Piece._fields).assign(
+            pixels=pixels, under=under
+        )
+        for word in table[table.type == typeset.OTHER].itertuples():
+            counts["other words kept"][name] += (word.under <= 0.2 * word.pixels, 1)
+        for (kind, _), span in table[table.type.isin(GROUPS)].groupby(["type", "span"]):
+            counts[f"{GROUPS[kind]} hidden"][name] += (
+                span.under.sum() >= 0.9 * span.pixels.sum(),
+                1,
+            )
+    print(f"texts: {sum(not result.copy for result in results)} of {len(results)} without a copy")
+    for what, own in sorted(counts.items()):
+        show_shares(f"texts: {what}", own)
+
+
+def _photos_without_people() -> list[Path]:
+    labels = sorted((DATA / "everyday/labels").glob("*.txt"))
+    empty = (path for path in labels if "0" not in path.read_text().split()[::5])
+    paths = (DATA / "everyday/images" / f"{path.stem}.jpg" for path in empty)
+    return [path for path in paths if path.exists()]
