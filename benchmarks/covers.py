@@ -48,9 +48,8 @@ def faces(out: Path) -> None:
     paths = sorted((DATA / "faces").rglob("*.jpg"))
     started = time.perf_counter()
     results = privlens.clean(paths, out / "ours", hide="face")
-    print(
-        f"faces: {(time.perf_counter() - started) / len(paths):.2f} s a photo; {sum(not r.copy for r in results)} without a copy"
-    )
+    seconds, withheld = time.perf_counter() - started, sum(not r.copy for r in results)
+    print(f"faces: {seconds / len(paths):.2f} s a photo; {withheld} without a copy")
     _show_faces("faces", table, paths, [paint_of(result) for result in results])
     if not shutil.which("deface"):
         return

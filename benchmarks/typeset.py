@@ -1,7 +1,8 @@
-"""Sentences set into screenshots and photos, with a map of the word that each pixel of ink is of."""
+"""Sentences set into screenshots and photos, with a map from each pixel of ink to its word."""
 
 import random
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -46,7 +47,7 @@ def note(
             *(cut for cut in cuts if word.start() < cut < word.end()),
             word.end(),
         ]
-        for start, end in zip(edges, edges[1:], strict=False):
+        for start, end in pairwise(edges):
             spans = (n for n, (a, b, _) in enumerate(sentence["spans"]) if a <= start < b)
             span = next(spans, None)
             ImageDraw.Draw(paper).text((size + x, y), text[start:end], colours[1], face)

@@ -154,6 +154,55 @@ def clean(
 
 
 @app.command()
+def review(
+    paths: Photos,
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the copies.")],
+    hide: Hide = None,
+    keep: Keep = None,
+    people: People = "whole",
+    style: Style = None,
+    words: Words = None,
+    keep_credit: KeepCredit = False,
+    record: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the plan too, whenever copies are written.")
+    ] = None,
+    profile: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="The profile to use and to teach.",
+            show_default="privlens-profile.json",
+        ),
+    ] = None,
+    detector: Detector = None,
+    device: Device = "auto",
+    precision: Precision = "auto",
+    port: Annotated[int, Option(min=0, max=65535, help="By default, any that is free.")] = 0,
+    browser: Annotated[bool, Option(help="Open the page.")] = True,
+) -> None:
+    """Check and correct the copies on a page, and write those that you accept."""
+    from privlens.cleaning.options import Options
+    from privlens.review.command import run_review
+
+    options = Options(
+        paths,
+        out,
+        hide or [],
+        keep or [],
+        people,
+        style,
+        words,
+        keep_credit,
+        detector,
+        profile,
+        device,
+        precision,
+        record,
+    )
+    run_review(options, port, browser)
+
+
+@app.command()
 def kinds() -> None:
     """Print the kinds of finding, with their levels and how `clean` covers them."""
     from privlens.scanning.output.terminal import print_kinds

@@ -54,7 +54,7 @@ def test_what_is_covered(run, options, left, status):
 
 def test_the_fill_is_opaque_and_the_rest_is_untouched(run):
     scene(person=NEAR, dog=CORNER).save("in/a.png")
-    assert "covered whole" in run("clean in --out out").stderr
+    assert run("clean in --out out").exit_code == 0
     before, after = (np.array(Image.open(f"{folder}/a.png")) for folder in ("in", "out"))
     assert len(np.unique(after[5:35, 5:35])) == 1
     assert (after[40:] == before[40:]).all()
@@ -138,10 +138,13 @@ def test_text_beside_a_vehicle_does_not_pass_for_its_unread_plate(drawn, monkeyp
     assert [result.status for result in privlens.clean("in", "out")] == [status]
 
 
-def test_a_box_the_size_of_the_picture_is_no_screen(drawn):
-    scene(tv=(0, 0, 100, 100), screen_or_chat=CORNER, text=LINE).save("in/a.png")
-    (result,) = privlens.clean("in", "out")
-    assert (result.status, showing(result.copy)) == ("clean", {"tv"})
+@pytest.mark.parametrize(("hide", "left"), [((), {"tv", "text"}), ("private,screen", {"tv"})])
+def test_a_screenshot_keeps_its_other_words_unless_screens_are_named(drawn, hide, left):
+    things = {"screen_or_chat": CORNER, "text": LINE, "email": (10, 20, 40, 8)}
+    scene(tv=(0, 0, 100, 100), **things).save("in/a.png")
+    (result,) = privlens.clean("in", "out", hide=hide)
+    assert (result.status, showing(result.copy)) == ("clean", left)
+    assert ("stays readable" in " ".join(result.notes)) == ("text" in left)
 
 
 def test_a_copy_with_almost_nothing_left_is_no_success(run):

@@ -176,7 +176,7 @@ def test_counterfactuals_in_words():
     changes = counterfactuals(new_model("strategy_2"), of_size(1, x=x))
     assert list(map(describe, changes, [True, False, False])) == [
         "public if one person were gone",
-        "private if 3 × person were gone",
+        "private if 3 people were gone",
         "no small change makes it private",
     ]
 

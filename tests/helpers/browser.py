@@ -6,20 +6,18 @@ from playwright.sync_api import sync_playwright
 
 
 @contextmanager
-def opened(path):
-    """The page in headless Chromium. Any error, dialog or request for another file fails."""
+def opened(place, expected=()):
+    """A file or an address in headless Chromium. Any error, dialog or request for anything else
+    fails, but for messages that hold one of the `expected` words."""
     if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("needs chromium on the PATH")
-    problems = []
+    problems, address = [], place if isinstance(place, str) else place.as_uri()
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page()
         page.on("console", lambda message: problems.append(message.text))
         page.on("pageerror", lambda error: problems.append(error))
         page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
-        page.on(
-            "request",
-            lambda r: r.url.startswith(("data:", path.as_uri())) or problems.append(r.url),
-        )
-        page.goto(path.as_uri())
+        page.on("request", lambda r: r.url.startswith(("data:", address)) or problems.append(r.url))
+        page.goto(address)
         yield page
-    assert not problems
+    assert not [each for each in problems if not any(word in str(each) for word in expected)]

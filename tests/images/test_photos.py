@@ -15,7 +15,7 @@ from profiles import cmyk_profile, wide_gamut_profile
 from privlens.images import photos
 from privlens.images.listing import find_photos
 from privlens.images.metadata import has_position
-from privlens.images.photos import UnreadablePhoto, read_photo
+from privlens.images.photos import UnreadablePhoto, read_photo, size_of
 from privlens.images.thumbnails import thumbnail
 
 XMP = (
@@ -256,3 +256,11 @@ def test_a_lack_of_memory_is_not_called_damage(monkeypatch):
     monkeypatch.setattr(photos, "as_photo", lambda *_: bytes(2**60))
     with pytest.raises(UnreadablePhoto, match="not enough memory"):
         read(encoded(quadrants()))
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "tif", "avif"])
+def test_the_size_from_the_header_is_the_upright_one(tmp_path, suffix):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    Image.new("RGB", (40, 20)).save(path := tmp_path / f"a.{suffix}", exif=exif)
+    assert size_of(str(path)) == read_photo(path).size == (20, 40)

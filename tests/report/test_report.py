@@ -183,6 +183,26 @@ def test_a_view_has_an_address_and_survives_back_and_reload(page):
     assert (page.input_value("[name=outcome]"), ids(page)) == ("", everything)
 
 
+def test_links_keep_the_place_and_the_focus_and_say_what_they_lack(page):
+    page.select_option("[name=model]", "mlp")
+    page.focus("nav >> text=Terms")
+    page.keyboard.press("Enter")
+    assert page.evaluate("document.activeElement.id") == "terms"
+    link = page.locator(".card .id").nth(5)
+    link.scroll_into_view_if_needed()
+    place = page.evaluate("scrollY")
+    link.click()
+    page.mouse.move(5, 5)
+    page.mouse.wheel(0, 600)
+    page.go_back()
+    page.wait_for_selector("#photo", state="hidden")
+    assert page.evaluate("[scrollY, document.activeElement.textContent]") == [place, ids(page)[5]]
+    page.emulate_media(media="print")
+    assert page.locator(".card .verdict").first.inner_text().startswith("MLP: ")
+    page.goto(page.url.partition("#")[0] + "#gallery?model=none&photo=gone")
+    assert page.inner_text("#unknown") == "This page has no model “none” and no photo “gone”."
+
+
 def test_a_photo_can_be_found_opened_and_seen_under_two_models(workspace, page):
     page.fill("[name=search]", "P04")
     assert ids(page) == ["p040", "p044", "p048"]

@@ -4,7 +4,6 @@ import base64
 import io
 import json
 import re
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -74,7 +73,7 @@ def test_a_misspelt_kind_is_refused(drawn):
         privlens.Scanner(ignore="numbr plate")
 
 
-def test_the_gallery_sorts_filters_and_gives_a_command_that_a_shell_takes_as_meant(run, tmp_path):
+def test_the_gallery_sorts_and_its_filters_agree_with_its_cards(run, tmp_path):
     hostile = "b '$(touch gone)' <i>\n.png"
     photos = {"a.png": {}, hostile: {"person": NEAR}, "c.png": {"person": SPECK, "iban": LINE}}
     for name, things in photos.items():
@@ -82,17 +81,12 @@ def test_the_gallery_sorts_filters_and_gives_a_command_that_a_shell_takes_as_mea
     run("scan in --html page.html")
     with opened(tmp_path / "page.html") as page:
         assert page.locator(".card .badge").all_text_contents() == ["high", "medium", "none"]
-        assert page.locator(".box").all_text_contents() == ["person", "iban", "person"]
+        assert page.locator(".box").all_text_contents() == [""] * 3  # no label hides a finding
         page.select_option("#kind", "person")
+        assert page.locator(".card:visible .kinds").all_inner_texts() == ["iban person", "person"]
         page.uncheck(".level-filter[value=high]")
-        assert page.locator(".card:visible .id").all_text_contents() == [f"in/{hostile}"]
-        page.click(".card:visible .mark[value=public]")
-        command = page.inner_text("#command")
-    shown = 'privlens() { printf "%s\\0" "$@"; }; '
-    given = subprocess.run(["bash", "-c", shown + command], capture_output=True, text=True).stdout
-    assert given.split("\0")[:3] == ["teach", "--public", f"{tmp_path}/in/{hostile}"]
-    assert run("", *given.split("\0")[:-1]).exit_code == 0
-    assert scanned(scene(person=NEAR), profile="privlens-profile.json").verdict == "public"
+        shown = hostile.replace("\n", "\\n")
+        assert page.locator(".card:visible .id").all_text_contents() == [f"in/{shown}"]
 
 
 def test_size_is_judged_in_pixels_too(drawn):

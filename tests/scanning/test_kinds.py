@@ -46,7 +46,7 @@ def test_a_detectors_own_name_beats_another_kinds_spelling():
 
 def test_the_command_prints_the_table(run):
     lines = [" ".join(line.split()) for line in run("kinds").stdout.splitlines()]
-    assert "iban high the number of a bank account the line of text" in lines
+    assert "iban high the number of a bank account those words alone" in lines
     assert all(any(line.startswith(name) for line in lines) for name in NAMES)
 
 

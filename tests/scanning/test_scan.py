@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from pathlib import Path
 
 import pillow_heif
 import pytest
@@ -14,10 +15,11 @@ from browser import opened
 from everyday import everyday_photos, specimen_passport, written
 from PIL import ExifTags, Image
 from tiny_yolo import draw
-from witnesses import machine_lines
+from witnesses import filled, machine_lines
 from workspace import BIN
 
 import privlens
+from privlens.scanning.output.terminal import printable
 
 HOSTILE = "=1+1<script>alert(1)\x1b[31m.jpg"
 PERSON = draw(["person"], 1)[0]
@@ -60,8 +62,15 @@ def album(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def alone(album):
-    """The three lines of the manual. It also makes the models' first download."""
+def cleaned(album, tmp_path_factory):
+    """It also makes the first download of every network, which later commands may not."""
+    photos = [album / "portrait.jpg", album / "form.jpg"]
+    return privlens.clean(photos, tmp_path_factory.mktemp("cleaned"))
+
+
+@pytest.fixture(scope="module")
+def alone(album, cleaned):
+    """The three lines of the manual."""
     return list(privlens.scan(album / "portrait.jpg"))
 
 
@@ -80,7 +89,7 @@ def scanned(album, alone, tmp_path_factory):
 def test_everyday_photos(scanned):
     results, _ = scanned
     assert results["portrait.jpg"]["reasons"] == ["one person, close up"]
-    assert results["form.jpg"]["reasons"] == ["form or document"]
+    assert {"form or document", "address"} <= {*results["form.jpg"]["reasons"]}
     assert (results["note.png"]["level"], results["note.png"]["reasons"][0]) == (
         "high",
         "card number",
@@ -97,7 +106,7 @@ def test_everyday_photos(scanned):
 
 def test_copies_and_company_change_nothing(scanned, alone):
     results, _ = scanned
-    assert results["copies/form.heic"]["reasons"] == results["form.jpg"]["reasons"]
+    assert {*results["copies/form.heic"]["reasons"]} == {*results["form.jpg"]["reasons"]}
     assert results["copies/portrait.JPG"]["reasons"] == ["one person, close up", "GPS position"]
     assert [list(box) for box in alone[0].boxes] == results["portrait.jpg"]["boxes"]
     assert [path for path, result in results.items() if result["notes"]] == ["copies/portrait.JPG"]
@@ -108,12 +117,35 @@ def test_names_stay_text_in_the_csv_and_the_gallery(scanned):
     with (out / "s.csv").open(encoding="utf-8-sig") as stream:
         assert next(csv.DictReader(stream))["path"] == f"'{HOSTILE}"
     with opened(out / "s.html") as page:
-        assert sorted(page.locator(".id").all_text_contents()) == sorted(results)
+        assert sorted(page.locator(".id").all_text_contents()) == sorted(map(printable, results))
         assert page.locator(".box").count() == sum(
             bool(finding["box"]) for result in results.values() for finding in result["findings"]
         )
         page.check("#to-check")
         assert page.locator(".card:visible").count() == 6
+
+
+def test_a_person_is_covered_by_their_outline_and_a_form_only_in_its_details(cleaned):
+    portrait, form = (filled(Path(result.copy)) for result in cleaned)
+    assert [result.status for result in cleaned] == ["clean", "clean"]
+    assert portrait[120:330, 170:350].all()  # her face
+    assert not portrait[100:200, 20:90].any() and not portrait[100:250, 440:].any()  # beside it
+    assert form[400:450, 400:600].mean() > 0.3 and form.mean() < 0.12
+
+
+def test_small_faces_are_found_with_no_weights_of_the_users(cleaned, tmp_path):
+    portrait, crowd = (
+        everyday_photos()["portrait.jpg"].resize((77, 90)),
+        Image.new("RGB", (1000, 560), "#789"),
+    )
+    places = [(40 + 160 * n, 300 + 20 * (n % 2)) for n in range(6)]
+    for place in places:
+        crowd.paste(portrait, place)
+    crowd.save(tmp_path / "crowd.png")
+    offline(tmp_path, "clean", "crowd.png", "--out", "out", "--hide", "face")
+    fill = filled(tmp_path / "out/crowd.png")
+    assert all(fill[y + 22 : y + 46, x + 28 : x + 51].all() for x, y in places)
+    assert fill.mean() < 0.04
 
 
 def test_a_passport_is_cleaned_without_a_connection(alone, tmp_path):

@@ -10,6 +10,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from privlens.core.regions import Region
 from privlens.images.photos import read_photo
 from privlens.scanning.finders import DETR, SIGLIP
 from privlens.settings.vision import InferenceSettings
@@ -18,7 +19,7 @@ from privlens.vision.concepts.image_encoder import ImageEncoder
 from privlens.vision.detectors.exported_detr import ExportedDetr
 from privlens.vision.detectors.hub import HubDetector
 from privlens.vision.exported import cache
-from privlens.vision.exported.networks import ExportedEncoder
+from privlens.vision.exported.networks import ExportedEncoder, ExportedNetwork
 from privlens.vision.exported.pixels import input_size
 from privlens.vision.exported.softmax import spell_out_softmax
 from privlens.vision.exported.tracing import trace
@@ -51,6 +52,21 @@ def test_detr_in_8_bits_finds_what_torch_finds(street):
     people, same = ([b.box for b in boxes if b.kind == "person"] for boxes in (expected, found))
     assert len(people) >= 3 and "bus" in {box.kind for box in found}
     np.testing.assert_allclose(same, people, atol=0.02 * max(street.size))
+
+
+@pytest.mark.parametrize(
+    ("confidence", "expected"), [(0.99, 0.99), (0.85, 0.7), (0.72, 0.7), (0.5, 0.5)]
+)
+def test_a_person_near_the_threshold_is_settled_in_float32(monkeypatch, confidence, expected):
+    def load(detector, _, __, precision):
+        detector.precision = precision
+
+    def detect(detector, _):
+        return [Region("person", confidence if detector.precision == "int8" else 0.7, (0, 0, 9, 9))]
+
+    monkeypatch.setattr(ExportedNetwork, "__init__", load)
+    monkeypatch.setattr(ExportedDetr, "_detect", detect)
+    assert ExportedDetr(DETR, INT8).detect([None])[0][0].confidence == expected
 
 
 def test_siglip_in_8_bits_embeds_as_torch_does(street):

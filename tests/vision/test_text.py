@@ -1,12 +1,14 @@
 """Text and codes. Every number and address here is made up, or a published example."""
 
+import re
+
 import numpy as np
 import onnx
 import planted
 import pytest
 import zxingcpp
 from everyday import packaged, specimen_passport, written
-from PIL import Image
+from PIL import Image, ImageOps
 
 from privlens.core.geometry import share_inside
 from privlens.core.regions import Region
@@ -18,6 +20,7 @@ from privlens.vision.text import lines
 from privlens.vision.text.finder import TextFinder
 from privlens.vision.text.kinds import SURE
 from privlens.vision.text.networks import FINDER, without_vanishing_weights
+from privlens.vision.text.own_words import OwnWords
 from privlens.vision.text.plates import plate_characters
 from privlens.vision.text.recognisers import spans_in
 
@@ -29,14 +32,36 @@ EXAMPLES = {
         "Amex 3782 822463 10005",
         "5555555555554444",
         "4O12 8888 8888 1881",
+        "6200 0000 0000 0000 0",
+        "8100 0000 0000 0002",
+        "4111\t1111\t1111\t1111",
+        "my card 4222222222222",
     ],
     "iban": [
         "GB82 WEST 1234 5698 7654 32",
         "IBAN:DE89370400440532013000 BIC COBADEFF",
         "de89 37O4 0044 0532 0130 00",
     ],
-    "email": ["a.sample@example.org", "write to Someone @ example.co.uk"],
-    "phone number": ["+44 20 7946 0123", "(202) 555-0142", "020 7946 0123", "Tel. 555 01 42"],
+    "email": [
+        "a.sample@example.org",
+        "write to Someone @ example.co.uk",
+        "info@müller.example",
+        "@.",
+    ],
+    "phone number": [
+        "+44 20 7946 0123",
+        "(202) 555-0142",
+        "020 7946 0123",
+        "Tel. 555 01 42",
+        "Contact:+44 7700 900123",
+        "M:07700 900123",
+        "0044 20 7946 0018",
+        "電話:090-1234-5678",
+        "8 (000) 555-01-42",
+        "Phone:\n555 0142",
+    ],
+    "id number": ["SSN: 078-05-1120", "my driver's license number is D1234567"],
+    "ip address": ["blocked 93.184.216.34"],
     "identity document": [
         "P<UTOERIKSSON<<ANNA<MARIA<<<<<<<<<<<<<<<<<<<",
         "L898902C36UTO7408122F1204159ZE184226B<<<<<10",
@@ -51,6 +76,40 @@ HARMLESS = [
     "follow @example",
     "Total 1 234 567.89",
     "<<< BACK",
+    "Tracking no. 0123456789",
+    "Meet @ home. See you",
+    "Badge@3x.png",
+    "router 192.168.1.1, version 1.22.3.4",
+    "Forgot password? Password: ••••••••",
+    "Your password is incorrect",
+    "commit 9bdf4b6a0c1d2e3f4a5b6c7d8e9f0a1b2c3d4e5f",
+    "DEBUG=false",
+    "2 more stops this way",
+    "Samuel Potter's Bakery",
+    "THE LONG WINTER\na novel by Harriet Lawson",
+    "Harriet Lawson",
+    "Paracetamol 500 mg",
+]
+# Each span is between brackets. They are those of the kind, and all of them.
+IN_CONTEXT = [
+    ("name", "I had lunch with [Harriet Lawson] today"),
+    ("name", "please ask [krisztina szabo] about it"),
+    ("name", "Hi [Harriet],"),
+    ("name", "Deliver to\n[Marla Quennick]\n14 Tolliver Mews"),
+    ("name", "WIDGET SUMMIT\n[Tamsin Orrelwick]\n[Example Gears Ltd]"),
+    (
+        "address",
+        "Marla Quennick\n[14 Tolliver Mews\nUpper Exampleton\nZZ9 4QX]\nTel. 020 7946 0123",
+    ),
+    ("address", "Send it to [Beispielstraße 12, 10115 Berlin] before noon"),
+    ("address", "We are at [3 Rue de la Paix]. Come soon"),
+    ("secret", "Guest Wi-Fi\nNetwork: [ExampleHouse5G]\nPassword: [not a real one]\nEnjoy"),
+    ("secret", "the password is [hunter22] for now"),
+    ("secret", "Password\n[hunter22]"),
+    ("secret", "API_KEY=[sk-invalid-0000]\n$ make"),
+    ("secret", "it printed [AKIA0000NOTAREALKEY0] twice"),
+    ("secret", "use [q7Zp0Lm3Xc9Vb2Nn5Tt8Rr1Ee] there"),
+    ("medicine", "Mr Osric Pellanby\n[Sertraline 50 mg]\n[Take ONE each morning]\nKeep dry"),
 ]
 
 
@@ -61,6 +120,25 @@ HARMLESS = [
 )
 def test_kinds_in_a_line(text, kinds):
     assert {span.kind for span in spans_in(text)} == kinds
+
+
+@pytest.mark.parametrize(("kind", "marked"), IN_CONTEXT)
+def test_only_the_span_is_found(kind, marked):
+    text = re.sub(r"[][]", "", marked)
+    found = {text[span.start : span.end] for span in spans_in(text) if span.kind == kind}
+    whole = {one for one in found if not any(one in other for other in found - {one})}
+    assert whole == set(re.findall(r"(?s)\[(.*?)]", marked))
+
+
+def test_a_name_that_stands_alone_counts_on_a_paper():
+    assert spans_in("Harriet Lawson", is_on_a_paper=True) == [("name", 0, 14)]
+    assert spans_in("BULBS", is_on_a_paper=True) == []
+
+
+def test_own_words_are_whole_words_however_they_are_written():
+    text = "Ann's ZOE-LÖW, annual zoe low; PR0JECT HERQN 山田太郎さん"
+    spans = OwnWords(["ann", "Zoë Löw", "Project Heron", "山田"]).find(text)
+    assert [text[a:b] for a, b in spans] == ["Ann", "ZOE-LÖW", "zoe low", "PR0JECT HERQN", "山田"]
 
 
 def test_one_recogniser_never_hides_anothers_span():
@@ -93,6 +171,40 @@ def test_a_detail_in_a_photo_is_found_where_it_is(read, kind, angle):
     left, top, right, bottom = case.box
     assert box.kind == kind
     assert share_inside((left, top, right - left, bottom - top), box.box) > 0.8
+
+
+@pytest.mark.parametrize("is_mirrored", [False, True])
+def test_a_span_is_found_without_the_rest_of_its_line(read, is_mirrored):
+    image = written("ring +44 20 7946 0123 tonight", (640, 120), (20, 40), height=30)
+    (found,) = read(ImageOps.mirror(image) if is_mirrored else image)
+    left = 640 - found.box[0] - found.box[2] if is_mirrored else found.box[0]
+    # In characters, which are 18.06 pixels wide.
+    start, end = (left - 20) / 18.06, (left + found.box[2] - 20) / 18.06
+    assert found.kind == "phone number" and 3.9 < start < 5.1 and 20.9 < end < 22.1
+
+
+def test_a_script_that_cannot_be_read_is_said_to_be_so(read):
+    found = read(written("Ремонт обуви каждый день", (640, 120), (20, 40), height=30))
+    assert [region.kind for region in found] == ["unread text"]
+
+
+def test_small_print_in_a_large_photo(read):
+    case = planted.in_photo(
+        packaged("skimage", "data/coffee.png").resize((4000, 2700)), "email", 15, 7, seed=5
+    )
+    assert [box.kind for box in read(case.image)] == ["email"]
+
+
+@pytest.mark.parametrize(("form", "angle"), [("Code128", 35), ("PDF417", -30)])
+def test_a_slanted_code(read, form, angle):
+    code = zxingcpp.create_barcode("made up 0123456789", getattr(zxingcpp.BarcodeFormat, form))
+    bars = Image.fromarray(np.asarray(code.to_image(scale=3)))
+    image = Image.new("L", (900, 900), "white")
+    image.paste(
+        bars.resize((bars.width, 160), Image.Resampling.NEAREST), (450 - bars.width // 2, 370)
+    )
+    (found,) = read(image.rotate(angle, Image.Resampling.BICUBIC, fillcolor="white"))
+    assert found.kind == "code" and share_inside((350, 400, 200, 100), found.box) == 1
 
 
 def test_small_print_in_a_tall_screenshot(read):

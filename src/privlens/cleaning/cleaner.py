@@ -45,7 +45,7 @@ FOR_FACES, FOR_OUTLINES = (
 class Cleaned(NamedTuple):
     photo: PlannedPhoto
     copy: bytes
-    shown: Judgement | None = None  # of the original, by a scan
+    shown: Judgement  # of the original, as a scan would judge it
 
 
 def plan_and_verify(

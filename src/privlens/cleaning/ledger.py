@@ -15,6 +15,9 @@ from privlens.cleaning.plan import PlannedPhoto
 from privlens.core.files import real_path, real_place, source_digest, value_digest, write_text
 from privlens.settings.sections import Section
 
+# In the place of the options' hash, for a copy that `clean` would not make as it is.
+BY_HAND = "corrected by hand"
+
 
 class Entry(Section):
     source: str  # the hash of the original's path

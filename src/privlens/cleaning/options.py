@@ -82,10 +82,10 @@ class Setup:
             "profile": _file_named(options.profile),
             "precision": self.judge.precision,
         }
-        # Names all that decides a copy, besides its photo.
-        self.key = value_digest(
-            [self.stated, _file_named(options.words), code_digest("privlens.cleaning.runs")]
-        )
+        # These name all that decides a copy, besides its photo.
+        others = [self.stated | {"profile": None}, _file_named(options.words)]
+        self.key_but_for_the_profile = value_digest([others, code_digest("privlens.cleaning.runs")])
+        self.key = value_digest([self.key_but_for_the_profile, self.stated["profile"]])
 
     def _to_hide_in(self, name: str) -> list[str]:
         return [kind for kind in self.judge.kinds_in_a_name(name) if kind not in self.choice.keep]

@@ -45,6 +45,12 @@ def _by_scanning(options: Options) -> Run:
         try:
             data = photo_bytes(source)
             sha256 = hashlib.sha256(data).hexdigest()
+            if options.out and (
+                done := ledger.finished(options.out / name, sha256, ledger.BY_HAND)
+            ):
+                note = "its copy was corrected in a review, and stays. Delete it to clean anew"
+                done = done.model_copy(update={"path": str(source), "copy_name": name.as_posix()})
+                return done, CleanResult(str(source), None, "not copied", [], [], [note])
             if options.out and (done := ledger.finished(options.out / name, sha256, setup.key)):
                 photo, copy = done, (options.out / name).read_bytes()
             else:

@@ -99,12 +99,12 @@ def _checked(photo: PlannedPhoto, source: Path) -> PlannedPhoto:
     if photo.size not in (None, size):
         raise PrivlensError(f"is {size[0]} × {size[1]} pixels, but the plan is for another size")
     for region in photo.regions:
-        if region.cover and (fault := _fault_of(region, size)):
+        if region.cover and (fault := fault_of(region, size)):
             raise PrivlensError(f"the region of '{region.kind}' at {list(region.box)} {fault}")
     return photo.model_copy(update={"sha256": sha256, "size": size})
 
 
-def _fault_of(region: PlannedRegion, size: tuple[int, int]) -> str:
+def fault_of(region: PlannedRegion, size: tuple[int, int]) -> str:
     left, top, right, bottom = pixel_corners(region.box, size)
     is_mostly_outside = share_inside(region.box, (0, 0, *size)) < LEAST_INSIDE
     if (

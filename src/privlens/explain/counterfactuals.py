@@ -105,7 +105,12 @@ def describe(change: Change, was_private: bool) -> str:
         return f"no small change makes it {verdict}"
     if not change:
         return f"no removal, and no added person, makes it {verdict}"
-    objects = " and ".join(
-        f"one {name}" if abs(n) == 1 else f"{abs(n)} × {name}" for name, n in change.items()
-    )
+    objects = " and ".join(_counted(name, abs(n)) for name, n in change.items())
     return f"{verdict} if {objects} were {'added' if max(change.values()) > 0 else 'gone'}"
+
+
+def _counted(name: str, count: int) -> str:
+    """A category may be any word, so only people get a plural."""
+    if name in ("person", "people"):
+        return "one person" if count == 1 else f"{count} people"
+    return f"one {name}" if count == 1 else f"{count} objects of the kind “{name}”"

@@ -11,6 +11,7 @@ from platformdirs import user_cache_path
 from privlens.core.errors import PrivlensError
 from privlens.core.files import real_path, source_digest, value_digest
 from privlens.images.listing import files_to_look_at
+from privlens.scanning.evidence import Evidence
 from privlens.scanning.judges import Judgement, RuleJudge
 from privlens.scanning.output.terminal import printable, with_progress
 from privlens.scanning.profile import (
@@ -43,13 +44,12 @@ def teach(
         if why := _why_unusable(each, verdict):
             log.warning("%s: %s", printable(str(photo)), why)
         elif each.shown and (level := highest(each.shown.findings)) != "high":
-            seen, name = each.shown.evidence.confidences(), each.sha256[:HASH_LENGTH]
             taught.append(
-                (Example(verdict=verdict, level=level, seen=seen, photo=name), each.shown)
+                (example_of(each.shown.evidence, level, each.sha256, verdict), each.shown)
             )
     if not taught:
         raise PrivlensError(f"{path}: none of the examples can teach anything")
-    profile = _add_to_profile(path, [example for example, _ in taught])
+    profile = add_to_profile(path, [example for example, _ in taught])
     agreeing = sum(
         reaches(highest(profile.apply(shown.findings, shown.evidence)[0]))
         == (example.verdict == "private")
@@ -58,7 +58,16 @@ def teach(
     return _summary(path, profile, f"{agreeing} of these {len(taught)} now get your verdict")
 
 
-def _add_to_profile(path: Path, new: list[Example]) -> Profile:
+def example_of(
+    evidence: Evidence, level: Literal["none", "low", "medium"], sha256: str, verdict: Verdict
+) -> Example:
+    """`level` is the rule's own, without any profile."""
+    return Example(
+        verdict=verdict, level=level, seen=evidence.confidences(), photo=sha256[:HASH_LENGTH]
+    )
+
+
+def add_to_profile(path: Path, new: list[Example]) -> Profile:
     """Another `teach` may have added to it while the photos were looked at."""
     lock = user_cache_path("privlens") / "locks" / value_digest(str(real_path(path)))[:32]
     with FileLock(lock):

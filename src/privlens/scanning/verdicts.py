@@ -56,17 +56,17 @@ def _scan_batch(
         boxes = [region.as_row() for region in shown.evidence.objects]
         notes = shown.evidence.notes() + contents.notes()
         result = ScanResult(name_of(sources[index]), "public", [], notes, boxes)
-        result = _with_findings(result, shown.findings, shown.reasons)
+        result = with_findings(result, shown.findings, shown.reasons)
         result = _with_hidden_pictures(result, contents, judge, ignore, finder)
         minds_position = POSITION in judge.kinds and POSITION not in ignore
         if minds_position and metadata.has_position(contents.image):
             position = Finding(POSITION, kind_named(POSITION).level)
-            result = _with_findings(result, [position], [metadata.POSITION])
+            result = with_findings(result, [position], [metadata.POSITION])
         done[index] = Scanned(result, shown, sha256)
     return [done[index] for index in range(len(sources))]
 
 
-def _with_findings(result: ScanResult, findings: list[Finding], reasons: list[str]) -> ScanResult:
+def with_findings(result: ScanResult, findings: list[Finding], reasons: list[str]) -> ScanResult:
     """The reasons for which it was public no longer hold. Those for private or unreadable do."""
     notes = result.notes + result.reasons if result.verdict == "unreadable" else result.notes
     reasons = result.reasons + reasons if result.verdict == "private" else reasons
@@ -89,9 +89,7 @@ def _with_its_name(
             place = "the file's name" if part == path.name else "a folder's name"
             if kinds := [kind for kind in kinds_in(part) if kind not in ignore]:
                 findings = [Finding(kind, kind_named(kind).level) for kind in kinds]
-                result = _with_findings(
-                    result, findings, [f"{kind} (in {place})" for kind in kinds]
-                )
+                result = with_findings(result, findings, [f"{kind} (in {place})" for kind in kinds])
     except UnreadablePhoto as error:
         return _not_in_full(result, str(error))
     return result
@@ -117,7 +115,7 @@ def _with_hidden_pictures(
                 # Their boxes would point into another picture.
                 findings = [*dict.fromkeys(replace(finding, box=None) for finding in new)]
                 reasons = [f"{reason} ({place})" for reason in hidden.reasons]
-                result = _with_findings(result, findings, reasons)
+                result = with_findings(result, findings, reasons)
     except UnreadablePhoto as error:
         return _not_in_full(result, f"not looked at in full: {error}")
     return result

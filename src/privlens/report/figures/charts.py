@@ -152,4 +152,7 @@ def _losses(results: Results, losses: pd.DataFrame) -> Figure:
             axes.plot(own.epoch, own.val, color=RED, lw=0.7, alpha=0.6, label="validation loss")
         axes.set_xlabel("Epoch")
         axes.locator_params(nbins=4)
+        axes.ticklabel_format(useOffset=False)
+        low, high = axes.get_ylim()  # a loss that hardly moves is to look so
+        axes.set_ylim(min(low, high - 0.05), high)
     return _with_key(panels)

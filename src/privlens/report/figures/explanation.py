@@ -31,7 +31,9 @@ def explanation_figure(
     if has_boxes:
         labels = [f"{number}. {category}" for number, category in enumerate(ordered.category, 1)]
     else:
-        labels = [f"{c} ×{n}" if n > 1 else c for c, n in ordered[["category", "count"]].to_numpy()]
+        labels = [
+            f"{c} ({n} found)" if n > 1 else c for c, n in ordered[["category", "count"]].to_numpy()
+        ]
     steps = list(zip(labels, ordered.score, strict=True))
     if len(steps) > MOST_STEPS:
         rest = steps[MOST_STEPS - 1 :]

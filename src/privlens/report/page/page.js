@@ -6,7 +6,7 @@ const more = document.getElementById("more");
 const dialog = document.getElementById("photo");
 const FILTERS = ["model", "other", "outcome", "category", "search"];
 const CARDS_AT_ONCE = 24;
-let drawn = { filters: null, section: null };
+let drawnFilters = null;
 
 function view() {
   const [, section, query] = location.hash.match(/^#?([^?]*)\??(.*)$/);
@@ -21,8 +21,7 @@ function address(changes) {
 
 // A change within the gallery, which must not scroll the page.
 function go(changes, how = "pushState") {
-  history[how](null, "", address({ ...changes, section: "gallery" }));
-  drawn.section = "gallery";
+  history[how]({}, "", address({ ...changes, section: "gallery" }));
   draw();
 }
 
@@ -75,6 +74,15 @@ function drawPhoto(id) {
   if (!dialog.open) dialog.showModal();
 }
 
+// Only for a link that is followed. After Back, the browser puts the page where it was.
+function showSection(name) {
+  const section = document.getElementById(name);
+  if (!section) return;
+  section.scrollIntoView();
+  section.tabIndex = -1;
+  section.focus({ preventScroll: true });
+}
+
 function draw() {
   const wanted = view();
   for (const name of FILTERS) {
@@ -83,14 +91,16 @@ function draw() {
   }
   form.outcome.querySelector("[value=disagree]").disabled = shownModels().length < 2;
   const filters = JSON.stringify(FILTERS.map((name) => form[name].value));
-  if (filters !== drawn.filters) cards.replaceChildren();
+  if (filters !== drawnFilters) cards.replaceChildren();
   const found = matches();
   found.slice(cards.childElementCount, Number(wanted.shown) || CARDS_AT_ONCE).forEach(addCard);
   document.getElementById("count").textContent = `${found.length} of ${data.photos.length} photos`;
   more.hidden = cards.childElementCount >= found.length;
   for (const link of document.querySelectorAll("[data-section]")) link.href = address({ section: link.dataset.section, photo: "" });
-  if (wanted.section !== drawn.section) document.getElementById(wanted.section)?.scrollIntoView();
-  drawn = { filters, section: wanted.section };
+  drawnFilters = filters;
+  const unknown = [wanted.model, wanted.other].filter((name) => name && !modelNamed(name)).map((name) => `model “${name}”`);
+  if (wanted.photo && !data.photos.some(({ id }) => id === wanted.photo)) unknown.push(`photo “${wanted.photo}”`);
+  Object.assign(document.getElementById("unknown"), { textContent: `This page has no ${unknown.join(" and no ")}.`, hidden: !unknown.length });
   drawPhoto(wanted.photo);
 }
 
@@ -101,7 +111,12 @@ const held = new Set(data.photos.flatMap((photo) => photo.objects.map(([number])
 for (const name of [...held].sort()) form.category.add(new Option(name, name));
 for (const link of document.querySelectorAll("a[href^='#']")) {
   link.dataset.section = link.hash.slice(1);
-  link.addEventListener("click", () => document.getElementById(link.dataset.section).scrollIntoView());
+  link.addEventListener("click", (event) => {
+    if (event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    history.pushState({}, "", link.href);
+    showSection(link.dataset.section);
+  });
 }
 form.addEventListener("submit", (event) => event.preventDefault());
 form.addEventListener("input", ({ target }) => {
@@ -113,12 +128,19 @@ more.addEventListener("click", () => {
   go({ shown: shown + CARDS_AT_ONCE }, "replaceState");
   cards.children[shown].querySelector(".id").focus();
 });
-dialog.addEventListener("close", () => view().photo && go({ photo: "" }, "replaceState"));
+dialog.addEventListener("close", () => data.photos.some(({ id }) => id === view().photo) && go({ photo: "" }, "replaceState"));
 dialog.addEventListener("click", ({ offsetX: x, offsetY: y, target }) => {
   const isOutside = x < 0 || y < 0 || x > dialog.offsetWidth || y > dialog.offsetHeight;
   if (target === dialog && isOutside) dialog.close();
 });
 addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((part) => (part.open = true)));
-addEventListener("hashchange", draw);
+// An entry of the history without a state is an address that was typed or followed from elsewhere.
+function arrive() {
+  draw();
+  if (history.state) return;
+  history.replaceState({}, "");
+  if (!dialog.open) showSection(view().section || (location.hash.includes("?") ? "gallery" : ""));
+}
+addEventListener("popstate", arrive);
 addEventListener("pageshow", draw);
-draw();
+arrive();

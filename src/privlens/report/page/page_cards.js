@@ -7,6 +7,7 @@ function add(parent, tag, className = "", text = "") {
   return parent.appendChild(Object.assign(document.createElement(tag), { className, textContent: text }));
 }
 
+const OTHERS = "all others";
 const side = (isPrivate) => (isPrivate ? "private" : "public");
 // Probabilities and scores are in tenths of a percentage point.
 const percent = (tenths) => `${(tenths / 10).toFixed(1)}%`;
@@ -23,7 +24,7 @@ function countOf(index, category) {
 
 function nameOf(index, category) {
   const count = countOf(index, category);
-  return data.categories[category] + (count > 1 ? ` ×${count}` : "");
+  return data.categories[category] + (count > 1 ? ` (${count} found)` : "");
 }
 
 // With a model that is given boxes, it shows their scores, even where there is no photo to show.
@@ -59,9 +60,9 @@ function steps(model, index) {
     score,
   }));
   const idle = every.filter((row) => !row.score);
-  const rows = idle.length > 2 ? [...every.filter((row) => row.score), { name: "all others", score: 0 }] : every;
+  const rows = idle.length > 2 ? [...every.filter((row) => row.score), { name: OTHERS, score: 0 }] : every;
   const rest = rows.reduce((left, row) => left - row.score, model.result[index] - model.start[index]);
-  if (Math.abs(rest) > every.length / 2 + 1 || !rows.length) return rest ? [...rows, { name: "all others", score: rest }] : rows;
+  if (Math.abs(rest) > every.length / 2 + 1 || !rows.length) return rest ? [...rows, { name: OTHERS, score: rest }] : rows;
   rows[0].score += rest;
   return rows;
 }
@@ -77,10 +78,12 @@ function reason(model, index) {
   if (!model.explained[index]) return model.start.length ? "This photo was not explained." : "This model gives no reasons.";
   const sign = model.private[index] ? 1 : -1;
   const rows = steps(model, index);
-  const strongest = rows.filter((row) => sign * row.score > 0).sort((a, b) => sign * (b.score - a.score))[0];
-  if (strongest && side(model.start[index] > 500) !== verdict) return `Called ${verdict} mainly for “${strongest.name}”.`;
+  const [strongest, next] = rows.filter((row) => sign * row.score > 0).sort((a, b) => sign * (b.score - a.score));
+  const isTheRest = strongest?.name === OTHERS;
+  const cause = isTheRest ? `many small reasons${next ? `, and “${next.name}”` : ""}` : `“${strongest?.name}”`;
+  if (strongest && side(model.start[index] > 500) !== verdict) return `Called ${verdict} mainly for ${cause}.`;
   const start = `Called ${verdict}, as an empty photo is`;
-  if (strongest) return `${start}, and “${strongest.name}” adds to that.`;
+  if (strongest) return `${start}, and ${isTheRest ? "many small reasons add" : `${cause} adds`} to that.`;
   return rows.some((row) => row.score) ? `${start}: what it shows is not enough to change that.` : `${start}: nothing in it has an effect.`;
 }
 
@@ -109,7 +112,8 @@ function addSteps(parent, model, index) {
 
 function addVerdict(parent, model, index, isNamed) {
   const verdict = add(parent, "div", "verdict");
-  const heading = add(verdict, "p", "", isNamed ? `${model.title}: ` : "");
+  const heading = add(verdict, "p");
+  add(heading, "span", isNamed ? "" : "in-print", `${model.title}: `);
   add(heading, "strong", `outcome ${side(model.private[index])}`, outcome(model, index));
   if (model.boxes && isNamed) addPicture(verdict, index, model);
   add(verdict, "p", "reason", reason(model, index));
@@ -123,7 +127,7 @@ function addFacts(parent, index) {
   const { objects, votes, private: isPrivate } = data.photos[index];
   const said = votes.length ? `: ${votes.filter(([vote]) => vote).length} of ${votes.length} annotators said private` : "";
   add(parent, "p", "", `Labelled ${side(isPrivate)}${said}.`);
-  const found = objects.map(([category, count, value]) => `${nameOf(index, category)} (${count ? "confidence " : ""}${value})`);
+  const found = objects.map(([category, count, value]) => `${data.categories[category]} (${count > 1 ? `${count} found, ` : ""}${count ? "confidence " : ""}${value})`);
   add(parent, "p", "quiet", found.length ? `Found: ${found.join(", ")}.` : "Nothing was found in it.");
   if (votes[0]?.length !== 3) return;
   const list = add(parent, "ul", "quiet votes");

@@ -17,8 +17,8 @@ HEADINGS = ("Public P", "Public R", "Private P", "Private R", "Overall P", "BA")
 VALIDATION = ["Validation BA", "Validation interval"]
 KEY = (
     "Percentages. P: precision; R: recall; BA: balanced accuracy. Networks show the mean over "
-    "seeds, and SD is BA's spread over them. The 95% interval of BA is a bootstrap over photos "
-    "and seeds. "
+    "seeds, and SD is BA's spread over them. The 95% interval of BA allows for other photos "
+    "and seeds: a bootstrap, with Jeffreys' prior for a class of under 50 photos. "
     "The comparison with the baseline is paired, with Holm's correction for the number of rows."
 )
 

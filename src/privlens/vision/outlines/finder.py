@@ -19,9 +19,9 @@ CONTEXT = 0.1  # around the boxes, as a share of their extent
 SMALLEST, SMALLEST_IN_THE_PHOTO = 24, 16  # a box's shorter side, in the network's pixels
 # An outline is in doubt if the network expects it to be poor, if it fills little of its box, or if
 # it does not reach across the box.
-LEAST_OVERLAP, LEAST_FILLED, LEAST_REACH = 0.7, 0.2, 0.8
+LEAST_OVERLAP, LEAST_FILLED, LEAST_REACH = 0.5, 0.2, 0.8
 LEAST_LOGIT = -1.0  # below zero, so that what may belong to the person is covered too
-MARGIN = 0.025  # of the square root of the box's area
+MARGIN = 0.02  # of the square root of the box's area
 GRID = 256  # along a box's longer side, on which its outline is drawn
 
 
@@ -83,6 +83,8 @@ def outlines_of(logits: np.ndarray, view: Box, box: Box) -> list[Outline]:
         (round(width / step), round(height / step)),
         cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
     )
+    # Unsmoothed, an outline is ragged. Unclipped, smoothing would lose a thin arm.
+    logits = cv2.blur(logits.clip(-4, None), (3, 3))
     grid = cv2.warpAffine(
         logits, np.array(to_mask), size, flags=flags, borderMode=cv2.BORDER_REPLICATE
     )

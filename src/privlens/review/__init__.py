@@ -1,0 +1,1 @@
+"""`privlens review`: the page on which a person checks and corrects the plan."""

@@ -1,0 +1,166 @@
+"""The review's server. It answers only the page that it has served, and only on this machine."""
+
+import secrets
+from typing import Annotated, Any, Literal, TypeVar
+
+from flask import Blueprint, Flask, Response, abort, request
+from pydantic import Field, NonNegativeInt, ValidationError
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
+
+from privlens.cleaning.plan import MOST_REGIONS, PlannedRegion
+from privlens.core.errors import PrivlensError, in_one_line
+from privlens.review.entries import Decision
+from privlens.review.pictures import Pictures
+from privlens.review.session import Item, Outdated, Session
+from privlens.review.sharing import Sharing
+from privlens.review.views import FOLDER, Views
+from privlens.scanning.output import cards
+from privlens.scanning.output.terminal import printable
+from privlens.settings.sections import Section
+
+LOOPBACK = "127.0.0.1"
+LARGEST_REQUEST = 2_000_000
+FILES = {
+    path.name: path
+    for path in (
+        *FOLDER.glob("*.js"),
+        *FOLDER.glob("*.css"),
+        cards.FOLDER / "cards.js",
+        cards.FOLDER / "cards.css",
+    )
+}
+HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; connect-src 'self'; img-src 'self' data:; "
+        "style-src 'self' 'unsafe-inline'; frame-ancestors 'none'; base-uri 'none'; "
+        "form-action 'none'"
+    ),
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+Body = TypeVar("Body", bound=Section)
+
+
+class Edit(Section):
+    version: NonNegativeInt
+    regions: Annotated[list[PlannedRegion], Field(max_length=MOST_REGIONS)]
+
+
+class Decisions(Section):
+    versions: dict[NonNegativeInt, NonNegativeInt]  # by the photos' ids
+    decision: Decision
+
+
+class Lesson(Section):
+    verdict: Literal["private", "public"]
+
+
+def application(session: Session, token: str) -> Flask:
+    """Every address starts with the `token`. A cookie would also go to other ports' servers."""
+    app = Flask(__name__, static_folder=None)
+    app.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST
+    app.register_blueprint(_routes(session), url_prefix=f"/{token}")
+
+    @app.before_request
+    def refuse_strangers() -> None:
+        # Any website can make its own name lead to this machine, and any can send requests to it.
+        host, port = request.headers.get("Host"), request.environ["SERVER_PORT"]
+        if host not in (f"{LOOPBACK}:{port}", f"localhost:{port}"):
+            abort(403, "This server answers only at the address that it has printed")
+        if request.headers.get("Origin", f"http://{host}") != f"http://{host}":
+            abort(403, "This server answers only its own page")
+        given = request.path.split("/")[1].encode(errors="replace")
+        if not secrets.compare_digest(given, token.encode()):
+            abort(
+                403, "Open the address that `privlens review` has printed. Each start has a new one"
+            )
+
+    @app.after_request
+    def add_headers(response: Response) -> Response:
+        response.headers.update(HEADERS)
+        return response
+
+    @app.errorhandler(HTTPException)
+    def refused(error: HTTPException) -> Any:
+        if isinstance(error, RequestEntityTooLarge):
+            error.description = f"The request is larger than the limit of {LARGEST_REQUEST:,} bytes"
+        return {"error": error.description}, error.code
+
+    @app.errorhandler(PrivlensError)
+    @app.errorhandler(OSError)
+    def failed(error: Exception) -> Any:
+        status = 409 if isinstance(error, Outdated) else 500 if isinstance(error, OSError) else 422
+        return {"error": printable(in_one_line(error))}, status
+
+    return app
+
+
+def _routes(session: Session) -> Blueprint:
+    routes, sharing, pictures = Blueprint("review", __name__), Sharing(session), Pictures(session)
+    views = Views(session, sharing)
+
+    def item(number: int) -> Item:
+        return session.items[number] if number < len(session.items) else abort(404, "No such photo")
+
+    @routes.get("/")
+    def page() -> str:
+        return views.page()
+
+    @routes.get("/files/<name>")
+    def file(name: str) -> Response:
+        path = FILES.get(name) or abort(404, "No such file")
+        return Response(
+            path.read_bytes(), mimetype="text/css" if path.suffix == ".css" else "text/javascript"
+        )
+
+    @routes.get("/changes/<int:since>")
+    def changes(since: int) -> Any:
+        return views.changes(since)
+
+    @routes.get("/photos/<int:number>")
+    def detail(number: int) -> Any:
+        return views.detail(item(number))
+
+    @routes.get("/photos/<int:number>/<any(original, copy):which>")
+    def picture(number: int, which: str) -> Response:
+        make = pictures.small if "small" in request.args else pictures.large
+        return Response(make(item(number), is_copy=which == "copy"), mimetype="image/jpeg")
+
+    @routes.post("/photos/<int:number>/regions")
+    def edit(number: int) -> Any:
+        body = _body(Edit)
+        session.edit(item(number), body.version, body.regions)
+        return views.detail(item(number))
+
+    @routes.post("/photos/<int:number>/teach")
+    def teach(number: int) -> Any:
+        changed = session.teach(item(number), _body(Lesson).verdict)
+        return {"changed": list(map(views.photo, changed))}
+
+    @routes.post("/decisions")
+    def decide() -> Any:
+        body = _body(Decisions)
+        items = list(map(item, body.versions))
+        session.decide(body.versions, body.decision)
+        return {"photos": list(map(views.photo, items))}
+
+    @routes.post("/write")
+    def write() -> Any:
+        _body(Section)
+        sharing.start()
+        return {}
+
+    return routes
+
+
+def _body(model: type[Body]) -> Body:
+    if not request.is_json:
+        abort(415, "The request must be JSON")
+    try:
+        return model.model_validate_json(request.get_data())
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"]))[:100] or "its body"
+        abort(400, f"The request is malformed: {place}: {problem['msg']}")

@@ -1,0 +1,192 @@
+"""The review's server: its guards, what it saves, and what it writes."""
+
+import http.client
+import io
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import numpy as np
+import pillow_heif
+import pytest
+import requests
+from drawn import CORNER, NEAR, files_in, scene, showing
+from PIL import ExifTags, Image
+from reviewing import Client, review
+from workspace import ROOT
+
+import privlens
+from privlens.images.photos import read_photo
+
+WITH_DRAWN_SCENES = """
+import drawn
+from privlens import cli
+from privlens.scanning import judges
+judges.DefaultFinder = lambda *_: drawn.DrawnFinder()
+cli.main()
+"""
+
+
+@pytest.fixture
+def client(drawn):
+    scene(person=NEAR, dog=CORNER).save("in/a.png")
+    with review() as running:
+        running.settled()
+        yield running
+
+
+def test_strangers_are_refused_and_nothing_may_be_cached_or_loaded(client):
+    url = urlsplit(client.address)
+    root, body = f"http://{url.netloc}", {"versions": {0: 1}, "decision": "accepted"}
+    refused = [
+        requests.get(f"{root}/", timeout=30),
+        requests.get(f"{root}/{'x' * 32}/photos/0/original", timeout=30),
+        requests.get(f"{root}/é/", timeout=30),
+        client.get("photos/0/original", headers={"Host": f"example.org:{url.port}"}),
+        *(
+            client.post("decisions", body, headers={"Origin": origin})
+            for origin in ("http://example.org", "null", f"http://127.0.0.1:{url.port + 1}")
+        ),
+    ]
+    assert {answer.status_code for answer in refused} == {403}
+    assert client.settled()["a.png"]["decision"] == "undecided"
+    served = [client.get(path) for path in ("", "files/list.js", "photos/0/copy", "changes/0")]
+    served.append(client.post("decisions", body, headers={"Origin": root}))
+    assert url.hostname == "127.0.0.1" and all(answer.ok for answer in served)
+    for answer in served + refused:
+        assert answer.headers["Cache-Control"] == "no-store"
+        assert answer.headers["Content-Security-Policy"].startswith("default-src 'none'")
+
+
+def test_only_the_given_photos_are_served_and_only_by_id(client):
+    url = urlsplit(client.address)
+    for path in (
+        "photos/1/original",
+        "photos/-1",
+        "photos/in/a.png",
+        "files/../server.py",
+        "files/server.py",
+    ):
+        connection = http.client.HTTPConnection(
+            url.netloc, timeout=30
+        )  # it leaves the path as it is
+        connection.request("GET", url.path + path)
+        assert connection.getresponse().status == 404
+
+
+def test_a_request_that_is_malformed_or_too_large_changes_nothing(client):
+    before = client.get("photos/0").json()
+
+    def edit(*regions, version=1):
+        return client.post("photos/0/regions", {"version": version, "regions": list(regions)})
+
+    def raw(data, kind="application/json"):
+        address = client.address + "photos/0/regions"
+        return requests.post(address, data, headers={"Content-Type": kind}, timeout=30)
+
+    answers = [
+        (400, raw("{")),
+        (400, raw("[" * 100_000)),
+        (400, raw('{"version": 1, "regions": [{"kind": "x", "box": [NaN, 0, 5, 5]}]}')),
+        (415, raw('{"version": 1, "regions": []}', "text/plain")),
+        (413, raw(" " * 2_000_001)),
+        (400, edit({"kind": "x", "box": [0, 0, -5, 5]})),
+        (400, edit({"kind": "x", "box": [0, 0, 5, 5], "path": "b.png"})),
+        (422, edit({"kind": "x", "box": [500, 500, 5, 5]})),
+        (409, edit(version=7)),
+        (404, client.post("decisions", {"versions": {0: 1, 9: 1}, "decision": "accepted"})),
+    ]
+    assert [(a.status_code, bool(a.json()["error"])) for _, a in answers] == [
+        (s, True) for s, _ in answers
+    ]
+    assert client.get("photos/0").json() == before
+
+
+def test_nothing_is_written_until_it_is_accepted_and_asked_for(client):
+    assert client.write() and not Path("out").exists()
+    client.decide("accepted", client.settled()["a.png"])
+    assert not Path("out").exists()
+    photo = client.write()["a.png"]
+    assert showing("out/a.png") == {"dog"} and not photo["isDue"]
+    client.decide("left out", photo)
+    assert client.write() and not files_in("out")
+
+
+def test_a_changed_photo_is_looked_at_again_and_its_acceptance_is_void(client):
+    client.decide("accepted", client.draw(client.settled()["a.png"], CORNER).json())
+    scene(person=(50, 5, 40, 40)).save("in/a.png")
+    photo = client.write()["a.png"]
+    assert (photo["decision"], files_in("out")) == ("undecided", {})
+    assert [region["box"][0] for region in client.get("photos/0").json()["regions"]] == [48]
+
+
+def test_clean_does_not_undo_a_correction(client):
+    client.decide("accepted", client.draw(client.settled()["a.png"], CORNER).json())
+    client.write()
+    (result,) = privlens.clean("in", "out")
+    assert (result.status, showing("out/a.png")) == ("not copied", set())
+
+
+def test_a_second_review_of_one_folder_is_refused(client):
+    with pytest.raises(privlens.PrivlensError, match="another `privlens review`"), review():
+        pass
+
+
+@pytest.mark.parametrize("style", ["solid", "soft"])
+def test_the_preview_is_what_is_written_in_every_orientation_and_format(drawn, style):
+    image, box = scene((160, 100), dog=(100, 10, 40, 30), tv=(10, 60, 30, 30)), [0, 0, 50, 50]
+    for number, suffix in enumerate(["jpg", "png", "webp", "tif", "avif", "jpg", "jpg", "heic"], 1):
+        exif = Image.Exif()
+        exif[ExifTags.Base.Orientation] = number
+        saved = pillow_heif.from_pillow(image) if suffix == "heic" else image
+        saved.save(f"in/{number}.{suffix}", exif=exif.tobytes(), quality=95)
+    with review(style=style, record=Path("plan.json")) as client:
+        photos = {name: client.draw(photo, box).json() for name, photo in client.settled().items()}
+        client.decide("accepted", *photos.values())
+        client.write()
+        for name, photo in photos.items():
+            written = read_photo(Path("out", name.replace("heic", "jpg"))).image
+            original = read_photo(Path("in", name)).image
+            assert list(written.size) == photo["size"]
+            assert style == "soft" or np.abs(np.asarray(written, int)[5:45, 5:45] - 48).max() < 6
+            for which, expected in (("copy", written), ("original", original)):
+                for address in (photo[which], photo[which] + "&small"):
+                    shown = np.asarray(Image.open(io.BytesIO(client.get(address).content)), int)
+                    assert np.abs(shown - expected).mean() < 2, (name, address)
+    privlens.clean(plan="plan.json", out="again")
+    assert files_in("again") == files_in("out")
+
+
+def test_stricter_options_add_to_the_edits(drawn):
+    scene(person=NEAR, dog=CORNER, tv=(60, 5, 20, 20)).save("in/a.png")
+    with review() as client:
+        client.decide("accepted", client.draw(client.settled()["a.png"], CORNER).json())
+    with review(hide="private,tv") as client:
+        assert client.settled()["a.png"]["decision"] == "undecided"
+        assert [r["kind"] for r in client.get("photos/0").json()["regions"]] == [
+            "person",
+            "drawn",
+            "tv",
+        ]
+
+
+def test_the_command_opens_the_browser_and_loses_no_edit_when_it_is_killed(drawn):
+    scene(person=NEAR).save("in/a.png")
+    Path("browser").write_text('#!/bin/sh\necho "$1"\n')
+    Path("browser").chmod(0o755)
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "tests/helpers"), "BROWSER": "./browser"}
+    command = [sys.executable, "-c", WITH_DRAWN_SCENES, "review", "in", "--out", "out"]
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            printed, _, opened = (process.stdout.readline().split()[-1] for _ in range(3))
+            first = Client(printed)
+            assert opened == printed and first.draw(first.settled()["a.png"], CORNER).ok
+        finally:
+            process.send_signal(signal.SIGKILL)
+    with review() as client:
+        assert client.address.split("/")[3] != printed.split("/")[3]
+        assert client.get("photos/0").json()["regions"][-1]["box"] == list(CORNER)
+    assert drawn.looks == 0
