@@ -20,7 +20,9 @@ PRIVATE_RATES = np.array([0.052, 0.486, 0.227])
 OTHER_CATEGORIES_A_PHOTO = 2.4
 
 
-def made_up(scale: float = 1, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
+def made_up(
+    scale: float = 1, seed: int = 0, names: list[str] = coco.NAMES
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A manifest and its detections. Only the number of people bears on the label."""
     random = np.random.default_rng(seed)
     splits = np.repeat(
@@ -30,7 +32,7 @@ def made_up(scale: float = 1, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame
     group = random.choice(3, size, p=GROUP_SHARES)
     labels = random.random(size) < PRIVATE_RATES[group]
     people = np.choose(group, [0, 1 + (random.random(size) < 0.3), 2 + random.geometric(0.3, size)])
-    popularity = 1 / (np.arange(1, len(coco.NAMES)) + 5)
+    popularity = 1 / (np.arange(1, len(names)) + 5)
     present = (
         random.random((size, len(popularity)))
         < OTHER_CATEGORIES_A_PHOTO * popularity / popularity.sum()
@@ -42,14 +44,14 @@ def made_up(scale: float = 1, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame
     return (
         pd.DataFrame({"id": ids, "label": labels.astype(int), "split": splits}),
         pd.DataFrame(
-            {"id": ids[photo], "category": np.array(coco.NAMES)[category], "confidence": confidence}
+            {"id": ids[photo], "category": np.array(names)[category], "confidence": confidence}
         ),
     )
 
 
-def write_made_up(folder: Path, scale: float = 1) -> dict[str, str]:
+def write_made_up(folder: Path, scale: float = 1, names: list[str] = coco.NAMES) -> dict[str, str]:
     """Write both tables, and return the dataset's entry for params.yaml."""
-    for name, table in zip(("manifest", "detections"), made_up(scale), strict=True):
+    for name, table in zip(("manifest", "detections"), made_up(scale, names=names), strict=True):
         table.to_csv(folder / f"{name}.csv", index=False)
     return {"manifest": "manifest.csv", "detections": "detections.csv"}
 

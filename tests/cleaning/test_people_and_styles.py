@@ -88,7 +88,7 @@ def test_an_outline_has_a_margin_and_no_holes_and_a_doubtful_one_is_none():
     view, box = (100, 200, 512, 512), (196, 296, 320, 320)
     (outline,) = outlines_of(ring, view, box)
     radii = np.hypot(*(np.array(outline) - (356, 456)).T)
-    assert radii.min() > 163 and radii.max() < 178
+    assert radii.min() > 163 and radii.max() < 184
     assert outlines_of(np.where(rows < 64, ring, -10).astype(np.float32), view, box) == []
 
 

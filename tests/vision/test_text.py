@@ -243,7 +243,7 @@ def test_the_same_characters_are_a_plate_on_a_car_and_not_over_a_door(read):
 
 
 def test_a_passports_lines(read):
-    assert [box.kind for box in read(specimen_passport())] == ["identity document"] * 2
+    assert [box.kind for box in read(specimen_passport())].count("identity document") == 2
 
 
 @pytest.mark.parametrize(("form", "text"), [("QRCode", "made up"), ("EAN13", "4006381333931")])

@@ -13,6 +13,12 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
+def return_freed_memory() -> None:
+    """To the system. Loading a network frees as much as it keeps, in pieces that are not reused."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def reuse_freed_memory() -> None:
     """Keep the C allocator from asking the system for fresh pages for every tensor."""
     if platform.libc_ver()[0] == "glibc":  # mallopt(3)

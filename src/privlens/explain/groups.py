@@ -40,11 +40,15 @@ def groups(x: Tensor, photos: Tensor) -> Iterator[Group]:
             yield Group(part, present, x[part[:, None], present])
 
 
+def rows_at_once(model: Classifier, k: int) -> int:
+    """A graph model has a state for each category, and one on boxes for each pair of them."""
+    states = k**2 if model.takes_boxes else model.categories
+    return min(ROWS_AT_ONCE, 1 + VALUES_AT_ONCE // (1 + states))
+
+
 @torch.no_grad()
 def probabilities(model: Classifier, values: Tensor, present: Tensor) -> Tensor:
-    rows = ROWS_AT_ONCE
-    if model.takes_boxes:  # it may compare each with each
-        rows = min(rows, 1 + VALUES_AT_ONCE // (1 + present.shape[1] ** 2))
+    rows = rows_at_once(model, present.shape[1])
     parts = zip(values.split(rows), present.split(rows), strict=True)
     return torch.cat([model.probability_of_present(*part) for part in parts])
 

@@ -8,7 +8,7 @@ from captum.attr import IntegratedGradients
 from torch import Tensor
 
 from privlens.core.progress import progress
-from privlens.explain.groups import ROWS_AT_ONCE, Group, with_only
+from privlens.explain.groups import Group, rows_at_once, with_only
 from privlens.models.base import Classifier
 from privlens.settings.sections import ExplainSettings
 
@@ -105,7 +105,8 @@ def _attribute(model: Classifier, parts: list[Group], steps: int) -> Tensor:
 def _gradient(model: Classifier, values: Tensor, present: Tensor) -> Tensor:
     """No photo's probability depends on another photo, so their sum has each one's gradient."""
     gradients: list[Tensor] = []
-    for points, own in zip(values.split(ROWS_AT_ONCE), present.split(ROWS_AT_ONCE), strict=True):
+    rows = rows_at_once(model, present.shape[1])
+    for points, own in zip(values.split(rows), present.split(rows), strict=True):
         total = model.probability_of_present(points.requires_grad_(), own).sum()
         gradients += torch.autograd.grad(total, points)
     return torch.cat(gradients)

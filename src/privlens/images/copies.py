@@ -74,6 +74,10 @@ def _add_credit(options: dict[str, Any], kind: str, kept: Kept) -> None:
     options["exif"] = kept.exif
     if kind == "PNG":
         options["pnginfo"].add(b"iTXt", png.XMP + kept.xmp)
+    elif kind == "TIFF":  # there, XMP is one more tag
+        (tags := Image.Exif()).load(kept.exif)
+        options["tiffinfo"] = {ExifTags.Base.XMLPacket: kept.xmp}
+        options["tiffinfo"] |= {tag: text.encode("latin-1") for tag, text in tags.items()}
     else:
         options["xmp"] = kept.xmp
 

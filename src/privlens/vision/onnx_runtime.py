@@ -3,6 +3,8 @@
 import os
 from typing import TypeAlias
 
+from privlens.core.machine import return_freed_memory
+
 # Read once, on import. Without it the runtime reports to its makers, on Linux too.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
@@ -20,4 +22,6 @@ def session(path: os.PathLike[str]) -> Session:
     options.log_severity_level = 3
     # Both keep memory for the shapes that they have seen, and photos come in every shape.
     options.enable_cpu_mem_arena = options.enable_mem_pattern = False
-    return Session(os.fspath(path), options, providers=["CPUExecutionProvider"])
+    loaded = Session(os.fspath(path), options, providers=["CPUExecutionProvider"])
+    return_freed_memory()
+    return loaded

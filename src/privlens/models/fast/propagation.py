@@ -10,13 +10,17 @@ import torch
 from torch import Tensor, nn
 
 from privlens.models.fast.gated_update import GatedUpdate, tanh
+from privlens.models.fast.sparse_edges import SparseEdges
 from privlens.models.graph import Propagation
 from privlens.models.priors import CLASSES
+
+# With fewer nodes, or a greater share of edges, a dense product is faster.
+FEW_NODES, SPARSE = 150, 0.2
 
 
 class Step(NamedTuple):
     # Applied in turn, they give (2 × nodes after, nodes before): the rows of L, then those of U.
-    factors: list[Tensor]
+    factors: list[Tensor | SparseEdges]
     kept: Tensor | None  # the nodes after, as positions among those before; None for all
 
 
@@ -40,9 +44,12 @@ def plan(lower: Tensor, wanted: Tensor, depth: int) -> Plan:
     return Plan(after, steps, wanted)
 
 
-def _factors(edges: Tensor) -> list[Tensor]:
-    """Two thin matrices in place of a wide one, where every edge touches a few hubs, as in GIP."""
+def _factors(edges: Tensor) -> list[Tensor | SparseEdges]:
+    """Two thin matrices in place of a wide one, where every edge touches a few hubs, as in GIP.
+    Among many categories, most pairs never meet, and only the edges are kept."""
     rows, columns = edges.shape
+    if columns > FEW_NODES and edges.count_nonzero() < SPARSE * edges.numel():
+        return [SparseEdges(edges)]
     is_hub_row = edges.count_nonzero(1) > CLASSES
     others = edges * ~is_hub_row[:, None]
     is_hub_column = others.any(0)
@@ -65,7 +72,10 @@ def propagate(cell: Propagation, initial: Tensor, route: Plan) -> tuple[Tensor, 
     for factors, kept in route.steps:
         messages = state
         for factor in factors:
-            messages = torch.bmm(factor.expand(width, -1, -1), messages)
+            if isinstance(factor, SparseEdges):
+                messages = factor.times(messages)
+            else:
+                messages = torch.bmm(factor.expand(width, -1, -1), messages)
         state = state if kept is None else state.index_select(1, kept)
         state = GatedUpdate.apply(messages.view(2 * width, -1), state.flatten(1), *weights)
         state = state.view(width, -1, photos)

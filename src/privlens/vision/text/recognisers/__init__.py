@@ -2,7 +2,8 @@
 
 Each file in this folder is one. It has a `KIND`, and `find(text)`, which gives the start and end of
 each span. All of them see the whole text, so one never hides another's span. One may also have
-`find_on_papers(text)`, for what counts only on a letter, a form or a screen.
+`find_on_papers(text)`, for what counts only on a letter, a form or a screen. One that takes
+the rest of a line sets `GOES_BY_LINES`, and is never given two as one.
 """
 
 import pkgutil
@@ -41,5 +42,6 @@ def spans_in(
     joined, spans = WRAPPED.sub(r"\1 ", text.replace("\t", " ")), set()
     for each in recognisers() if chosen is None else chosen:
         find = getattr(each, "find_on_papers", each.find) if is_on_a_paper else each.find
-        spans |= {Span(each.KIND, *place) for reading in {text, joined} for place in find(reading)}
+        readings = {text} if getattr(each, "GOES_BY_LINES", False) else {text, joined}
+        spans |= {Span(each.KIND, *place) for reading in readings for place in find(reading)}
     return sorted(spans)

@@ -58,6 +58,7 @@ COMMON = re.compile(
     r"(?i)an?d?|the|i[nstf]?|a[ts]|o[nfr]|to|for|with|from|my|me|we|you|your|our|after|before|by"
     r"|but|are|was|this|that|please|thanks?|call|tel|phone|fax|open|dear|hi|hello|see|can|will"
 )
+SENTENCE_END = re.compile(r"(?i).*[!?]|(?!avda|blvd|pkwy|p\.o).{4,}\.")  # and no abbreviation
 MOST_LINES = 5  # after the one with the sure part
 
 
@@ -101,6 +102,8 @@ def _grown(text: str, end: int) -> int:
     """To the end of the sentence, or of the last line that is part of the address."""
     lines = 0
     for token in TOKEN.finditer(text, end):
+        if end and SENTENCE_END.fullmatch(text[max(0, end - 48) : token.start()].split()[-1]):
+            break
         if "\n" in text[end : token.start()]:
             lines, words = lines + 1, TOKEN.findall(text[token.start() :].partition("\n")[0])
             has_a_number = re.search(r"\d", "".join(words[:5]))
@@ -111,16 +114,14 @@ def _grown(text: str, end: int) -> int:
         if not (_fits(text, token[0]) or (is_numbered and not COMMON.fullmatch(token[0]))):
             break
         end = token.end()
-        if token[0][-1] in "!?" or re.fullmatch(r".{5,}\.", token[0]):
-            return end - 1
-    return end
+    return end - (text[end - 1] in ".!?")
 
 
 def _grown_back(text: str, start: int) -> int:
     """Within its line, or to a street of no known form above a flat's number or a postcode."""
     line = text.rfind("\n", 0, start) + 1
     for token in reversed(list(TOKEN.finditer(text, line, start))[-5:]):
-        if not _fits(text, token[0]) or re.fullmatch(r".{5,}[.!?]", token[0]):
+        if not _fits(text, token[0]) or SENTENCE_END.fullmatch(token[0]):
             return start
         start = token.start()
     above = list(TOKEN.finditer(text, text.rfind("\n", 0, max(line - 1, 0)) + 1, line))[-6:]

@@ -5,6 +5,7 @@ import re
 from privlens.vision.text.recognisers import name
 
 KIND = "medicine"
+GOES_BY_LINES = True
 DOSE = re.compile(r"(?i)\b[a-z-]{5,} \d+([.,]\d+)? ?(mg|mcg|µg|μg|micrograms?|iu|units)\b")
 DIRECTIONS = re.compile(
     r"(?im)^(take|apply|inject|inhale|give|use)\b.*\b(daily|day|morning|night|hours|meals?)\b.*"

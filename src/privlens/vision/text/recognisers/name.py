@@ -53,7 +53,8 @@ def _names(text: str, may_stand_alone: bool) -> Iterator[Place]:
             is_a_title_alone or A_SHOP.match(text, match.end()) or A_TRADE.search(match["name"])
         ):
             yield match.span("name")
-    for start, _ in address.find(text):
+    addresses = list(address.find(text))
+    for start, _ in addresses:
         may_stand_alone = True
         above = re.search(rf"(?m)^\W*(?P<name>{NAME})\W*\n\W*\Z", text[:start])
         if above and " " in above["name"] and not A_TRADE.search(above["name"]):
@@ -68,6 +69,8 @@ def _names(text: str, may_stand_alone: bool) -> Iterator[Place]:
     for start, end, _ in entities.people_in(text):
         if end - start < 3 or A_SHOP.match(text, end) or _is_part_of_a_link(text, start, end):
             continue
+        if any(re.search(r"\d", text[first:start]) for first, last in addresses if end <= last):
+            continue  # many a street and town bears someone's name
         start, end = _whole_name(text, start, end)
         employer = EMPLOYER.match(text, end)
         line = text[text.rfind("\n", 0, start) + 1 : start] + text[end:].partition("\n")[0]

@@ -10,6 +10,7 @@ from functools import cache
 from privlens.vision.text.numbers import Place
 
 KIND = "secret"
+GOES_BY_LINES = True
 PASSWORD = (
     r"pass ?(word|wort|code|phrase)|passwd|pwd|kennwort|mot de passe|contrase[nñ]a|wachtwoord|senha"
     r"|(api|secret|access|private|network|wi-?fi|wpa2?|wlan|licen[cs]e|recovery)[ _-]?(key|code)"
@@ -22,7 +23,7 @@ CODE = (
 VARIABLE = r"\w+_(key|token|secret|pass(word)?|pwd)(_\w+)?"
 LABELLED = re.compile(
     rf"(?i)(?<![a-z])((?P<sure>{VARIABLE}|{PASSWORD})|{CODE})(?![a-z])"
-    r"(?P<link>[\"']? ?[:=]\s*| is:? +|\s+)[\"']?(?P<value>\S+)(?P<rest>[^\n\t]*)"
+    r"(?P<link>[\"']? ?[:=]\s*|\sis:?\s+|\s+)[\"']?(?P<value>\S+)(?P<rest>[^\n\t]*)"
 )
 NETWORK = re.compile(
     r"(?im)^(network( name)?|ssid|wi-?fi( name)?|wlan|netzwerk) ?[:=]\s*(?P<name>.+)"
