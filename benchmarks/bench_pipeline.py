@@ -8,11 +8,14 @@ from functools import partial
 from pathlib import Path
 
 from loopback import Server
-from made_up import write_made_up
+from made_up import with_made_up_boxes, write_made_up
 from measuring import race, run, show
 from ruamel.yaml import YAML
 from tiny_yolo import fit_tiny_yolo
 from workspace import ROOT, Workspace, serve_squares, squares
+
+from privlens.settings.kinds import MODELS
+from privlens.settings.models import NetworkSettings
 
 
 def measure(workspace: Workspace, command: str) -> tuple[float, float]:
@@ -57,6 +60,27 @@ def full_report(folder: Path) -> None:
         floor, ours, _, _ = race(empty, partial(measure, workspace, command), rounds=5)
         jobs = f"jobs that ran: {len([*finished_jobs(workspace)])}"
         show(f"an empty workflow against `{command}` with nothing to do", floor, ours, "s", jobs)
+
+
+def large_study(folder: Path) -> None:
+    """The default rows, at PrivacyAlert's size and at IPD's. One seed and a fixed number of epochs,
+    so that only the size differs."""
+    rows, results = YAML(typ="safe").load(ROOT / "params.yaml")["models"], []
+    for name, row in rows.items():
+        if issubclass(MODELS[row.get("kind", name)].settings, NetworkSettings):
+            row["max_epochs"] = 10
+    for photos in (6800, 34562):
+        workspace = made_up_workspace(folder / str(photos), photos / 6800, rows)
+        with_made_up_boxes(workspace / "detections.csv")
+        seconds, megabytes = measure(workspace, "snakemake --cores 2")
+        jobs = {job: (own, peak) for job, own, peak in finished_jobs(workspace)}
+        results.append((seconds, jobs))
+        print(
+            f"{photos:,} photos: {seconds:.0f} s, and at most {megabytes:.0f} MB a job", flush=True
+        )
+    (_, small), (_, large) = results
+    for job in sorted(large, key=lambda job: -large[job][0])[:8]:
+        print(f"  {job}: {small[job][0]:.1f} to {large[job][0]:.1f} s, {large[job][1]:.0f} MB")
 
 
 def more_cores_than_there_are(folder: Path) -> None:

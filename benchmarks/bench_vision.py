@@ -4,6 +4,7 @@ Both sides start from files, get every core, and have their models loaded before
 """
 
 import json
+import os
 import tempfile
 from collections import Counter
 from functools import partial
@@ -70,6 +71,34 @@ def yolo() -> None:
             "ms a photo",
             agreement,
         )
+
+
+def trained_yolo(weights: str) -> None:
+    from ultralytics import YOLO
+
+    settings = UltralyticsSettings(kind="ultralytics", weights=weights, size=640, max_boxes=300)
+    ours, precision = _ours(partial(YoloDetector, settings), _detect)
+    predict = partial(YOLO(weights).predict, imgsz=640, conf=0.25, iou=0.4, verbose=False)
+    predict(PHOTOS[0])
+
+    def one_by_one() -> list[Any]:
+        return [predict(read_photo(path).image)[0] for path in PHOTOS]
+
+    slow, fast, theirs, mine = race(partial(_on_every_core, one_by_one), ours, 2)
+    same, boxes = 0, 0
+    for expected, regions in zip(theirs, mine, strict=True):
+        found = np.reshape([r.box for r in regions if r.confidence >= 0.25], (-1, 4))
+        found[:, 2:] += found[:, :2]
+        corners, boxes = expected.boxes.xyxy.numpy(), boxes + len(expected.boxes)
+        same += found.shape == corners.shape and np.allclose(found, corners, atol=0.5)
+    agreement = f"the same boxes, {boxes} in all, on {same} of {len(PHOTOS)} photos"
+    show(
+        f"{Path(weights).name} at 640, {precision}",
+        slow * MILLISECONDS_EACH,
+        fast * MILLISECONDS_EACH,
+        "ms a photo",
+        agreement,
+    )
 
 
 def detr() -> None:
@@ -154,6 +183,8 @@ def main() -> None:
         print(f"vision: skipped, as {COCO} is absent. Set PRIVLENS_DATA")
         return
     yolo()
+    if weights := os.environ.get("PRIVLENS_YOLO"):
+        trained_yolo(weights)
     detr()
     detr_against_cocos_labels()
     siglip()

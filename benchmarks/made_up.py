@@ -56,6 +56,13 @@ def write_made_up(folder: Path, scale: float = 1, names: list[str] = coco.NAMES)
     return {"manifest": "manifest.csv", "detections": "detections.csv"}
 
 
+def with_made_up_boxes(detections: Path) -> None:
+    table = pd.read_csv(detections)
+    boxes = np.random.default_rng(0).integers(20, 300, (len(table), 4))
+    table[["left", "top", "width", "height"]] = boxes
+    table.to_csv(detections, index=False)
+
+
 def made_up_examples(scale: float = 1) -> dict[str, Examples]:
     manifest, detections = made_up(scale)
     x = torch.from_numpy(feature_matrix(object_features(detections), manifest.id, coco.NAMES))

@@ -25,7 +25,7 @@ import privlens
 from privlens.vision.text import kinds
 
 COVERED = 0.95  # of a box's pixels
-ANGLES, HEIGHTS = (0, 7, -20, 45, 90, 180), (16, 24, 48)
+ANGLES, HEIGHTS = (0, 7, -20, 45, 90, 180), (16, 24)
 
 
 def show(what: str, outcomes: Iterable[bool]) -> None:
@@ -64,6 +64,7 @@ def plates(out: Path) -> None:
         kept.append(1 - (fill & ~filled(paths[place])).mean())
     show("plates: characters covered", covered)
     show_kept("plates", kept)
+    print("least kept:", *(paths[place].name for place in np.argsort(kept)[:10]))
 
 
 def show_kept(what: str, shares: list[float]) -> None:
@@ -89,37 +90,23 @@ def codes(out: Path) -> None:
     show_kept("codes", [1 - filled(copy).mean() for copy in copies])
 
 
-def made_up_text(_: Path) -> None:
+def small_print(_: Path) -> None:
     photos = [Image.open(path) for path in sorted((COCO / "images").glob("*.jpg"))]
     scanner, found = privlens.Scanner(), defaultdict(list)
-
-    def look(cases: list[tuple[str, int, planted.Planted]], *groups: str) -> None:
-        for (kind, height, _), result in zip(
-            cases, scanner.scan(case.image for *_, case in cases), strict=True
-        ):
-            for group in (*groups, kind, f"{height} pixels", "all"):
-                found[group].append(names(result, kind))
-
-    def in_photo(seed: int, angle: int, side: int, heights: Iterable[int]) -> list:
-        cases = []
-        for number, (kind, height) in enumerate(product(planted.KINDS, heights), seed):
-            photo = photos[number % len(photos)]
-            photo = photo.resize(
-                (side, side * photo.height // photo.width), Image.Resampling.BICUBIC
-            )
-            cases.append((kind, height, planted.in_photo(photo, kind, height, angle, number)))
-        return cases
-
     for number, angle in enumerate(ANGLES):
-        for side, heights in ((640, HEIGHTS), (1600, HEIGHTS[:2]), (4032, HEIGHTS[:2])):
-            cases = in_photo(10 * side + 20 * number, angle, side, heights)
-            look(cases, f"photos {side} wide", f"at {angle}°")
-    for size in ((1170, 2532), (1920, 1080)):
-        choices = enumerate(product(planted.KINDS, (16, 22, 32)), size[0])
-        cases = [(k, h, planted.in_screenshot(size, k, h, seed)) for seed, (k, h) in choices]
-        look(cases, "screenshots")
+        cases = []
+        for seed, (kind, height) in enumerate(product(planted.KINDS, HEIGHTS), 40320 + 20 * number):
+            photo = photos[seed % len(photos)]
+            photo = photo.resize(
+                (4032, 4032 * photo.height // photo.width), Image.Resampling.BICUBIC
+            )
+            cases.append((kind, height, planted.in_photo(photo, kind, height, angle, seed).image))
+        results = scanner.scan(image for *_, image in cases)
+        for (kind, height, _), result in zip(cases, results, strict=True):
+            for group in (f"{height} pixels", "all"):
+                found[group].append(names(result, kind))
     for group, outcomes in sorted(found.items()):
-        show(f"made-up text: {group}", outcomes)
+        show(f"small print: {group}", outcomes)
 
 
 def everyday(_: Path) -> None:
@@ -151,9 +138,9 @@ def metadata(out: Path) -> None:
 
 
 def dipa2(out: Path) -> None:
-    """On every third photo. fit_rule.py gives the balanced accuracy, on all."""
+    """On every sixth photo. fit_rule.py gives the balanced accuracy, on all."""
     dataset, covered, kept = load_dipa2(), defaultdict(list), []
-    photos = sorted(dataset.photos)[::3]
+    photos = sorted(dataset.photos)[::6]
     results = privlens.clean([photo.path for photo in photos], out)
     show("DIPA2: a copy is written", (bool(result.copy) for result in results))
     photos = [photo for photo, result in zip(photos, results, strict=True) if result.copy]

@@ -8,8 +8,18 @@ from pathlib import Path
 
 from measuring import ROOT, hardware
 
-WHOLE_RUNS = ("full_report", "more_cores_than_there_are", "growth")
-PARTS = ("scan", "vision", "rates", "models", "learning", "download", *WHOLE_RUNS)
+WHOLE_RUNS = ("full_report", "more_cores_than_there_are", "growth", "large_study")
+PARTS = (
+    "scan",
+    "vision",
+    "open_words",
+    "jobs",
+    "rates",
+    "models",
+    "learning",
+    "download",
+    *WHOLE_RUNS,
+)
 
 
 def main(parts: list[str]) -> None:

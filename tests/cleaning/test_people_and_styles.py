@@ -208,3 +208,16 @@ def test_without_a_network_that_a_photo_needs_it_is_neither_public_nor_clean(
     first, second = privlens.clean("in", "out")
     assert (first.status, second.status) == ("not copied", "clean")
     assert "this model lacks" in first.notes[0]
+
+
+def test_a_slanted_line_is_covered_by_its_outline_and_counts_as_hidden(drawn, monkeypatch):
+    slanted = Region("email", 1.0, (10, 10, 80, 80), ((10, 18), (18, 10), (90, 82), (82, 90)))
+
+    def reading_it(photos, known, find=drawn.find):
+        (found,) = find(photos, known)
+        return [replace(found, text=[slanted] if known[0].look.is_thorough else [])]
+
+    monkeypatch.setattr(drawn, "find", reading_it)
+    scene().save("in/a.png")
+    (result,) = privlens.clean("in", "out")
+    assert result.status == "clean" and 0.1 < result.covered_share < 0.15

@@ -13,6 +13,7 @@ from privlens.features.feature_set import FeatureSet
 from privlens.features.vocabulary import Vocabulary
 from privlens.models import priors, training
 from privlens.models.base import Classifier, Examples, joined
+from privlens.models.fast.sparse_edges import SparseEdges
 from privlens.models.store import Trained, build, load_model, save_model
 from privlens.scoring.metrics import is_private, scores
 from privlens.settings.models import GaMlpSettings, MlpSettings, NetworkSettings, Strategy3Settings
@@ -104,6 +105,17 @@ def test_graph_models_equal_their_equations(row):
     model, x = enlivened(model).double(), SMALL["val"].x.double()
     assert (model(x).std(0).max() > 1e-4) == (row != "gpa_corrected")
     assert_same_logits_and_gradients(model, plain(model), x)
+
+
+@pytest.mark.parametrize("row", ["gpa", "gpa_repaired", "gip_repaired"])
+def test_they_do_so_with_many_categories_too_of_which_only_the_edges_are_kept(row):
+    torch.manual_seed(0)
+    x = torch.rand(60, 300, 2, dtype=torch.float64) * (torch.rand(60, 300, 1) < 0.02)
+    model = build(new_model(row).settings, Vocabulary(list(map(str, range(300))), "0"))
+    model.lower = model.prior(Examples(x, torch.arange(60) % 2))
+    model = enlivened(model).double()
+    assert_same_logits_and_gradients(model, plain(model), x)
+    assert any(isinstance(step.factors[0], SparseEdges) for step in model.route.steps)
 
 
 def test_an_epoch_equals_one_with_pytorchs_optimiser():

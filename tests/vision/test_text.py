@@ -40,6 +40,7 @@ EXAMPLES = {
     "iban": [
         "GB82 WEST 1234 5698 7654 32",
         "IBAN:DE89370400440532013000 BIC COBADEFF",
+        "NL20 1NGB 0001 2345 67",
         "de89 37O4 0044 0532 0130 00",
     ],
     "email": [

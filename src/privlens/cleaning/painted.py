@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageDraw
 
-from privlens.core.regions import Box, Region
+from privlens.core.regions import Box, Outline, Region
 
 MOST_POINTS = 512  # along each side, at which a share is measured
 
 
-def painted_share(box: Box, regions: Sequence[Region]) -> float:
-    """How much of a box lies under the regions."""
+def painted_share(box: Box, regions: Sequence[Region], outline: Outline | None = None) -> float:
+    """How much of a box, or of an outline within it, lies under the regions."""
     across, down = _points(box[0], box[2]), _points(box[1], box[3])
     is_painted = np.zeros((len(down), len(across)), bool)
     for region in regions:
@@ -22,9 +22,10 @@ def painted_share(box: Box, regions: Sequence[Region]) -> float:
         )
         if rows.any() and columns.any():
             is_painted |= (
-                rows[:, None] & columns & _within_outline(region, box, (len(across), len(down)))
+                rows[:, None] & columns & _within(region.outline, box, (len(across), len(down)))
             )
-    return float(is_painted.mean())
+    counts = _within(outline, box, (len(across), len(down)))
+    return float((is_painted & counts).sum() / max(counts.sum(), 1))
 
 
 def _points(start: float, length: float) -> np.ndarray:
@@ -32,13 +33,12 @@ def _points(start: float, length: float) -> np.ndarray:
     return start + (np.arange(count) + 0.5) * length / count
 
 
-def _within_outline(region: Region, box: Box, points: tuple[int, int]) -> np.ndarray | bool:
-    if not region.outline:
-        return True
+def _within(outline: Outline | None, box: Box, points: tuple[int, int]) -> np.ndarray:
+    if not outline:
+        return np.ones(points[::-1], bool)
     mask = Image.new("1", points)
     corners = [
-        ((x - box[0]) * points[0] / box[2], (y - box[1]) * points[1] / box[3])
-        for x, y in region.outline
+        ((x - box[0]) * points[0] / box[2], (y - box[1]) * points[1] / box[3]) for x, y in outline
     ]
     ImageDraw.Draw(mask).polygon(corners, 1)
     return np.asarray(mask)

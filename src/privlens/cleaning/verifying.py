@@ -101,7 +101,7 @@ def _outside_the_paint(
     def is_outside(region: Region) -> bool:
         """A detector takes a silhouette for the person."""
         paint = painted + covering.outlined if region.kind == PERSON else painted
-        return painted_share(region.box, paint) < UNDER_THE_PAINT
+        return painted_share(region.box, paint, region.outline) < UNDER_THE_PAINT
 
     def is_among(region: Region, others: list[Region]) -> bool:
         return any(

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from stdnum import iban, luhn
 
 AS_DIGITS = str.maketrans("OoIl|", "00111")
+AS_LETTERS = str.maketrans("01", "OI")
 LOOKS_LIKE_DIGITS = re.compile(r"(?<![A-Za-z])[\dOoIl|]*\d[\dOoIl|]*(?![A-Za-z])")
 DIGIT_GROUPS = re.compile(r"\d+(?:[ .·-]{1,3}\d+)*")
 # By the issuers' first digits: 16 to 19 digits, American Express's 15, and Diners Club's 14.
@@ -75,8 +76,8 @@ def card_numbers(text: str) -> list[Place]:
 
 def _iban_lengths(country: str, check: str, account: str) -> Iterator[int]:
     # A bank's code may have letters. After it, an O is more likely a zero.
-    for letters in (30, 4, 0):
-        rest = account[:letters] + account[letters:].translate(AS_DIGITS)
+    readings = [account[:n] + account[n:].translate(AS_DIGITS) for n in (30, 4, 0)]
+    for rest in {*readings, account[:4].translate(AS_LETTERS) + readings[1][4:]}:
         number = country + check.translate(AS_DIGITS) + rest
         for length in IBAN_LENGTHS[: len(number) - IBAN_LENGTHS.start + 1]:
             if iban.is_valid(number[:length], check_country=False):

@@ -16,7 +16,7 @@ PHONE_SHAPE = re.compile(
 PHONE_WORD = re.compile(
     r"(?i)(\b(t[eé]l|(tele)?phone|mob|cell|call|fax|whatsapp|handy)\w*|\bten\.|電話|电话|携帯)\W*$"
 )
-# Digits in groups are a phone number also with these words nearby.
+# Digits in groups are a phone number also with one of these earlier in their sentence.
 IN_A_SENTENCE = re.compile(
     r"(?i)\b(call\w*|ring|dial|text|sms|messages?|answer\w*|reach|contact|phone)\b[^\d.!?\n]*$"
 )
@@ -42,10 +42,9 @@ def find(text: str) -> Iterator[numbers.Place]:
             match[0].startswith("+") or "to order" in before.lower()
         ):
             continue
+        is_announced = is_announced or FOLLOWS.match(text, match.end())
         if not match[0].isdigit():
-            is_announced = (
-                is_announced or IN_A_SENTENCE.search(before) or FOLLOWS.match(text, match.end())
-            )
+            is_announced = is_announced or IN_A_SENTENCE.search(before)
         # Other figures may follow it.
         for number in (" ".join(groups[:end]) for end in range(len(groups), 0, -1)):
             if (is_announced and not DATE.match(match[0])) or _is_phone(number):
