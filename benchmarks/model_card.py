@@ -168,7 +168,7 @@ PARTS = (
     plates,
     specimens,
     codes,
-    made_up_text,
+    small_print,
     everyday,
     metadata,
     dipa2,

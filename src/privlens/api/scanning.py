@@ -84,8 +84,8 @@ def scan(
     """
     files = [Path(name).expanduser() for name in (model, detector, words) if name is not None]
     files += [weights for file in files for weights in sorted(file.glob("*.safetensors"))]
-    model, detector, words = (name and fspath(name) for name in (model, detector, words))
-    return _scanner(model, detector, words, (Path.cwd(), *map(source_digest, files))).scan(paths)
+    names = [None if name is None else fspath(name) for name in (model, detector, words)]
+    return _scanner(*names, (Path.cwd(), *map(source_digest, files))).scan(paths)
 
 
 @lru_cache(maxsize=1)

@@ -4,7 +4,7 @@ from contextlib import suppress
 from html import escape
 from typing import NamedTuple
 
-from PIL import ExifTags, Image, IptcImagePlugin
+from PIL import ExifTags, Image, ImageFile, IptcImagePlugin
 
 from privlens.images.metadata import xmp_properties
 
@@ -41,11 +41,13 @@ class Kept(NamedTuple):
 
 def credit_of(image: Image.Image) -> dict[str, list[str]]:
     """Each field from the first of XMP, IPTC, EXIF and PNG's texts that has it."""
-    exif, iptc, credit = {}, {}, {}
+    credit: dict[str, list[str]] = {}
+    exif, iptc = {}, {}
     with suppress(Exception):  # decoders raise many kinds of error
         exif = dict(image.getexif())
-    with suppress(Exception):
-        iptc = IptcImagePlugin.getiptcinfo(image) or {}
+    if isinstance(image, ImageFile.ImageFile):
+        with suppress(Exception):
+            iptc = IptcImagePlugin.getiptcinfo(image) or {}
     for name, field in FIELDS.items():
         in_xmp = [value for key, value in xmp_properties(image) if key == name]
         for stated in (

@@ -62,3 +62,15 @@ def observe(
 ) -> list[Observation]:
     """Photos of which nothing is known yet."""
     return finder.find(photos, [Observation(photo.size, look=look) for photo in photos])
+
+
+def region_from_corners(kind: str, confidence: float, corners: list[float], photo: Photo) -> Region:
+    """The corners are in the pixels of `photo.image`, which may have been shrunk."""
+    limits = photo.size * 2
+    scales = (photo.size[0] / photo.image.width, photo.size[1] / photo.image.height) * 2
+    left, top, right, bottom = (
+        min(max(value * scale, 0), limit)
+        for value, scale, limit in zip(corners, scales, limits, strict=True)
+    )
+    box = round(left, 1), round(top, 1), round(right - left, 1), round(bottom - top, 1)
+    return Region(kind, round(confidence, 4), box)  # four decimals, as in the paper's detector

@@ -8,9 +8,9 @@ from privlens.core.regions import PERSON, STORED_CONFIDENCE, Region
 from privlens.datasets import coco
 from privlens.images.photos import Photo
 from privlens.settings.vision import HubSettings
-from privlens.vision.detectors.base import region_from_corners
 from privlens.vision.exported.networks import ExportedNetwork
 from privlens.vision.exported.pixels import input_size
+from privlens.vision.finder import region_from_corners
 from privlens.vision.placement import Placement
 
 IN_DOUBT = 0.11  # from the threshold. On 177 photos, every wrong count had a person within 0.1

@@ -12,7 +12,7 @@ from privlens.images.photos import Photo
 from privlens.settings.vision import HubSettings
 from privlens.vision.batch_norms import fold_batch_norms
 from privlens.vision.batches import Batcher, dtype_of, finite, placed
-from privlens.vision.detectors.base import region_from_corners
+from privlens.vision.finder import region_from_corners
 from privlens.vision.placement import Placement
 from privlens.vision.weights import hub_folder, weights_digest
 

@@ -5,7 +5,7 @@ import numpy as np
 from privlens.core.regions import STORED_CONFIDENCE, Region
 from privlens.images.photos import Photo
 from privlens.settings.vision import OpenVocabularySettings
-from privlens.vision.detectors.base import region_from_corners
+from privlens.vision.finder import region_from_corners
 from privlens.vision.owl.boxes import corners_of, distinct, scores_of
 from privlens.vision.owl.network import OwlNetwork
 from privlens.vision.owl.words import word_embeddings

@@ -12,7 +12,7 @@ from privlens.core.regions import COLUMNS, STORED_CONFIDENCE, Region
 from privlens.images.photos import Photo
 from privlens.settings.plugins import keywords
 from privlens.settings.vision import PluginDetector
-from privlens.vision.detectors.base import region_from_corners
+from privlens.vision.finder import region_from_corners
 from privlens.vision.placement import Placement
 
 # Names what this code gives for a photo. Change it when that changes (docs/development.md).

@@ -24,10 +24,10 @@ from privlens.core.regions import STORED_CONFIDENCE, Region
 from privlens.images.photos import Photo
 from privlens.settings.vision import UltralyticsSettings
 from privlens.vision.batches import Batcher, finite, placed
-from privlens.vision.detectors.base import region_from_corners
 from privlens.vision.exported import softmax
 from privlens.vision.exported.cache import NotExported, exported
 from privlens.vision.exported.tracing import trace
+from privlens.vision.finder import region_from_corners
 from privlens.vision.onnx_runtime import Session
 from privlens.vision.placement import Placement
 

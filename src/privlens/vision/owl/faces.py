@@ -15,9 +15,8 @@ from privlens.core.regions import FACE, PERSON, Box, Region
 from privlens.images.areas import Corners, merged_areas
 from privlens.images.photos import Photo
 from privlens.settings.vision import OWL_VIT, OWL_VIT_REVISION
-from privlens.vision.detectors.base import region_from_corners
 from privlens.vision.exported.pixels import Pixels
-from privlens.vision.finder import Observation
+from privlens.vision.finder import Observation, region_from_corners
 from privlens.vision.on_demand import OnDemand, Source
 from privlens.vision.owl.boxes import corners_of, distinct, scores_of
 from privlens.vision.owl.words import FOR_WORDS

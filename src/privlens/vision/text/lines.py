@@ -200,7 +200,8 @@ def _inked_band(strip: Image.Image) -> Image.Image | None:
 
 def _may_be_print(image: Image.Image, line: Line) -> bool:
     """The first search also marks specks, and faint patterns such as the veins of a leaf."""
-    darkest, lightest = np.percentile(_strip(image, line.corners).convert("L"), (1, 99))
+    greys = np.asarray(_strip(image, line.corners).convert("L"))
+    darkest, lightest = np.percentile(greys, (1, 99))
     return line.elongation >= 1.3 and lightest - darkest >= LEAST_INK
 
 
