@@ -167,10 +167,11 @@ def test_stored_boxes_embeddings_and_text_are_what_todays_code_gives(tmp_path):
     with workspace.params() as params:
         params["datasets"]["few"] = {"manifest": "few.csv"}
     workspace.make("detect", "few")
-    for name, columns, within in (
-        ("objects/detections", "confidence", 0.005),
-        ("concepts/concepts", "scores", 0.005),
-        ("text/read", "left", 1),
+    # Since "text 2", a detail's box is its span with a margin, and no longer its line.
+    for name, columns, within, since in (
+        ("objects/detections", "confidence", 0.005, 0),
+        ("concepts/concepts", "scores", 0.005, 0),
+        ("text/read", "left", 1, [0, -6.2, 0]),
     ):
         before, now = (
             storage.read_table(workspace / f"data/detect/{dataset}/{name}.parquet").query(
@@ -178,5 +179,7 @@ def test_stored_boxes_embeddings_and_text_are_what_todays_code_gives(tmp_path):
             )
             for dataset in ("mine", "few")
         )
-        np.testing.assert_allclose(np.stack(now[columns]), np.stack(before[columns]), atol=within)
+        np.testing.assert_allclose(
+            np.stack(now[columns]), np.stack(before[columns]) + since, atol=within
+        )
         assert list(now.get("category", [])) == list(before.get("category", []))

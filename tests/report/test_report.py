@@ -184,7 +184,7 @@ def test_a_view_has_an_address_and_survives_back_and_reload(page):
 
 
 def test_links_keep_the_place_and_the_focus_and_say_what_they_lack(page):
-    page.select_option("[name=model]", "mlp")
+    page.select_option("[name=model]", "logistic")
     page.focus("nav >> text=Terms")
     page.keyboard.press("Enter")
     assert page.evaluate("document.activeElement.id") == "terms"
@@ -198,7 +198,7 @@ def test_links_keep_the_place_and_the_focus_and_say_what_they_lack(page):
     page.wait_for_selector("#photo", state="hidden")
     assert page.evaluate("[scrollY, document.activeElement.textContent]") == [place, ids(page)[5]]
     page.emulate_media(media="print")
-    assert page.locator(".card .verdict").first.inner_text().startswith("MLP: ")
+    assert page.locator(".card .verdict").first.inner_text().startswith("Logistic regression: ")
     page.goto(page.url.partition("#")[0] + "#gallery?model=none&photo=gone")
     assert page.inner_text("#unknown") == "This page has no model “none” and no photo “gone”."
 

@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pillow_heif
 import pytest
 import torch
@@ -125,12 +126,14 @@ def test_names_stay_text_in_the_csv_and_the_gallery(scanned):
         assert page.locator(".card:visible").count() == 6
 
 
-def test_a_person_is_covered_by_their_outline_and_a_form_only_in_its_details(cleaned):
+def test_a_person_is_covered_by_their_outline_and_a_form_in_all_its_answers(cleaned):
     portrait, form = (filled(Path(result.copy)) for result in cleaned)
     assert [result.status for result in cleaned] == ["clean", "clean"]
     assert portrait[120:330, 170:350].all()  # her face
-    assert not portrait[100:200, 20:90].any() and not portrait[100:250, 440:].any()  # beside it
-    assert form[400:450, 400:600].mean() > 0.3 and form.mean() < 0.12
+    assert not portrait[100:250, 440:].any()  # the sky beside it, within her box
+    original = np.asarray(Image.open(cleaned[1].path), int)
+    is_ink = original[..., 2] > original[..., 0] + 60  # the answers are blue
+    assert is_ink.sum() > 500 and form[is_ink].all() and form.mean() < 0.25
 
 
 def test_small_faces_are_found_with_no_weights_of_the_users(cleaned, tmp_path):

@@ -89,7 +89,9 @@ def test_each_words_best_box_is_that_of_transformers():
     (found,) = OpenVocabularyDetector(given, Placement("cpu", "float32")).detect([photo])
     folder = hub_folder(given.weights, given.revision)
     inputs = AutoProcessor.from_pretrained(folder)(
-        text=[given.words], images=photo.image, return_tensors="pt"
+        text=[[f"a photo of a {word}" for word in given.words]],
+        images=photo.image,
+        return_tensors="pt",
     )
     with torch.no_grad():
         output = OwlViTForObjectDetection.from_pretrained(folder)(**inputs)

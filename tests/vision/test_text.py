@@ -61,7 +61,13 @@ EXAMPLES = {
         "8 (000) 555-01-42",
         "Phone:\n555 0142",
     ],
-    "id number": ["SSN: 078-05-1120", "my driver's license number is D1234567"],
+    "id number": [
+        "SSN: 078-05-1120",
+        "my driver's license number is D1234567",
+        "Account number\t0000 1111 2222",
+        "Policy no. 12345678",
+    ],
+    "date of birth": ["Date of birth\t01/02/1990", "born on 3 May 1984", "DOB: May 3rd, 1984"],
     "ip address": ["blocked 93.184.216.34"],
     "identity document": [
         "P<UTOERIKSSON<<ANNA<MARIA<<<<<<<<<<<<<<<<<<<",
@@ -90,12 +96,15 @@ HARMLESS = [
     "THE LONG WINTER\na novel by Harriet Lawson",
     "Harriet Lawson",
     "Paracetamol 500 mg",
+    "Account balance 1234 5678",
+    "born to run 01.02.2024",
 ]
 # Each span is between brackets. They are those of the kind, and all of them.
 IN_CONTEXT = [
     ("name", "I had lunch with [Harriet Lawson] today"),
     ("name", "please ask [krisztina szabo] about it"),
     ("name", "Hi [Harriet],"),
+    ("name", "Full name\n[Sample Applicant]\nDate"),
     ("name", "Deliver to\n[Marla Quennick]\n14 Tolliver Mews"),
     ("name", "WIDGET SUMMIT\n[Tamsin Orrelwick]\n[Example Gears Ltd]"),
     (
@@ -134,6 +143,8 @@ def test_only_the_span_is_found(kind, marked):
 def test_a_name_that_stands_alone_counts_on_a_paper():
     assert spans_in("Harriet Lawson", is_on_a_paper=True) == [("name", 0, 14)]
     assert spans_in("BULBS", is_on_a_paper=True) == []
+    assert spans_in("PET OBN", is_on_a_paper=True) == []  # Cyrillic, misread
+    assert spans_in("TOM LEE", is_on_a_paper=True) == [("name", 0, 7)]
 
 
 def test_own_words_are_whole_words_however_they_are_written():
@@ -259,7 +270,9 @@ def test_codes(read, form, text):
 def test_the_finder_loses_its_subnormal_weights_and_finds_the_same(tmp_path, monkeypatch):
     def subnormal(path):
         tensors = map(onnx.numpy_helper.to_array, onnx.load(path).graph.initializer)
-        return sum(((t != 0) & (abs(t) < np.finfo("float32").tiny)).sum() for t in tensors)
+        # By their bits: after any training, this thread takes such numbers for zero.
+        bits = (t.view("u4") & 0x7FFFFFFF for t in tensors if t.dtype == "float32")
+        return sum(((own > 0) & (own < 0x800000)).sum() for own in bits)
 
     monkeypatch.setattr(cache, "user_cache_path", lambda _: tmp_path)
     copy = without_vanishing_weights(FINDER)

@@ -25,6 +25,7 @@ SHORTEST_WORD = 2  # times its height. What is shorter and unread is an icon
 # The kinds that are painted in the place of a finding without a box.
 PARTS = {
     Cover.DOCUMENT: (TEXT, PERSON, FACE, CODE),
+    Cover.DETAILS: (TEXT,),
     Cover.TEXT: (TEXT,),
     Cover.SCREEN: (TEXT,),
     Cover.PEOPLE: (PERSON, FACE),
@@ -68,7 +69,7 @@ def leaves_read_text(kind: str, evidence: Evidence, choice: Choice) -> bool:
     """On a letter or a screenshot the details are findings of their own. The other words stay,
     unless the user has named that kind."""
     cover = kind_named(kind).cover
-    is_text = cover is Cover.TEXT or (cover is Cover.SCREEN and not _screens(evidence, choice))
+    is_text = cover is Cover.DETAILS or (cover is Cover.SCREEN and not _screens(evidence, choice))
     return is_text and kind not in choice.hide and bool(_located(evidence, TEXT))
 
 

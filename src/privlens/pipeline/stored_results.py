@@ -13,8 +13,6 @@ from privlens.pipeline.tasks import Task, all_tasks
 def finished_photos(download: Task) -> frozenset[str]:
     """The hashes of the photos whose pixels no stage needs. The shards say so, not the receipts:
     a stage may be stale and yet have a result for every photo."""
-    from privlens.vision.shards import Shards
-
     if download.settings.explains_on_pixels:  # it may draw any photo
         return frozenset()
     tasks = [task for task in all_tasks(download.settings) if hasattr(task.stage, "SHARDS")]
@@ -23,8 +21,15 @@ def finished_photos(download: Task) -> frozenset[str]:
     detector, *others = tasks
     key = detector.stage.shard_key(detector.reads, earlier_sources(detector.folder))
     keys = [key, *(task.stage.shard_key(task.reads, key) for task in others)]
-    shards = (Shards(t.folder, t.stage.SHARDS, k) for t, k in zip(tasks, keys, strict=True))
-    return frozenset(set.intersection(*(own.held() | own.held_by_others() for own in shards)))
+    return frozenset(set.intersection(*map(_finished_by, tasks, keys)))
+
+
+def _finished_by(task: Task, key: str) -> set[str]:
+    from privlens.vision.shards import Shards, photos_in
+
+    shards = Shards(task.folder, task.stage.SHARDS, key)
+    outdated = outdated_shards(task) if hasattr(task.stage, "OUTDATED_WILL_DO") else []
+    return photos_in([*shards.paths, *shards.of_other_datasets(), *outdated])
 
 
 def photos_of_other_datasets(download: Task) -> dict[str, str]:

@@ -22,7 +22,8 @@ class Cover(Enum):
     PLATE = "the whole plate"
     CODE = "the whole code"
     DOCUMENT = "all text, portraits and codes"
-    TEXT = "its details, and what cannot be read"
+    DETAILS = "its details, and what cannot be read"
+    TEXT = "all text"
     PEOPLE = "all people"
     TEXT_AND_PEOPLE = "all text and people"
     SCREEN = "the screen, or else as a letter"
@@ -44,7 +45,7 @@ TABLE = (
          ("passport", "id", "id card")),
     Kind("card number", "high", Cover.SPAN, "the number of a payment card"),
     Kind("iban", "high", Cover.SPAN, "the number of a bank account"),
-    Kind("id number", "high", Cover.SPAN, "a passport's, licence's or insurance number"),
+    Kind("id number", "high", Cover.SPAN, "a passport's, account's or insurance number"),
     Kind("secret", "high", Cover.SPAN, "a password, key or token", ("password",)),
     Kind("bank card", "high", Cover.TEXT_AND_PEOPLE, "a payment card", ("credit card",)),
     Kind("medical matter", "high", Cover.TEXT_AND_PEOPLE, "a patient, treatment or medicine",
@@ -57,6 +58,7 @@ TABLE = (
          ("plate", "licence plate", "license plate")),
     Kind("name", "medium", Cover.SPAN, "a person's name"),
     Kind("address", "medium", Cover.SPAN, "a postal address", ("addresses", "postal address")),
+    Kind("date of birth", "medium", Cover.SPAN, "a date that is said to be one", ("dob",)),
     Kind("medicine", "medium", Cover.SPAN, "a medicine and its dose, beside a name"),
     Kind("word", "medium", Cover.SPAN, "one of your own --words"),
     Kind("ip address", "medium", Cover.SPAN, "a computer's public address", ("ip",)),
@@ -64,7 +66,8 @@ TABLE = (
     Kind("phone number", "medium", Cover.SPAN, "a phone number", ("telephone number",)),
     Kind("code", "medium", Cover.CODE, "a QR or bar code",
          ("qr", "qr code", "barcode", "bar code")),
-    Kind("letter or receipt", "medium", Cover.TEXT, "post or a bill", ("letter", "receipt")),
+    Kind("letter or receipt", "medium", Cover.DETAILS, "post or a bill", ("letter", "receipt")),
+    # Any answer on a form may be personal, whether or not a recogniser knows its kind.
     Kind("form or document", "medium", Cover.TEXT, "a form or an official paper", ("form",)),
     Kind("screen or chat", "medium", Cover.SCREEN, "a screen's contents", ("screen", "chat")),
     Kind("home interior", "medium", Cover.NOWHERE, "a room in a home", ("home", "interior")),

@@ -14,6 +14,8 @@ FOLDER = "data/detect/{dataset}/text"
 OUTPUTS = ("read.parquet", "searched.parquet")
 LOG = "text"
 SHARDS = "places"
+# Earlier code only found a little less, so no photo is fetched again for this stage alone.
+OUTDATED_WILL_DO = True
 log = logging.getLogger(__name__)
 
 
@@ -41,7 +43,7 @@ def run(job: Job[Reads]) -> None:
     given = job.reads
     photos = read_table(given.examined).query("lost == ''")
     shards = Shards(job.folder, SHARDS, shard_key(given, read_about(given.detections)["key"]))
-    pending = shards.pending(photos, job.outdated_shards)
+    pending = shards.pending(photos, job.outdated_shards, OUTDATED_WILL_DO)
     log.info("reading %d of %d photos", len(pending), len(photos))
     if pending:
         from privlens.vision.text.reading import read  # only now are its networks needed

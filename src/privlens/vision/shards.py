@@ -1,6 +1,7 @@
 """Costly results kept per photo, by the hash of its bytes, in small files that check themselves."""
 
 import logging
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -40,22 +41,24 @@ class Shards:
 
     def held(self) -> set[str]:
         """The hashes of the photos that have a result."""
-        return _photos_in(self.paths)
-
-    def held_by_others(self) -> set[str]:
-        return _photos_in(self.of_other_datasets())
+        return photos_in(self.paths)
 
     def noted(self, fact: str) -> list[Any]:
         """The different values that the shards give for a fact about what made them."""
         values = [read_about(path).get(fact) for path in self.paths]
         return [value for n, value in enumerate(values) if value and value not in values[:n]]
 
-    def pending(self, photos: pd.DataFrame, outdated: Sequence[Path] = ()) -> dict[str, Path]:
+    def pending(
+        self, photos: pd.DataFrame, outdated: Sequence[Path] = (), outdated_will_do: bool = False
+    ) -> dict[str, Path]:
         """By its hash, the path of each distinct photo that has no result and can be looked at.
-        One that has vanished keeps the result that it has in the `outdated` shards."""
+        One that has vanished keeps the result that it has in the `outdated` shards. If those
+        will do, so does any that is not on disk."""
         wanted = set(photos.sha256[photos.lost == ""]) - self.held()
         left = photos[photos.sha256.isin(self._take_over(wanted, self.of_other_datasets()))]
         has_vanished = left.detail.str.startswith(VANISHED)
+        if outdated_will_do:
+            has_vanished |= left.sha256.isin(photos_in(outdated)) & ~left.path.map(os.path.isfile)
         self._take_over(set(left.sha256[has_vanished]), outdated)
         paths = dict(zip(left.sha256[~has_vanished], left.path[~has_vanished], strict=True))
         for path in map(Path, paths.values()):
@@ -100,5 +103,5 @@ class Shards:
         return self._folder / f"{self._prefix}.{file_digest(path)[:16]}.parquet"
 
 
-def _photos_in(shards: Iterable[Path]) -> set[str]:
+def photos_in(shards: Iterable[Path]) -> set[str]:
     return {sha256 for path in shards for sha256 in read_arrow(path)["sha256"].to_pylist()}

@@ -49,6 +49,11 @@ def is_common(word: str) -> bool:
     return _tokenizer().token_to_id(word.lower()) is not None and len(word) > 1
 
 
+def is_known(word: str) -> bool:
+    """Whether the network knows it whole, with a capital."""
+    return _tokenizer().token_to_id(word.title()) is not None
+
+
 def _recased(text: str) -> str:
     """The network goes by capitals, which a line in one case has lost. Each place stays."""
 

@@ -13,7 +13,8 @@ WORD = r"[^\W\d_a-zß-ÿ][^\W\d_]*(?:[-'’][^\W\d_]{2,})*"  # it starts with a 
 NAME = rf"(?:{WORD}(?: |(?<=\b\w)\. ?)){{0,3}}{WORD}(?![\w:])"
 # After these, words with capitals are a name whatever the network says.
 ANNOUNCED = re.compile(
-    r"(?i:\b(my name is|(?<![a-z] )name ?:|(full|first|last|sur|your) ?name ?:|patient ?:|attn:?"
+    r"(?i:\b(my name is|(?<![a-z] )name ?:|(full|first|last|sur|your) ?name( ?:|(?=[\t\n]))"
+    r"|patient ?:|attn:?"
     rf"|c/o)\s+|\b(?=(mr|mrs|herr|frau)\.? ))(?P<name>(?i:mrs?\. )?{NAME})"
 )
 GREETING = r"(?i)\b(dear|hi|hello|hey|thanks|regards|(from|to)(?=:)|dr|ms|miss|name)\b"
@@ -96,7 +97,8 @@ def _whole_name(text: str, start: int, end: int) -> Place:
 def _can_stand_alone(name: str) -> bool:
     """The network takes many a single word for a name, and much that was misread."""
     if " " in name:
-        return len(name) >= 6
+        is_more_than_scraps = any(len(word) > 3 for word in name.split())
+        return len(name) >= 6 and (is_more_than_scraps or all(map(entities.is_known, name.split())))
     return len(name) >= 4 and name.istitle() and not entities.is_common(name)
 
 
