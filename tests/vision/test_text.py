@@ -97,6 +97,9 @@ HARMLESS = [
     "Harriet Lawson",
     "Paracetamol 500 mg",
     "Account balance 1234 5678",
+    "It is a 2009 Polish action-comedy film",  # as IS A2 009…, its check digits hold
+    "12 Jan 2024, London\n2 Flat White 7\nTotal",
+    "the corner of the room and a lamp",
     "born to run 01.02.2024",
 ]
 # Each span is between brackets. They are those of the kind, and all of them.
@@ -104,6 +107,7 @@ IN_CONTEXT = [
     ("name", "I had lunch with [Harriet Lawson] today"),
     ("name", "please ask [krisztina szabo] about it"),
     ("name", "Hi [Harriet],"),
+    ("name", "my name is [zelmira]"),
     ("name", "Full name\n[Sample Applicant]\nDate"),
     ("name", "Deliver to\n[Marla Quennick]\n14 Tolliver Mews"),
     ("name", "WIDGET SUMMIT\n[Tamsin Orrelwick]\n[Example Gears Ltd]"),
@@ -112,6 +116,8 @@ IN_CONTEXT = [
         "Marla Quennick\n[14 Tolliver Mews\nUpper Exampleton\nZZ9 4QX]\nTel. 020 7946 0123",
     ),
     ("address", "Send it to [Beispielstraße 12, 10115 Berlin] before noon"),
+    ("address", "Widgets Ltd.\n[204 Näidise 17\nExampleton]"),
+    ("address", "Stop at [the corner of Elm Loop and Ash Gateway] please"),
     ("address", "We are at [3 Rue de la Paix]. Come soon"),
     ("secret", "Guest Wi-Fi\nNetwork: [ExampleHouse5G]\nPassword: [not a real one]\nEnjoy"),
     ("secret", "the password is [hunter22] for now"),

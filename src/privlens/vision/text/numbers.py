@@ -17,6 +17,7 @@ CARD_SHAPE = re.compile(
 CARD_WORD = re.compile(r"(?i)\b(card|cc|visa|amex|maestro|mastercard|karte|carte)\b\D{0,20}$")
 IBAN_START = re.compile(r"(?=([A-Z]{2})([\dOI]{2})([A-Z\d]{11,30}))")
 IBAN_LENGTHS = range(15, 35)
+LEAST_IBAN_DIGITS = 7  # one in 97 runs of prose has the right check digits by chance
 # ICAO 9303: capitals, digits and fillers; or a birth date, the sex and an expiry date.
 MACHINE_LINE = re.compile(r"(?=.*<<)(?=(.*[A-Z\d]){5})[A-Z\d<]{24,}|.{13,}\d{7}[MF<]\d{7}.{6,}")
 Place = tuple[int, int]  # start and end
@@ -50,7 +51,8 @@ def ibans(text: str) -> list[Place]:
     kept = list(re.finditer(r"[A-Za-z\d]", text))
     characters, places = "".join(match[0] for match in kept).upper(), []
     for match in IBAN_START.finditer(characters):
-        if length := max(_iban_lengths(*match.groups()), default=0):
+        length = max(_iban_lengths(*match.groups()), default=0)
+        if sum(map(str.isdigit, "".join(match.groups())[:length])) >= LEAST_IBAN_DIGITS:
             places.append((kept[match.start()].start(), kept[match.start() + length - 1].end()))
     return places
 

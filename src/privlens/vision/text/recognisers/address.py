@@ -27,7 +27,7 @@ ANY_CASE = [
     rf"(?<![\d:.,]){NUMBER},? ({WORD} ){{1,4}}({AFTER_THE_NAME})\b",
     rf"\b{WORD}({JOINED_TO_THE_NAME}) ?{NUMBER}\b",
     r"\b(p\.? ?o\.? ?box|postbox|postfach|apt\.?|suite) ?#?\d+",
-    r"\b(psc|unit) \d{3,4},? box \d+|\b[adf]po a[aep] \d{5}",
+    r"\b(psc|unit) \d{3,4},? box \d+|(\b(uss|usn[sv]|uscgc) \w+\s+)?\b[adf]po a[aep] \d{5}",
 ]
 # In a text that has capitals, their names must have them.
 CAPITALISED = [
@@ -42,7 +42,8 @@ POSTCODE = re.compile(
 )
 ANNOUNCED = re.compile(
     r"(?i)\b((?<!mail )(?<!ip )(address(es)?|adresse|anschrift)( is| to| with|\W+it is|\W+it's)?:?"
-    r"|(lives?|living|located|staying|is|are) (at|on)|(deliver|ship|send|return|moved?)( it)? to:?"
+    r"|(lives?|living|located|staying|is|are) (at|on)|it['’]s (at|in)"
+    r"|(deliver|ship|send|return|moved?|taxi|cab|drive|come)( it)? to:?"
     r")\s+(?=\w)"
 )
 NUMBER_AND_NAME = re.compile(r"(?<![\d:.])\d+[a-z]?,? [^\W\d]{3}|[^\W\d]{3}\.? \d+\b(?!:)")
@@ -50,7 +51,11 @@ NO_STREET = re.compile(
     r"(?i)\b(january|february|march|april|may|june|july|august|(sept|nov|dec)ember|october|\w+day"
     r"|gate|platform|floor|level|page|room)\b"
 )
-CORNER = re.compile(r"(?i)\bthe corner of ")
+CORNER = re.compile(r"(?i)\bthe\scorner\sof\s(?P<first>(\S+\s){1,5}?)and(?=\s)")
+# Many countries put the number after the street, and a letter may add a flat's before it.
+BETWEEN_NUMBERS = re.compile(
+    rf"(?<![\w:.,/-])\d{{3,5}} ({WORD} ){{1,3}}\d{{1,3}}(?=[,\n]\s*[^\W\d])"
+)
 TOKEN = re.compile(r"[^\s,]*\w[^\s,]*")
 # Small words within the name of a street or a town.
 PARTICLES = re.compile(r"d[aeiou]s?|de[lnr]|dei|della|l[aeo]s?|van|von|upon|sur|[dl]['’].*|ul\.")
@@ -58,7 +63,7 @@ COMMON = re.compile(
     r"(?i)an?d?|the|i[nstf]?|a[ts]|o[nfr]|to|for|with|from|my|me|we|you|your|our|after|before|by"
     r"|but|are|was|this|that|please|thanks?|call|tel|phone|fax|open|dear|hi|hello|see|can|will"
 )
-SENTENCE_END = re.compile(r"(?i).*[!?]|(?!avda|blvd|pkwy|p\.o).{4,}\.")  # and no abbreviation
+SENTENCE_END = re.compile(r"(?i).*\w[!?]+|(?!avda|blvd|pkwy|p\.o).{4,}\.")  # and no abbreviation
 MOST_LINES = 5  # after the one with the sure part
 
 
@@ -85,8 +90,14 @@ def _sure_parts(text: str) -> Iterator[Place]:
         if NUMBER_AND_NAME.search(said) and not NO_STREET.search(said):
             yield cue.end(), cue.end() + len(said)
     for cue in CORNER.finditer(text):
-        if text.startswith(" and ", end := _grown(text, cue.end())) and end > cue.end():
-            yield cue.start(), _grown(text, end + len(" and"))
+        if all(_fits(text, word) for word in cue["first"].split()):
+            yield cue.span()
+    for match in BETWEEN_NUMBERS.finditer(text):
+        words = match[0].split()[1:-1]
+        if all(word.istitle() and _fits(text, word) for word in words) and not NO_STREET.search(
+            match[0]
+        ):
+            yield match.span()
 
 
 def _fits(text: str, word: str) -> bool:

@@ -14,9 +14,10 @@ NAME = rf"(?:{WORD}(?: |(?<=\b\w)\. ?)){{0,3}}{WORD}(?![\w:])"
 # After these, words with capitals are a name whatever the network says.
 ANNOUNCED = re.compile(
     r"(?i:\b(my name is|(?<![a-z] )name ?:|(full|first|last|sur|your) ?name( ?:|(?=[\t\n]))"
-    r"|patient ?:|attn:?"
-    rf"|c/o)\s+|\b(?=(mr|mrs|herr|frau)\.? ))(?P<name>(?i:mrs?\. )?{NAME})"
+    r"|patient ?:|attn:?|c/o)\s+|\b(?=(mr|mrs|herr|frau)\.? ))"
+    rf"(?P<name>(?i:mrs?\. )?{NAME})"
 )
+INTRODUCED = re.compile(r"(?i)\bmy name is\s(?P<name>[^\W\d]+)")  # in small letters too
 GREETING = r"(?i)\b(dear|hi|hello|hey|thanks|regards|(from|to)(?=:)|dr|ms|miss|name)\b"
 # A word that no title or sign would have.
 SENTENCE = re.compile(
@@ -53,6 +54,9 @@ def _names(text: str, may_stand_alone: bool) -> Iterator[Place]:
         if not (
             is_a_title_alone or A_SHOP.match(text, match.end()) or A_TRADE.search(match["name"])
         ):
+            yield match.span("name")
+    for match in INTRODUCED.finditer(text):
+        if match["name"].islower() and not entities.is_common(match["name"]):
             yield match.span("name")
     addresses = list(address.find(text))
     for start, _ in addresses:
