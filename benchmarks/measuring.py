@@ -58,7 +58,7 @@ class Run(NamedTuple):
     lines: list[str]
 
 
-def run(command: list[str], folder: Path) -> Run:
+def run(command: list[str], folder: Path, statuses: tuple[int, ...] = (0,)) -> Run:
     """A whole command, with its start-up."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     started = time.perf_counter()
@@ -69,6 +69,6 @@ def run(command: list[str], folder: Path) -> Run:
         capture_output=True,
         text=True,
     )
-    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+    assert done.returncode in statuses, done.stdout[-2000:] + done.stderr[-2000:]
     *lines, kilobytes = done.stdout.splitlines()
     return Run(time.perf_counter() - started, int(kilobytes) / 1024, lines)

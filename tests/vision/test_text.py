@@ -213,6 +213,12 @@ def test_small_print_in_a_large_photo(read):
     assert [box.kind for box in read(case.image)] == ["email"]
 
 
+def test_small_print_is_not_lost_in_what_the_coarse_search_takes_for_a_line(read, real_data):
+    flowers = read_photo(real_data("metadata") / "IMG_5195.HEIC", 5000).image
+    case = planted.in_photo(flowers, "card number", 24, 0, seed=0)
+    assert "card number" in {box.kind for box in read(case.image)}
+
+
 @pytest.mark.parametrize(("form", "angle"), [("Code128", 35), ("PDF417", -30)])
 def test_a_slanted_code(read, form, angle):
     code = zxingcpp.create_barcode("made up 0123456789", getattr(zxingcpp.BarcodeFormat, form))

@@ -16,6 +16,7 @@ from privlens.cleaning.plan import Outcome, PlannedPhoto
 from privlens.cleaning.planning import Covering, plan_covering
 from privlens.cleaning.results import Status
 from privlens.cleaning.verifying import look_to_verify, verify
+from privlens.core.machine import return_freed_memory
 from privlens.core.regions import FACE, PERSON, Region
 from privlens.images.copies import Finish, make_copy
 from privlens.images.hidden import looks_the_same
@@ -61,6 +62,8 @@ def plan_and_verify(
     outliners = (partial(_outlined, view, finder) for view in views)
     covering = plan_covering(list(zip(before, outliners, strict=True)), choice, judge.rule)
     if regions := covering.to_paint():
+        if views[0].in_detail:  # the networks' scraps would not hold a large picture
+            return_freed_memory()
         copy = make_copy(data, regions, finish)
         views = list(_views(copy.data, exactly=len(views)))
     left: list[Finding] = []

@@ -18,7 +18,9 @@ from privlens.vision.text.kinds import PLATE, SURE
 # Paint moves a detector's confidence elsewhere in the picture. What is this close to counting in
 # the original is covered too, or it might count in the copy.
 NEARLY_SURE = 0.5
-ENOUGH_OF_A_FACE = 0.9  # under a person's outline, for the face to need no cover of its own
+ENOUGH_OF_A_FACE = (
+    0.9  # under a person's outline or another oval, for it to need no cover of its own
+)
 # From people to a region for each of their parts, with its outline unless that is in doubt.
 Outliner = Callable[[list[Region]], list[Region]]
 
@@ -58,7 +60,7 @@ def plan_covering(views: list[tuple[Judgement, Outliner]], choice: Choice, rule:
                         else part.box
                     )
                     _add(covering, finding, part._replace(box=box), evidence.size)
-            elif region.kind != FACE or not _is_under_a_person(region, covering):
+            elif region.kind != FACE or not _is_covered(region, covering):
                 _add(covering, finding, region, evidence.size)
     return covering
 
@@ -71,11 +73,10 @@ def _to_cover(view: Judgement, choice: Choice, rule: Rule) -> list[Finding]:
     return findings
 
 
-def _is_under_a_person(face: Region, covering: Covering) -> bool:
+def _is_covered(face: Region, covering: Covering) -> bool:
     margin = -FACE_MARGIN / (1 + 2 * FACE_MARGIN)
     box = widened(face.box, margin * face.box[2], margin * face.box[3])
-    others = [region.as_region() for region in covering.regions if region.kind != FACE]
-    return painted_share(box, others) >= ENOUGH_OF_A_FACE
+    return painted_share(box, covering.to_paint()) >= ENOUGH_OF_A_FACE
 
 
 def _add(covering: Covering, finding: Finding, region: Region, size: tuple[int, int]) -> None:

@@ -39,7 +39,7 @@ class Source:
 
 
 class OnDemand:
-    """From arrays to arrays, always in float32. Several threads may call it at once."""
+    """From arrays to arrays, in float32 unless its module is `IN_8_BITS`. Threads may share it."""
 
     def __init__(self, source: Source, place: Placement) -> None:
         self._source, self._place = source, place

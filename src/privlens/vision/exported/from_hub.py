@@ -41,13 +41,17 @@ def export_siglip(precision: str, settings: str, path: Path) -> None:
     trace(network, lambda out: [out.pooler_output], (shape, shape), path)
     del network
     if precision == "int8":
-        int8.reduce_transformer(path, Pixels(folder))
+        int8.reduce_transformer(path, int8.held_out(Pixels(folder)))
 
 
 def export_module(code: str, folder: str, path: Path) -> None:
     """One that `vision.on_demand` loads."""
     module = plugins.load(code)(Path(folder))
-    trace_module(module, module.examples(), path)
+    examples, is_reduced = module.examples(), getattr(module, "IN_8_BITS", False)
+    trace_module(module, examples, path)
+    del module
+    if is_reduced:
+        int8.reduce_transformer(path, {name: given.numpy() for name, given in examples[0].items()})
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ from onnxruntime import quantization
 from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 
 Prepare = Callable[[Image.Image], np.ndarray]  # a photo to the network's input
+Inputs = dict[str, np.ndarray]
 # Photographs in installed packages. They show how large activations get, and check the result.
 CALIBRATION = {
     "skimage.data": ("astronaut.png", "chelsea.png", "coffee.png", "rocket.jpg", "camera.png"),
@@ -33,7 +34,7 @@ STEM = 3  # the first convolution, with its ReLU and pooling: it costs little an
 
 
 def reduce_resnet(path: Path, prepare: Prepare) -> None:
-    expected, graph = _output(path, prepare), onnx.load(path).graph
+    expected, graph = _output(path, held_out(prepare)), onnx.load(path).graph
     nodes = [node.name for node in graph.node if "backbone" in node.name and node.op_type in RESNET]
     photos = (_photo(package, name) for package, names in CALIBRATION.items() for name in names)
     quantization.quantize_static(
@@ -46,17 +47,21 @@ def reduce_resnet(path: Path, prepare: Prepare) -> None:
         reduce_range=True,  # without VNNI, sums of 8-bit weights would overflow
         activation_type=quantization.QuantType.QUInt8,
     )
-    _compare(expected, _output(path, prepare))
+    _compare(expected, _output(path, held_out(prepare)))
 
 
-def reduce_transformer(path: Path, prepare: Prepare) -> None:
-    expected = _output(path, prepare)
+def held_out(prepare: Prepare) -> Inputs:
+    return {"pixels": prepare(_photo(*HELD_OUT))}
+
+
+def reduce_transformer(path: Path, example: Inputs) -> None:
+    expected = _output(path, example)
     quantiser = MatMulNBitsQuantizer(
         onnx.load(path), bits=8, block_size=128, is_symmetric=True, accuracy_level=4
     )  # that level rounds the activations too
     quantiser.process()
     onnx.save(quantiser.model.model, path, format="protobuf")
-    _compare(expected, _output(path, prepare))
+    _compare(expected, _output(path, example))
 
 
 class _Examples(quantization.CalibrationDataReader):
@@ -72,8 +77,8 @@ def _photo(package: str, name: str) -> Image.Image:
         return Image.open(stream).convert("RGB")
 
 
-def _output(path: Path, prepare: Prepare) -> np.ndarray:
-    return onnx_runtime.session(path).run(None, {"pixels": prepare(_photo(*HELD_OUT))})[0].ravel()
+def _output(path: Path, example: Inputs) -> np.ndarray:
+    return onnx_runtime.session(path).run(None, example)[0].ravel()
 
 
 def _compare(expected: np.ndarray, found: np.ndarray) -> None:

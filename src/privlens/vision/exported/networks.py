@@ -53,7 +53,7 @@ def exported_module(code: str, weights: str, folder: Path) -> Callable[..., list
     """The torch module of that import path, built from the weights in `folder`."""
     module, _, name = code.partition(":")
     export = partial(_export, weights, ["module", code, str(folder)])
-    made_from = [module_digest(EXPORTER), *map(module_digest, _neighbours(module))]
+    made_from = list(map(module_digest, (*EXPORTING, *_neighbours(module))))
     session = exported(name.lower(), _sha256(folder / "model.safetensors"), made_from, export)
     names = [given.name for given in session.get_inputs()]
     return lambda *inputs: session.run(None, dict(zip(names, inputs, strict=True)))

@@ -20,7 +20,9 @@ def code_corners(image: Image.Image) -> list[np.ndarray]:
     grey = np.asarray(image.convert("L"))
     found = _decoded(grey)
     for centre, side, angle in _slanted_stripes(grey):
-        turning = cv2.getRotationMatrix2D(centre, angle, 1)
+        # A code that fills a larger area has wide bars.
+        side, scale = min(side, STRIPES_SIDE), min(1, STRIPES_SIDE / side)
+        turning = cv2.getRotationMatrix2D(centre, angle, scale)
         turning[:, 2] += side / 2 - np.array(centre)
         level = cv2.warpAffine(grey, turning, (side, side), borderMode=cv2.BORDER_REPLICATE)
         back = cv2.invertAffineTransform(turning)

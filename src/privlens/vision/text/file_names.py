@@ -20,6 +20,7 @@ IDENTIFIER = re.compile(
     r"|(?<![^\W_])(?=\d*[a-f])(?![a-z]{2}\d{16})[\da-f]{12,}(?![^\W_])"  # in hex, but no IBAN
 )
 YEAR_FIRST = re.compile(r"(19|20)\d\d\b")
+ABBREVIATION = re.compile(r"(?i)\b[b-df-hj-np-tv-xz]{3,}\b")
 SURE_OF_A_NAME = 0.9
 
 
@@ -43,6 +44,7 @@ def kinds_in_a_name(given: str, own_words: OwnWords) -> list[str]:
 
 def _full_names(text: str) -> Iterator[str]:
     """A first name alone says little, and is as often a place or a pet."""
+    text = ABBREVIATION.sub("|", text)  # so that few names of files need the network
     for run in re.findall(r"[^\W\d]{2,}(?: [^\W\d]+)* [^\W\d]{2,}", text):
         for start, end, probability in entities.people_in(run):
             words = set(run[start:end].lower().split())

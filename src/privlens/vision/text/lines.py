@@ -138,7 +138,7 @@ class LineReader:
         seams = [top / scale for top, _ in _bands(*_searched_size(image, scale)) if top]
         is_rough = [_is_rough(line, scale, seams) for line in lines]
         good = list(compress(lines, np.logical_not(is_rough)))
-        fine = [line for line in fine if not any(other.holds(line.centre) for other in good)]
+        fine = [line for line in fine if not any(_is_part_of(line, other) for other in good)]
         return [line.corners for line in good], [*compress(lines, is_rough), *fine]
 
     def read(self, image: Image.Image, corners: np.ndarray) -> Line:
@@ -203,6 +203,12 @@ def _may_be_print(image: Image.Image, line: Line) -> bool:
     greys = np.asarray(_strip(image, line.corners).convert("L"))
     darkest, lightest = np.percentile(greys, (1, 99))
     return line.elongation >= 1.3 and lightest - darkest >= LEAST_INK
+
+
+def _is_part_of(line: Line, other: Line) -> bool:
+    """The coarse search may take a whole flower bed for a line, with a real one lying in it."""
+    is_its_own = line.elongation >= 3 and line.thickness < other.thickness / 2
+    return other.holds(line.centre) and not is_its_own
 
 
 def _is_rough(line: Line, scale: float, seams: list[float]) -> bool:
