@@ -2,8 +2,8 @@
 networks. It has a process of its own, so that torch's memory is free again when the scan begins.
 """
 
+import os
 import sys
-from functools import partial
 from pathlib import Path
 
 from privlens.core import plugins
@@ -15,8 +15,6 @@ from privlens.vision.exported.pixels import Pixels
 from privlens.vision.exported.tracing import trace, trace_module
 from privlens.vision.weights import hub_folder
 
-CALIBRATION_SIZE = (288, 256)  # all activations are held at once
-
 
 def export_detr(precision: str, settings: str, path: Path) -> None:
     detector = HubSettings.model_validate_json(settings)
@@ -26,9 +24,8 @@ def export_detr(precision: str, settings: str, path: Path) -> None:
     network = AutoModelForObjectDetection.from_pretrained(folder, use_safetensors=True)
     fold_batch_norms(network)
     trace(network, lambda out: [out.logits, out.pred_boxes], ((128, 160), (203, 131)), path)
-    del network
-    if precision == "int8":
-        int8.reduce_resnet(path, partial(Pixels(folder), size=CALIBRATION_SIZE))
+    if precision == "int8":  # in this process's place: beside torch, it would take over 2 GB
+        os.execl(sys.executable, sys.executable, "-P", "-m", int8.__name__, folder, path)
 
 
 def export_siglip(precision: str, settings: str, path: Path) -> None:
@@ -39,7 +36,6 @@ def export_siglip(precision: str, settings: str, path: Path) -> None:
     network = SiglipVisionModel.from_pretrained(folder, use_safetensors=True)
     shape = (network.config.image_size,) * 2
     trace(network, lambda out: [out.pooler_output], (shape, shape), path)
-    del network
     if precision == "int8":
         int8.reduce_transformer(path, int8.held_out(Pixels(folder)))
 
@@ -47,10 +43,8 @@ def export_siglip(precision: str, settings: str, path: Path) -> None:
 def export_module(code: str, folder: str, path: Path) -> None:
     """One that `vision.on_demand` loads."""
     module = plugins.load(code)(Path(folder))
-    examples, is_reduced = module.examples(), getattr(module, "IN_8_BITS", False)
-    trace_module(module, examples, path)
-    del module
-    if is_reduced:
+    trace_module(module, examples := module.examples(), path)
+    if getattr(module, "IN_8_BITS", False):
         int8.reduce_transformer(path, {name: given.numpy() for name, given in examples[0].items()})
 
 

@@ -4,7 +4,9 @@ One scale for a whole tensor suits a ResNet, but ruins a transformer, in which a
 are far larger than the rest. There, each block of 128 numbers gets its own scale as it runs.
 """
 
+import sys
 from collections.abc import Callable
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,7 @@ from PIL import Image
 
 from privlens.vision import onnx_runtime
 from privlens.vision.exported.cache import NotExported
+from privlens.vision.exported.pixels import Pixels
 
 # isort: split
 import onnx
@@ -28,6 +31,7 @@ CALIBRATION = {
     "sklearn.datasets.images": ("china.jpg", "flower.jpg"),
 }
 HELD_OUT = ("skimage.data", "motorcycle_left.png")
+CALIBRATION_SIZE = (288, 256)  # all activations are held at once
 LEAST_COSINE = 0.98
 RESNET = ("Conv", "Relu", "MaxPool", "Add")
 STEM = 3  # the first convolution, with its ReLU and pooling: it costs little and errs most
@@ -86,3 +90,11 @@ def _compare(expected: np.ndarray, found: np.ndarray) -> None:
     cosine = expected @ found / np.linalg.norm(expected) / np.linalg.norm(found)
     if not cosine >= LEAST_COSINE:
         raise NotExported(f"in 8 bits, its output has a cosine of {cosine:.2f} with the exact one")
+
+
+if __name__ == "__main__":
+    folder, export = map(Path, sys.argv[1:])
+    try:
+        reduce_resnet(export, partial(Pixels(folder), size=CALIBRATION_SIZE))
+    except NotExported as error:
+        sys.exit(str(error))

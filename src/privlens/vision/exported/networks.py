@@ -22,7 +22,7 @@ from privlens.vision.placement import Placement
 from privlens.vision.weights import model_folder
 
 EXPORTER = "privlens.vision.exported.from_hub"
-EXPORTING = (EXPORTER, "privlens.vision.exported.int8", "privlens.vision.exported.pixels")
+EXPORTING = (EXPORTER, *(f"privlens.vision.exported.{n}" for n in ("int8", "large", "pixels")))
 
 
 class ExportedNetwork:

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 import torch
 
+from privlens.core.machine import return_freed_memory
 from privlens.vision import onnx_runtime
+from privlens.vision.exported import large
 from privlens.vision.exported.cache import NotExported
 
 Shape = tuple[int, int]  # height, width
@@ -60,9 +62,9 @@ def trace_module(
         with warnings.catch_warnings(action="ignore"), torch.no_grad():
             wanted = module(*other.values())
             inputs = tuple(example.values())
-            torch.onnx.export(
-                module, inputs, path, input_names=[*example], dynamic_axes=axes, dynamo=False
-            )
+            export: Any = large.export if large.is_large(module) else torch.onnx.export
+            export(module, inputs, path, input_names=[*example], dynamic_axes=axes, dynamo=False)
+            return_freed_memory()
             if rewrite:
                 rewrite(path)
             found = onnx_runtime.session(path).run(None, {n: t.numpy() for n, t in other.items()})
