@@ -80,12 +80,8 @@ def _show_faces(who: str, table: pd.DataFrame, paths: list[Path], paints: list[t
             (sum(found), len(found)),
             ((rest & ~is_painted).sum(), rest.sum()),
         )
-    untuned = [path.name for number, path in enumerate(paths) if number % 3]
-    for what, counts in (("hidden", hidden), ("the rest kept", kept)):
-        show_shares(f"{who}: {what}", counts)
-        show_shares(
-            f"{who}: {what}, on the photos that chose nothing", {n: counts[n] for n in untuned}
-        )
+    show_shares(f"{who}: hidden", hidden)
+    show_shares(f"{who}: the rest kept", kept)
 
 
 def outlines(out: Path) -> None:

@@ -43,20 +43,26 @@ def test_who_is_covered(drawn, options, left, status):
     assert (showing(result.copy), result.status) == (left, status)
 
 
-def test_a_face_that_only_the_copy_shows_withholds_it(drawn, monkeypatch):
+@pytest.mark.parametrize(
+    ("confidence", "is_beside_the_paint", "withholds"),
+    [(0.82, False, True), (0.9, True, True), (0.82, True, False)],  # the last is a neck
+)
+def test_a_face_that_only_the_copy_shows_withholds_it(
+    drawn, monkeypatch, confidence, is_beside_the_paint, withholds
+):
+    x, y, _, height = NEAR
+    box = (x, y + 1.24 * height, 20, 20) if is_beside_the_paint else (75, 75, 20, 20)
+
     def finding_another(photos, known, find=drawn.find):
         (found,) = find(photos, known)
         is_copy = photos[0].image.getpixel((20, 20)) == (48, 48, 48)
-        return (
-            [replace(found, objects=[Region("face", 0.9, (60, 60, 20, 20))])]
-            if is_copy
-            else [found]
-        )
+        return [replace(found, objects=[Region("face", confidence, box)]) if is_copy else found]
 
     monkeypatch.setattr(drawn, "find", finding_another)
     scene(face=NEAR).save("in/a.png")
     (result,) = privlens.clean("in", "out", hide="face")
-    assert (result.copy, [finding.kind for finding in result.failed]) == (None, ["face"])
+    assert [finding.kind for finding in result.failed] == ["face"] * withholds
+    assert (result.copy is None) == withholds
 
 
 def test_a_person_is_covered_by_their_outline_and_the_silhouette_is_no_person(drawn, monkeypatch):

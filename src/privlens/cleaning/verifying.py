@@ -22,6 +22,7 @@ from privlens.vision.finder import Look, Search
 from privlens.vision.text.kinds import PLATE, STORED_KINDS, SURE, TEXT
 
 UNDER_THE_PAINT = 0.5  # a region that is painted this far is the paint itself, or its edge
+SURE_BESIDE_PAINT = 0.875  # with a face gone, its neck or a hand beside it passes for one
 SURROUNDINGS = 0.25  # of the painted part's size, on each side
 
 
@@ -111,7 +112,11 @@ def _outside_the_paint(
             for other in others
         )
 
-    objects = [r for r in copy.objects if r.kind == FACE]  # any sure face is one that was missed
+    def is_a_missed_face(region: Region) -> bool:
+        around_it = widened(region.box, region.box[2] / 4, region.box[3] / 4)
+        return region.confidence >= SURE_BESIDE_PAINT or not painted_share(around_it, painted)
+
+    objects = [r for r in copy.objects if r.kind == FACE and is_a_missed_face(r)]
     if "objects" in look.searches:
         objects += [
             r for r in copy.candidates if r.kind != FACE and is_among(r, original.candidates)
