@@ -60,7 +60,8 @@ function drawEditor() {
   one("#accept").ariaPressed = opened.decision === "accepted";
   one("#leave-out").ariaPressed = opened.decision === "left out";
   one("#teach").textContent = `To me, this photo is ${opposite()}`;
-  one("#teaching").hidden = opened.level === "high";
+  // No profile lowers these.
+  one("#teaching").hidden = opened.level === "high" || opened.kinds.includes("position");
 }
 
 const opposite = () => (opened.verdict === "private" ? "public" : "private");
