@@ -8,28 +8,35 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 
 from PIL import Image, ImageOps
 from playwright.sync_api import sync_playwright
 
 import privlens
+from privlens.cleaning.options import Options
+from privlens.review.command import serving
 
 sys.path += ["tests/helpers", "benchmarks"]
 from everyday import packaged, specimen_passport
 from planted import in_photo
 
-PICTURES = Path("docs/pictures")
+PICTURES = Path("docs/pictures").resolve()
 TILE, GAP = (300, 210), 8
 
 
-def screenshot(address: str, style: str, name: str) -> None:
+def screenshot(address: str, style: str, name: str, click: str = "", part: str = "body") -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1160 if name == "page" else 1260, "height": 900})
         page.goto(address)
-        page.add_style_tag(content=style)
-        shot = Image.open(io.BytesIO(page.locator("body").screenshot()))
+        if style:
+            page.add_style_tag(content=style)
+        if click:
+            page.click(click)
+            page.wait_for_function("document.querySelector('#copy').naturalWidth > 0")
+        shot = Image.open(io.BytesIO(page.locator(part).screenshot()))
     shot.save(PICTURES / f"{name}.webp", quality=85)
 
 
@@ -38,6 +45,8 @@ def of_the_demo() -> None:
     photo = test[(test["person count"] == 1) & (test["cat count"] > 0)].iloc[0]
     figure = privlens.load_model("data/train/demo/mlp/seed-789").plot(photo)
     figure.savefig(PICTURES / "why.png", dpi=100)
+    figure = privlens.load_model("data/train/demo/box_net/seed-789").plot(photo)
+    figure.savefig(PICTURES / "boxes.png", dpi=100)
     others = "nav, section:not(#overview, #gallery), #gallery > :not(#cards)"
     address = Path("reports/demo/index.html").resolve().as_uri() + "#?shown=4"
     screenshot(address, f"{others} {{ display: none !important }}", "page")
@@ -63,7 +72,13 @@ def of_scan_and_clean(folder: Path) -> None:
     sheet.save(PICTURES / "clean.webp", quality=85)
 
 
+def of_review(folder: Path) -> None:
+    with chdir(folder), serving(Options([Path("portrait.jpg")], Path("shared"))) as address:
+        screenshot(address, "", "review", "text=Check and edit", "#editor")
+
+
 if __name__ == "__main__":
     of_the_demo()
     with tempfile.TemporaryDirectory() as scratch:
         of_scan_and_clean(Path(scratch))
+        of_review(Path(scratch))
