@@ -12,6 +12,7 @@ import matplotlib as mpl
 import seaborn as sns
 from matplotlib import font_manager
 from matplotlib.figure import Figure
+from PIL import Image
 
 from privlens.core.files import atomic
 
@@ -76,7 +77,9 @@ def png(figure: Figure, dpi: int) -> bytes:
     stream = io.BytesIO()
     figure.savefig(stream, format="png", dpi=dpi)
     figure.set_layout_engine("none")  # it is laid out now, which is the slow part
-    return stream.getvalue()
+    # Without its alpha channel, which is all opaque, it is a tenth smaller.
+    Image.open(stream).convert("RGB").save(opaque := io.BytesIO(), "PNG", dpi=(dpi, dpi))
+    return opaque.getvalue()
 
 
 def save_figure(figure: Figure, stem: Path) -> bytes:
