@@ -41,7 +41,7 @@ def screenshot(address: str, style: str, name: str, click: str = "", part: str =
 
 
 def of_the_demo() -> None:
-    test = privlens.load_features("demo").query("split == 'test' and label == 1")
+    test = privlens.load_features("demo", boxes=True).query("split == 'test' and label == 1")
     photo = test[(test["person count"] == 1) & (test["cat count"] > 0)].iloc[0]
     figure = privlens.load_model("data/train/demo/mlp/seed-789").plot(photo)
     figure.savefig(PICTURES / "why.png", dpi=100)
