@@ -1,6 +1,7 @@
 """The exports against the torch networks that define them."""
 
 import sys
+from collections import OrderedDict
 from functools import partial
 
 import numpy as np
@@ -18,7 +19,7 @@ from privlens.vision import onnx_runtime, placement
 from privlens.vision.concepts.image_encoder import ImageEncoder
 from privlens.vision.detectors.exported_detr import ExportedDetr
 from privlens.vision.detectors.hub import HubDetector
-from privlens.vision.exported import cache
+from privlens.vision.exported import cache, int8
 from privlens.vision.exported.networks import ExportedEncoder, ExportedNetwork
 from privlens.vision.exported.pixels import input_size
 from privlens.vision.exported.softmax import spell_out_softmax
@@ -157,17 +158,19 @@ def test_a_gpu_and_16_bits_keep_torch(monkeypatch):
     assert placement.exported_placement(InferenceSettings(precision="float32")) is None
 
 
-@pytest.mark.parametrize(
-    ("cpu_info", "precision"),
-    [
-        ("flags\t: sse2 avx2 avx512f", "float32"),
-        ("flags\t: sse2 avx2 avx512f avx512_vnni", "int8"),
-        ("flags\t: sse2 avx2 avx_vnni", "int8"),
-        ("Features\t: fp asimd asimddp", "int8"),
-    ],
-)
-def test_a_transformer_is_reduced_only_where_that_pays(tmp_path, monkeypatch, cpu_info, precision):
-    (tmp_path / "cpuinfo").write_text(cpu_info)
-    monkeypatch.setattr(placement, "CPU_INFO", tmp_path / "cpuinfo")
-    assert placement.transformer_precision("int8") == precision
-    assert placement.transformer_precision("float32") == "float32"
+def test_products_in_8_bits_survive_large_channels_large_tokens_and_zeros(tmp_path):
+    torch.manual_seed(0)
+    network = torch.nn.Sequential(OrderedDict(layer=torch.nn.Linear(512, 256, bias=False)))
+    with torch.no_grad():
+        network.layer.weight[:, 5] = network.layer.weight[7] = 0
+        tokens = torch.randn(1, 3, 9, 512)
+        tokens[..., 5], tokens[0, 0, 0], tokens[0, 0, 1] = 60, 1000 * tokens[0, 0, 0], 0
+        expected = network(tokens).numpy()
+    trace(network, lambda out: [out], ((8, 512), (5, 512)), path := tmp_path / "net.onnx")
+    exact_size = path.stat().st_size
+    int8.reduce_transformer(path, {"pixels": tokens.numpy()})
+    (found,) = onnx_runtime.session(path).run(None, {"pixels": tokens.numpy()})
+    errors, sizes = (np.linalg.norm(each, axis=-1) for each in (found - expected, expected))
+    # Unrotated, the channel of 60 would cost each token 60 / 127 / √12 = 14% of its size.
+    assert (errors <= 0.07 * sizes).all() and not found[..., 7].any()
+    assert path.stat().st_size < 0.3 * exact_size

@@ -36,10 +36,11 @@ class Source:
     weights: str
     revision: str
     needs: tuple[str, ...] = FOR_PHOTOS
+    suits_8_bits: bool = False  # as an export. Otherwise it always runs in float32
 
 
 class OnDemand:
-    """From arrays to arrays, in float32 unless its module is `IN_8_BITS`. Threads may share it."""
+    """From arrays to arrays. Threads may share it."""
 
     def __init__(self, source: Source, place: Placement) -> None:
         self._source, self._place = source, place
@@ -72,8 +73,9 @@ class OnDemand:
 def _loaded(source: Source, place: Placement) -> tuple[Path, Run]:
     folder = model_folder(source.weights, source.revision, source.needs)
     if place.is_exported:
+        precision = place.precision if source.suits_8_bits else "float32"
         try:
-            return folder, exported_module(source.module, source.weights, folder)
+            return folder, exported_module(source.module, source.weights, folder, precision)
         except NotExported:  # torch gives the same, only later
             pass
     from privlens.vision.batches import placed, run_on_arrays

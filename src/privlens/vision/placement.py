@@ -8,7 +8,6 @@ from privlens.core.errors import PrivlensError
 from privlens.settings.vision import InferenceSettings
 
 GPU_DRIVERS = ("/dev/nvidiactl", "/proc/driver/nvidia", "/dev/dxg", "/dev/kfd")  # WSL's, AMD's
-CPU_INFO = Path("/proc/cpuinfo")
 EXPORTED_PRECISIONS = {"auto": "int8", "float32": "float32"}
 
 
@@ -49,10 +48,3 @@ def torch_placements(settings: InferenceSettings) -> list[Placement]:
         Placement(name, devices.fastest_precision(name), is_automatic=True)
         for name in devices.usable(settings.device)
     ]
-
-
-def transformer_precision(precision: str) -> str:
-    """On x86 without VNNI, 8 bits still speed up a ResNet, but slow a transformer down."""
-    features = set(CPU_INFO.read_text().split()) if CPU_INFO.exists() else set()
-    lacks_vnni = "sse2" in features and not features & {"avx512_vnni", "avx_vnni"}
-    return "float32" if lacks_vnni else precision

@@ -13,7 +13,7 @@ from privlens.vision.concepts.scorer import Scorer
 from privlens.vision.concepts.views import views
 from privlens.vision.exported.networks import ExportedEncoder
 from privlens.vision.finder import Observation
-from privlens.vision.placement import Placement, transformer_precision
+from privlens.vision.placement import Placement
 from privlens.vision.text.kinds import PLATE
 
 # When the parts of a photo are embedded too. Each costs as much as the whole.
@@ -75,9 +75,7 @@ def is_in_doubt(scores: np.ndarray, prompts: PromptSet) -> bool:
 
 def _encoder(settings: ConceptSettings, place: Placement) -> Encoder:
     if place.is_exported:
-        return ExportedEncoder(
-            settings, replace(place, precision=transformer_precision(place.precision))
-        )
+        return ExportedEncoder(settings, place)
     from privlens.vision.concepts.image_encoder import ImageEncoder  # only this needs torch
 
     return ImageEncoder(settings, place)

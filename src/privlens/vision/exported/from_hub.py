@@ -4,6 +4,7 @@ networks. It has a process of its own, so that torch's memory is free again when
 
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from privlens.core import plugins
@@ -40,18 +41,22 @@ def export_siglip(precision: str, settings: str, path: Path) -> None:
         int8.reduce_transformer(path, int8.held_out(Pixels(folder)))
 
 
-def export_module(code: str, folder: str, path: Path) -> None:
+def export_module(precision: str, code: str, folder: str, path: Path) -> None:
     """One that `vision.on_demand` loads."""
     module = plugins.load(code)(Path(folder))
     trace_module(module, examples := module.examples(), path)
-    if getattr(module, "IN_8_BITS", False):
+    if precision == "int8":
         int8.reduce_transformer(path, {name: given.numpy() for name, given in examples[0].items()})
 
 
 if __name__ == "__main__":
-    which, first, second, path = sys.argv[1:]
-    exporters = {"detr": export_detr, "siglip": export_siglip, "module": export_module}
+    which, *arguments, path = sys.argv[1:]
+    exporters: dict[str, Callable[..., None]] = {
+        "detr": export_detr,
+        "siglip": export_siglip,
+        "module": export_module,
+    }
     try:
-        exporters[which](first, second, Path(path))
+        exporters[which](*arguments, Path(path))
     except PrivlensError as error:
         sys.exit(str(error))

@@ -1,7 +1,6 @@
-"""Rewrites an export so that its large products are in 8-bit integers.
+"""Rewrites an export so that its large products are in 8-bit integers, and checks the result.
 
-One scale for a whole tensor suits a ResNet, but ruins a transformer, in which a few activations
-are far larger than the rest. There, each block of 128 numbers gets its own scale as it runs.
+A ResNet gets one fixed scale for each tensor. Transformers need more: see `int8_products.py`.
 """
 
 import sys
@@ -16,12 +15,12 @@ from PIL import Image
 
 from privlens.vision import onnx_runtime
 from privlens.vision.exported.cache import NotExported
+from privlens.vision.exported.int8_products import reduce_products
 from privlens.vision.exported.pixels import Pixels
 
 # isort: split
 import onnx
 from onnxruntime import quantization
-from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 
 Prepare = Callable[[Image.Image], np.ndarray]  # a photo to the network's input
 Inputs = dict[str, np.ndarray]
@@ -59,12 +58,9 @@ def held_out(prepare: Prepare) -> Inputs:
 
 
 def reduce_transformer(path: Path, example: Inputs) -> None:
-    expected = _output(path, example)
-    quantiser = MatMulNBitsQuantizer(
-        onnx.load(path), bits=8, block_size=128, is_symmetric=True, accuracy_level=4
-    )  # that level rounds the activations too
-    quantiser.process()
-    onnx.save(quantiser.model.model, path, format="protobuf")
+    expected, model = _output(path, example), onnx.load(path)
+    reduce_products(model)
+    onnx.save(model, path, format="protobuf")
     _compare(expected, _output(path, example))
 
 

@@ -22,7 +22,8 @@ from privlens.vision.placement import Placement
 from privlens.vision.weights import model_folder
 
 EXPORTER = "privlens.vision.exported.from_hub"
-EXPORTING = (EXPORTER, *(f"privlens.vision.exported.{n}" for n in ("int8", "large", "pixels")))
+HELPERS = ("int8", "int8_products", "large", "pixels")
+EXPORTING = (EXPORTER, *(f"privlens.vision.exported.{n}" for n in HELPERS))
 
 
 class ExportedNetwork:
@@ -49,12 +50,15 @@ class ExportedEncoder(ExportedNetwork):
         return (pooled / np.linalg.norm(pooled, axis=1, keepdims=True)).astype(np.float16)
 
 
-def exported_module(code: str, weights: str, folder: Path) -> Callable[..., list[np.ndarray]]:
+def exported_module(
+    code: str, weights: str, folder: Path, precision: str
+) -> Callable[..., list[np.ndarray]]:
     """The torch module of that import path, built from the weights in `folder`."""
     module, _, name = code.partition(":")
-    export = partial(_export, weights, ["module", code, str(folder)])
+    export = partial(_export, weights, ["module", precision, code, str(folder)])
+    sha256 = _sha256(folder / "model.safetensors")
     made_from = list(map(module_digest, (*EXPORTING, *_neighbours(module))))
-    session = exported(name.lower(), _sha256(folder / "model.safetensors"), made_from, export)
+    session = exported(f"{name.lower()}-{precision}", sha256, made_from, export)
     names = [given.name for given in session.get_inputs()]
     return lambda *inputs: session.run(None, dict(zip(names, inputs, strict=True)))
 

@@ -28,6 +28,7 @@ OWL = Source(
     OWL_VIT,
     OWL_VIT_REVISION,
     FOR_PHOTOS + FOR_WORDS,
+    suits_8_bits=True,
 )
 SIDE, PATCH = 768, 32  # the network's largest picture, and the square that proposes one box
 # A zoom is the network's pixels for each of the photo's. These are the factor between two looks,

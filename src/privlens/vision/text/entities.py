@@ -14,13 +14,14 @@ BERT = Source(
     "dslim/bert-base-NER",
     "d1a3e8f13f8c3566299d95fcfc9a8d2382a9affc",
     ("config.json", "*.safetensors", "vocab.txt"),
+    suits_8_bits=True,
 )
 PERSON_TAGS = [3, 4]  # B-PER and I-PER
 TOKENS_AT_ONCE, OVERLAP = 160, 24
 LEAST_PROBABILITY = 0.4
 WORD = re.compile(r"[^\W\d_]+(?:[-'’][^\W\d_]{2,})*")
-# Like the other networks for text, it runs on the processor.
-_tagger = OnDemand(BERT, Placement("cpu", "float32", is_exported=True))
+# Like the other networks for text, it runs on the processor. In 8 bits it takes half the memory.
+_tagger = OnDemand(BERT, Placement("cpu", "int8", is_exported=True))
 
 
 class Person(NamedTuple):

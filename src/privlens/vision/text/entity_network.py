@@ -7,8 +7,6 @@ from torch import Tensor
 
 
 class Tagger(torch.nn.Module):
-    IN_8_BITS = True  # as an export: it tags the same in less than half the memory
-
     def __init__(self, folder: Path) -> None:
         super().__init__()
         from transformers import BertForTokenClassification
