@@ -65,22 +65,25 @@ def faces(out: Path) -> None:
 def _show_faces(who: str, table: pd.DataFrame, paths: list[Path], paints: list[tuple]) -> None:
     """A face counts from 24 pixels, if it is valid and not mostly occluded, and is hidden when 80%
     of its box is. The rest is what lies outside every face's box, doubled."""
-    hidden, kept = {}, {}
+    hidden, small, kept = {}, {}, {}
     for path, (is_hidden, is_painted) in zip(paths, paints, strict=True):
-        rest, found = np.ones_like(is_painted), []
+        rest, found, found_small = np.ones_like(is_painted), [], []
         for face in table[table.file == path.name].itertuples():
             x, y, width, height = face.left, face.top, face.width, face.height
             rest[
                 max(0, y - height // 2) : y + 3 * height // 2,
                 max(0, x - width // 2) : x + 3 * width // 2,
             ] = 0
-            if width >= 24 and not face.invalid and face.occlusion < 2:
-                found.append(is_hidden[y : y + height, x : x + width].mean() >= 0.8)
+            if width >= 12 and not face.invalid and face.occlusion < 2:
+                share = is_hidden[y : y + height, x : x + width].mean()
+                (found if width >= 24 else found_small).append(share >= 0.8)
+        small[path.name] = sum(found_small), len(found_small)
         hidden[path.name], kept[path.name] = (
             (sum(found), len(found)),
             ((rest & ~is_painted).sum(), rest.sum()),
         )
     show_shares(f"{who}: hidden", hidden)
+    show_shares(f"{who}: hidden, of 12 to 23 pixels", small)
     show_shares(f"{who}: the rest kept", kept)
 
 

@@ -1,4 +1,4 @@
-"""The finder of faces. OWL-ViT looks at the whole photo, then closer at small people and faces.
+"""The finder of faces. OWL-ViT looks at the whole photo, then closer where it is in doubt.
 
 Its thresholds were chosen on every third photo of the model card's sample of WIDER FACE.
 """
@@ -44,6 +44,7 @@ TRACE, SURE = 0.015, 0.1  # worth a closer look; a face wherever it is
 # OWL-ViT's scores are low. As confidences, they are put on the scale of the detector of objects.
 SCORES, CONFIDENCES = (0.02, SURE, 0.5), (0.5, 0.8, 1.0)
 PERHAPS_A_PERSON, LIKELY_A_PERSON = 0.1, 0.5
+CROWD = 12  # among this many small faces and people, there are more that the first look has missed
 
 
 class FaceFinder:
@@ -60,20 +61,25 @@ class FaceFinder:
 
     def _faces(self, photo: Photo, known: Observation) -> list[Region]:
         photo = photo.in_detail or photo
-        image, people = photo.image, _people(photo, known, LIKELY_A_PERSON)
+        image, whole = photo.image, (0, 0, *photo.image.size)
+        people, perhaps = (_people(photo, known, c) for c in (LIKELY_A_PERSON, PERHAPS_A_PERSON))
         zoom = first_zoom = max(SIDE / max(image.size), SIDE / 2 / min(image.size))
-        looks = [self._look(image, [(0, 0, *image.size)], zoom)]
+        looks = [self._look(image, [whole], zoom)]
+        is_crowd = len([*_small_faces(*looks[0], zoom), *_small_heads(perhaps, zoom)]) >= CROWD
         while known.look.is_thorough:
-            areas = merged_areas(_worth_a_closer_look(*looks[-1], people, zoom), image.size)
+            in_doubt = [
+                *_small_faces(*looks[-1], zoom),
+                *_small_heads(people, zoom),
+                *_heads_without_a_face(*looks[-1], people, zoom),
+            ]
+            areas = [whole] if is_crowd and len(looks) == 1 else merged_areas(in_doubt, image.size)
             pixels = sum((right - left) * (bottom - top) for left, top, right, bottom in areas)
             closer = min(CLOSER * zoom, CLOSEST, sqrt(MOST_PIXELS / max(pixels, 1)))
             if not areas or closer < WORTH_IT * zoom:
                 break
             looks.append(self._look(image, areas, zoom := closer))
         corners, scores = map(np.concatenate, zip(*looks, strict=True))
-        scores = scores * _are_faces(
-            corners, scores, _people(photo, known, PERHAPS_A_PERSON), first_zoom
-        )
+        scores = scores * _are_faces(corners, scores, perhaps, first_zoom)
         confidences = np.interp(scores, SCORES, CONFIDENCES).tolist()
         return [
             region_from_corners(FACE, confidences[n], corners[n].tolist(), photo)
@@ -101,23 +107,44 @@ def _people(photo: Photo, known: Observation, least: float) -> np.ndarray:
     return np.reshape(boxes, (-1, 4)) * photo.image.width / photo.size[0]
 
 
-def _worth_a_closer_look(
-    corners: np.ndarray, scores: np.ndarray, people: np.ndarray, zoom: float
-) -> Iterator[Box]:
+def _small_faces(corners: np.ndarray, scores: np.ndarray, zoom: float) -> Iterator[Box]:
+    """This and the next two give the surroundings that are worth a closer look."""
     for left, top, right, bottom in corners[distinct(corners, scores, TRACE, iou=0.3)]:
         if SMALLEST <= (width := right - left) < SMALL / zoom:
             yield widened((left, top, width, bottom - top), 1.5 * width, 1.5 * (bottom - top))
+
+
+def _small_heads(people: np.ndarray, zoom: float) -> Iterator[Box]:
     for left, top, width, height in people:
-        if SMALLEST <= (head := min(width / 2.5, height / 4)) < SMALL / zoom:
+        if SMALLEST <= (head := _head_width(width, height)) < SMALL / zoom:
             yield widened((left, top, width, min(height, 2 * head)), head, head)
+
+
+def _heads_without_a_face(
+    corners: np.ndarray, scores: np.ndarray, people: np.ndarray, zoom: float
+) -> Iterator[Box]:
+    """Outstretched arms make a head seem larger than it is."""
+    has_a_face = _lie_on(corners[scores >= SURE], people).any(0)
+    for left, top, width, height in people[~has_a_face]:
+        if SMALLEST <= (head := _head_width(width, height)) < 2 * SMALL / zoom:
+            yield widened((left, top, width, min(height, 2 * head)), head / 2, head / 2)
+
+
+def _head_width(width: float, height: float) -> float:
+    """From a person's box."""
+    return min(width / 2.5, height / 4)
+
+
+def _lie_on(corners: np.ndarray, people: np.ndarray) -> np.ndarray:
+    """(proposals, people): whether the one's centre is in the other's box."""
+    within = (corners[:, None, :2] + corners[:, None, 2:]) / 2 - people[:, :2]
+    return ((within >= 0) & (within <= people[:, 2:])).all(2)
 
 
 def _are_faces(
     corners: np.ndarray, scores: np.ndarray, people: np.ndarray, zoom: float
 ) -> np.ndarray:
-    sizes, centres = corners[:, 2:] - corners[:, :2], (corners[:, :2] + corners[:, 2:]) / 2
-    within = centres[:, None] - people[:, :2]  # (proposals, people, 2)
-    is_on_a_person = ((within >= 0) & (within <= people[:, 2:])).all(2).any(1)
+    sizes, is_on_a_person = corners[:, 2:] - corners[:, :2], _lie_on(corners, people).any(1)
     least = np.where(is_on_a_person, np.interp(zoom * sizes.max(1), SIZES, LEAST_SCORES), SURE)
     return (scores >= least) & (sizes.max(1) < 2.2 * sizes.min(1))
 
