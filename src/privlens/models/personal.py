@@ -126,39 +126,37 @@ class _Regression:
     """Balanced logistic regression with normal priors, on one design and for any widths.
 
     Each fit starts where the last one ended, and measures the weights in their standard errors.
-    Both spare most of the optimiser's steps.
+    Both spare most of the optimiser's steps. Weights that can only be zero are left out of it.
     """
 
     def __init__(self, design: Any, labels: np.ndarray) -> None:
-        with_bias = sparse.hstack([design, np.ones((len(labels), 1))], format="csr", dtype=float)
-        self._occurs = np.bincount(with_bias.indices, minlength=with_bias.shape[1]) > 0
-        self._design, self._labels = with_bias[:, self._occurs], labels
-        self._weight = _class_weights(labels)[labels]
+        self._design = sparse.hstack([design, np.ones((len(labels), 1))], format="csr", dtype=float)
+        self._labels, self._weight = labels, _class_weights(labels)[labels]
         self._curvature = self._design.power(2).T @ self._weight / 4
         self._last = np.zeros(self._design.shape[1])
 
     def fit(self, scales: np.ndarray, tolerance: float) -> tuple[np.ndarray, float]:
         """The weights and the bias. `scales` are the priors' widths; the bias has none."""
-        weights = np.zeros(len(scales) + 1)
-        if len(set(self._labels)) < 2:
+        weights, widths = np.zeros(len(scales) + 1), np.r_[scales, np.inf]
+        if self._labels.all() or not self._labels.any():
             return weights[:-1], 0.0
-        widths = np.r_[scales, np.inf][self._occurs]
-        precision = np.divide(1, widths**2, where=widths > 0, out=np.zeros(len(widths)))
-        unit = (widths > 0) / np.sqrt(self._curvature + precision)
+        free = np.flatnonzero((widths > 0) & (self._curvature > 0))
+        design, precision = self._design[:, free], 1 / widths[free] ** 2
+        unit = 1 / np.sqrt(self._curvature[free] + precision)
 
         def loss_and_gradient(steps: np.ndarray) -> tuple[float, np.ndarray]:
             own = steps * unit
-            logits = self._design @ own
-            losses = np.logaddexp(0, logits) - self._labels * logits
-            gradient = self._design.T @ (self._weight * (expit(logits) - self._labels))
-            return self._weight @ losses + precision @ own**2 / 2, (
-                gradient + precision * own
-            ) * unit
+            logits = design @ own
+            softplus = logits.clip(min=0) + np.log1p(np.exp(-np.abs(logits)))
+            loss = self._weight @ (softplus - self._labels * logits) + precision @ own**2 / 2
+            gradient = design.T @ (self._weight * (expit(logits) - self._labels)) + precision * own
+            return loss, gradient * unit
 
-        start = np.divide(self._last, unit, where=unit > 0, out=np.zeros(len(unit)))
+        start = self._last[free] / unit
         options = {"gtol": tolerance, "ftol": 0, "maxcor": 5, "maxiter": 1000}
         steps = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options).x
-        weights[self._occurs] = self._last = steps * unit
+        weights[free] = steps * unit
+        self._last = weights
         return weights[:-1], float(weights[-1])
 
 
