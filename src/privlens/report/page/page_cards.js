@@ -81,7 +81,9 @@ function reason(model, index) {
   const [strongest, next] = rows.filter((row) => sign * row.score > 0).sort((a, b) => sign * (b.score - a.score));
   const isTheRest = strongest?.name === OTHERS;
   const cause = isTheRest ? `many small reasons${next ? `, and “${next.name}”` : ""}` : `“${strongest?.name}”`;
-  if (strongest && side(model.start[index] > 500) !== verdict) return `Called ${verdict} mainly for ${cause}.`;
+  const isClose = !isTheRest && next && next.score / strongest.score > 0.8;
+  const lead = isClose ? `for several reasons of like weight, such as ${cause}` : `mainly for ${cause}`;
+  if (strongest && side(model.start[index] > 500) !== verdict) return `Called ${verdict} ${lead}.`;
   const start = `Called ${verdict}, as an empty photo is`;
   if (strongest) return `${start}, and ${isTheRest ? "many small reasons add" : `${cause} adds`} to that.`;
   return rows.some((row) => row.score) ? `${start}: what it shows is not enough to change that.` : `${start}: nothing in it has an effect.`;
