@@ -10,10 +10,9 @@ logit = b + w · [Σᵢ hᵢ / 10, maxᵢ hᵢ] + D · (each category's highest 
 A, B, C, D and E have a row per category. Boxes meet only in sums and a maximum, so their order does
 not matter. The last term is a logistic regression. It is fitted first, and the rest learns to
 correct it: on a few hundred photos, a network alone would learn less than that.
-A correction that raises the validation loss is dropped.
+The correction is often too sure of itself, so it is scaled down as far as that lowers the
+validation loss, if need be to nothing.
 """
-
-import copy
 
 import torch
 from torch import Tensor, nn
@@ -27,6 +26,7 @@ from privlens.models.network import Network
 from privlens.settings.models import BoxNetSettings
 
 RELATIONS, GEOMETRY = 3, 7
+SHARES = (0.0, 0.25, 0.5, 0.75, 1.0)  # of the correction
 NEAR = 0.2  # of the photo: the distance between centres at which nearness has fallen to 1 / e
 
 
@@ -47,13 +47,21 @@ class BoxNet(Network):
     def fit(self, train: Examples, val: Examples) -> dict[str, float]:
         regression = fit_logistic(self._confidences(train.x), train.labels)
         self.direct = torch.tensor(regression.coef_[0]).float()
+        intercept = float(regression.intercept_[0])
         self.out.weight.data.zero_()
-        self.out.bias.data.fill_(regression.intercept_[0])
-        uncorrected, its_loss = copy.deepcopy(self.state_dict()), self._loss(val)
+        self.out.bias.data.fill_(intercept)
         facts = super().fit(train, val)
-        if is_dropped := self._loss(val) > its_loss:
-            self.load_state_dict(uncorrected)
-        return facts | {"correction_dropped": is_dropped}
+        weight, bias, losses = self.out.weight.data, self.out.bias.data, {}
+
+        def keep(share: float) -> None:
+            self.out.weight.data = share * weight
+            self.out.bias.data = intercept + share * (bias - intercept)
+
+        for share in SHARES:
+            keep(share)
+            losses[share] = self._loss(val)
+        keep(best := min(losses, key=losses.__getitem__))
+        return facts | {"share_of_the_correction": best}
 
     def forward(self, x: Tensor) -> Tensor:
         """`x` is (photos, boxes, 6). Below, all photos' boxes are in one list."""
