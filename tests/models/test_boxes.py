@@ -11,7 +11,9 @@ import privlens
 from privlens.core.errors import PrivlensError
 from privlens.features.boxes import box_matrix, box_table
 from privlens.features.vocabulary import Vocabulary
+from privlens.models.base import Examples
 from privlens.models.box_net import relations
+from privlens.models.network import Network
 from privlens.models.store import build
 from privlens.report.page.gallery import gallery
 from privlens.settings.models import BoxNetSettings, MlpSettings, ZeroShotSettings
@@ -180,3 +182,24 @@ def test_zero_shot_takes_the_nearer_side_however_many_prompts_each_has(monkeypat
     model.embed_prompts(ConceptSettings())
     found = model.predict(torch.tensor([[1.0, 0], [0, 1], [0.7, 0.7]]))
     assert found.tolist() == pytest.approx([1 / (1 + np.exp(-4)), 1 / (1 + np.exp(4)), 0.5])
+
+
+@pytest.mark.parametrize(("wrong", "share"), [(0, 1.0), (10, 0.25), (50, 0.0)])
+def test_a_correction_is_scaled_down_as_far_as_it_is_too_sure(monkeypatch, wrong, share):
+    """Its logits are ±8. If one label in ten disagrees, ±2.2 would be right."""
+
+    def learn_to_count(model, *_):
+        model.hidden.weight.data.zero_()
+        model.hidden.bias.data.fill_(1)
+        model.out.weight.data[0, 0], model.out.bias.data[0] = 80, -16
+        return {}
+
+    monkeypatch.setattr(Network, "fit", learn_to_count)
+    boxes, has_three = torch.ones(100, 3, 6), torch.arange(100) % 2 == 1
+    boxes[~has_three, 1:] = 0
+    examples = Examples(boxes, (has_three ^ (torch.arange(100) < wrong)).long())
+    model = build(BoxNetSettings(kind="box_net"), Vocabulary(["person"], "person"))
+    assert model.fit(examples, examples) == {"share_of_the_correction": share}
+    assert model.predict(boxes[:2]).logit().tolist() == pytest.approx(
+        [-8 * share, 8 * share], abs=0.05
+    )
