@@ -1,7 +1,7 @@
 """Chooses the numbers of `scan`'s rule on DIPA2, and scores that way of choosing.
 
-Each fold is judged by the numbers that did best on the other four. The shipped ones did best on all
-five. The grid holds only values that suit an everyday album, which DIPA2 is not.
+Each fold is judged by the numbers that did best on the other four. The grid holds only values that
+suit an everyday album, which DIPA2 is not.
 """
 
 from itertools import product
@@ -70,7 +70,9 @@ def fit(photos: pd.DataFrame, evidence: list[Evidence]) -> None:
         f"called private: {held_out[labels == 1].sum()} of {labels.sum()} private photos and "
         f"{held_out[labels == 0].sum()} of {(labels == 0).sum()} public ones"
     )
-    print(f"on all folds: {rules[best_on(np.ones(len(labels), bool))]}\nshipped: {Rule(roles)}")
+    best, shipped = best_on(np.ones(len(labels), bool)), rules.index(Rule(roles))
+    for name, rule in (("the best on all folds", best), ("shipped", shipped)):
+        print(f"{name}: {scores(labels, private[rule])['balanced_accuracy']:.1f}, {rules[rule]}")
 
 
 if __name__ == "__main__":
