@@ -183,7 +183,11 @@ def test_the_command_opens_the_browser_and_loses_no_edit_when_it_is_killed(drawn
         try:
             printed, _, opened = (process.stdout.readline().split()[-1] for _ in range(3))
             first = Client(printed)
-            assert opened == printed and first.draw(first.settled()["a.png"], CORNER).ok
+            assert printed.split("/")[3] not in opened  # other accounts can read a command line
+            once, twice = (requests.get(opened, timeout=30) for _ in range(2))
+            assert (once.status_code, once.url) == (200, printed)
+            assert (twice.status_code, twice.url) == (403, opened) and "been used" in twice.text
+            assert first.draw(first.settled()["a.png"], CORNER).ok
         finally:
             process.send_signal(signal.SIGKILL)
     with review() as client:

@@ -8,6 +8,7 @@ import webbrowser
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import urljoin
 
 from filelock import FileLock, Timeout
 from werkzeug.serving import make_server
@@ -24,16 +25,19 @@ DEFAULT_PROFILE = Path("privlens-profile.json")
 
 
 def run_review(options: Options, port: int, opens_browser: bool) -> None:
-    with suppress(KeyboardInterrupt), serving(options, port) as address:
+    # Other accounts can read the browser's command line, so that gets no token.
+    ticket = secrets.token_urlsafe(24) if opens_browser else None
+    with suppress(KeyboardInterrupt), serving(options, port, ticket) as address:
         print(f"Open {address}", flush=True)
         print("Edits are saved as you make them. Stop with Ctrl-C.", flush=True)
-        if opens_browser:  # one that runs in the terminal would not return
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        if ticket:  # a browser that runs in the terminal would not return
+            once = urljoin(address, f"/{ticket}")
+            threading.Thread(target=webbrowser.open, args=[once], daemon=True).start()
         threading.Event().wait()
 
 
 @contextmanager
-def serving(options: Options, port: int = 0) -> Iterator[str]:
+def serving(options: Options, port: int = 0, ticket: str | None = None) -> Iterator[str]:
     """Gives the page's address. Port 0 is any that is free."""
     assert options.out
     profile = Path(options.profile or DEFAULT_PROFILE).expanduser()
@@ -47,7 +51,7 @@ def serving(options: Options, port: int = 0) -> Iterator[str]:
     logging.getLogger("werkzeug").setLevel(logging.CRITICAL)  # its log would hold the token
     with _only_review_of(options.out), _listening(port) as listener:
         session, token = Session(options, profile), secrets.token_urlsafe(24)
-        port, app = listener.getsockname()[1], application(session, token)
+        port, app = listener.getsockname()[1], application(session, token, ticket)
         server = make_server(LOOPBACK, port, app, threaded=True, fd=listener.fileno())
         threads = [
             threading.Thread(target=t) for t in (server.serve_forever, session.scan_until_stopped)

@@ -1,9 +1,10 @@
 """The review's server. It answers only the page that it has served, and only on this machine."""
 
 import secrets
+import threading
 from typing import Annotated, Any, Literal, TypeVar
 
-from flask import Blueprint, Flask, Response, abort, request
+from flask import Blueprint, Flask, Response, abort, redirect, request
 from pydantic import Field, NonNegativeInt, ValidationError
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
@@ -40,6 +41,10 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+USED_TICKET = (
+    "This address works once, and has been used. If not by you, stop `privlens review` now, and "
+    "start it with --no-browser. Otherwise open the address that it has printed"
+)
 Body = TypeVar("Body", bound=Section)
 
 
@@ -57,14 +62,16 @@ class Lesson(Section):
     verdict: Literal["private", "public"]
 
 
-def application(session: Session, token: str) -> Flask:
-    """Every address starts with the `token`. A cookie would also go to other ports' servers."""
+def application(session: Session, token: str, ticket: str | None) -> Flask:
+    """Every address starts with the `token`. A cookie would also go to other ports' servers.
+    The `ticket` leads to the token, once."""
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST
     app.register_blueprint(_routes(session), url_prefix=f"/{token}")
+    uses_of_ticket = threading.Semaphore(1)
 
     @app.before_request
-    def refuse_strangers() -> None:
+    def refuse_strangers() -> Any:
         # Any website can make its own name lead to this machine, and any can send requests to it.
         host, port = request.headers.get("Host"), request.environ["SERVER_PORT"]
         if host not in (f"{LOOPBACK}:{port}", f"localhost:{port}"):
@@ -72,10 +79,13 @@ def application(session: Session, token: str) -> Flask:
         if request.headers.get("Origin", f"http://{host}") != f"http://{host}":
             abort(403, "This server answers only its own page")
         given = request.path.split("/")[1].encode(errors="replace")
-        if not secrets.compare_digest(given, token.encode()):
-            abort(
-                403, "Open the address that `privlens review` has printed. Each start has a new one"
-            )
+        if secrets.compare_digest(given, token.encode()):
+            return None
+        if ticket and secrets.compare_digest(given, ticket.encode()):
+            if uses_of_ticket.acquire(blocking=False):
+                return redirect(f"/{token}/")
+            abort(403, USED_TICKET)
+        abort(403, "Open the address that `privlens review` has printed. Each start has a new one")
 
     @app.after_request
     def add_headers(response: Response) -> Response:
