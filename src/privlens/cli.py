@@ -249,20 +249,21 @@ def evaluate(
     ] = "half",
     model: Annotated[str | None, Option(help="Which one, if PREDICTIONS has several.")] = None,
     against_model: Annotated[str | None, Option(help="Which one to compare with.")] = None,
+    missing: Annotated[
+        Literal["wrong", "skip"], Option(help="What a photo without a prediction counts as.")
+    ] = "wrong",
+    match_by: Annotated[
+        Literal["id", "path", "name"] | None,
+        Option(help="What PREDICTIONS calls a photo by, where that is in doubt."),
+    ] = None,
 ) -> None:
     """Give Table 1's columns for anyone's predictions, matched on their ids."""
     from privlens.scoring import evaluation
 
-    result = evaluation.evaluate(
-        labels,
-        predictions,
-        against,
-        private_value,
-        model,
-        against_model,
-        predicted_private_value,
-        votes,
+    options = evaluation.Options(
+        private_value, model, against_model, predicted_private_value, votes, missing, match_by
     )
+    result = evaluation.evaluate(labels, predictions, against, options)
     print(json.dumps(result) if as_json else evaluation.in_words(result))
 
 

@@ -13,6 +13,7 @@ from PIL import Image
 
 from privlens import PrivlensError
 from privlens.core import spreadsheets, table_files
+from privlens.core.joining import Manifest
 from privlens.datasets import coco, dipa2, own, picalert_tags
 from privlens.datasets.base import Context, Detection, Listed
 from privlens.datasets.detection_files import read_detection_files
@@ -25,7 +26,8 @@ from privlens.stages.job import Sources
 CLEAN = "id,label,split,path\n007,private,train,a/é.jpg\n123e456,public,train,b.jpg\n"
 EXPECTED = [Listed("007", 1, "train", "a/é.jpg"), Listed("123e456", 0, "train", "b.jpg")]
 BOXES = "id,category,confidence,left,top,width,height\n"
-PHOTOS = pd.DataFrame({"id": ["007", "b"], "path": ["x/IMG_1.png", ""]})
+PHOTOS = Manifest({"007": "x/IMG_1.png", "b": ""})
+A_AND_B = Manifest({"a": "", "b": ""}, ["a", "b"]), pd.Series({"a": 0, "b": 1})
 
 
 @pytest.fixture(autouse=True)
@@ -156,7 +158,8 @@ def test_a_plain_folder():
 def test_each_form_of_detections_gives_the_same_box(name, text):
     write("x/IMG_1.png", encoded(Image.new("RGB", (200, 100)), "PNG"))
     units = None if "0.1" in text else "pixels"
-    ready = read_detection_files(Path(write(name, text).parts[0]), PHOTOS, "coco", None, units)
+    numbering = "from_0" if name.endswith(".txt") else "coco"
+    ready = read_detection_files(Path(write(name, text).parts[0]), PHOTOS, numbering, None, units)
     assert ready.detections == [pytest.approx(Detection("007", "cell phone", 0.75, 20, 10, 40, 30))]
     assert ready.categories == coco.NAMES
 
@@ -164,11 +167,7 @@ def test_each_form_of_detections_gives_the_same_box(name, text):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        (
-            "d.csv",
-            "id,category,confidence\n7,dog,0.5",
-            "row 2: the id '7' is '007' in the manifest",
-        ),
+        ("d.csv", "id,category,confidence\n7,dog,0.5\n007,dog,1", "row 2 and row 3 are both for"),
         ("d.csv", "id,category,confidence\n007,dog,75", "row 2: confidence '75' is not between"),
         ("d.csv", "id,category,confidence\n007,dog,0,75", "row 2: more cells than headings"),
         ("d.csv", "id,category,confidence\n007,0,0.5", "row 2: the category must be a name"),
@@ -203,8 +202,9 @@ def test_each_form_of_detections_gives_the_same_box(name, text):
     ],
 )
 def test_bad_detections_are_refused(name, text, message):
+    numbering = "from_0" if name.endswith(".txt") else "coco"
     with pytest.raises(PrivlensError, match=f"{name}.*{message}"):
-        read_detection_files(Path(write(name, text).parts[0]), PHOTOS, "coco")
+        read_detection_files(Path(write(name, text).parts[0]), PHOTOS, numbering)
 
 
 def test_dipa2s_rule():
@@ -342,24 +342,19 @@ def test_the_numbering_can_be_stated_and_is_said(numbering, names, words):
         ("labels/classes.txt", "plate\nperson\n"),
     ],
 )
-def test_yolo_names_come_from_the_export_or_are_said_to_be_assumed(given, name, text):
+def test_yolo_names_come_from_the_export_or_must_be_stated(given, name, text):
     write("d/labels/b.txt", "1 0.5 0.5 0.2 0.6 0.9")
-    assert "taken to be COCO's" in ready(given).note
+    with pytest.raises(PrivlensError, match=r"nothing names its classes.*`numbering: from_0`"):
+        ready(given)
+    assert ready(given, numbering="from_0").detections[0].category == "bicycle"
     write(f"d/{name}", text)
     assert ready(given).detections[0].category == "person"
-    assert "taken to be" not in ready(given).note
-
-
-def test_labels_without_names_are_not_taken_for_cocos():
-    write("d/b.txt", "1 0.5 0.5 0.2 0.6")
-    with pytest.raises(PrivlensError, match="nothing names its classes"):
-        ready("d")
 
 
 def test_two_yolo_runs_in_one_folder_are_refused():
     for run in ("exp", "exp2"):
         write(f"d/{run}/labels/b.txt", "0 0.5 0.5 0.2 0.6 0.9")
-    with pytest.raises(PrivlensError, match=r"exp2/labels/b\.txt and .* both for the photo 'b'"):
+    with pytest.raises(PrivlensError, match=r"and exp2/labels/b\.txt are both for the photo 'b'"):
         ready("d")
 
 
@@ -369,8 +364,8 @@ def test_two_yolo_runs_in_one_folder_are_refused():
 @pytest.mark.parametrize("stem", ["caf\u00e9", "cafe\u0301"])
 def test_a_yolo_file_finds_its_photo_whatever_its_accents_and_suffix(file, stem):
     write(f"d/{stem}.txt", "0 0.5 0.5 0.2 0.6 0.9")
-    photos = pd.DataFrame({"id": ["one", "two"], "path": [f"x/{file}", "x/other.jpg"]})
-    assert [detection.id for detection in ready("d", photos).detections] == ["one"]
+    photos = Manifest({"one": f"x/{file}", "two": "x/other.jpg"})
+    assert [box.id for box in ready("d", photos, numbering="from_0").detections] == ["one"]
 
 
 JUDGED = "id,annotator,label,path,Country\n"
@@ -405,18 +400,18 @@ def test_judgements_that_contradict_each_other_are_refused(old, new, message):
 def test_own_features():
     text = "ID;Scene_1;x;label\nb;-0,5;1e3;1\na;0;2,125;0\nunlisted;1;1;1\n"
     expected = {"id": ["a", "b"], "Scene_1": [0, -0.5], "x": [2.125, 1000]}
-    table, note = read_own_features(write("f.csv", text), ["a", "b"])
+    table, note = read_own_features(write("f.csv", text), *A_AND_B)
     assert note == "These columns are not taken as features: label."
     assert table.to_dict("list") == expected
     table.to_parquet("f.parquet")
-    assert read_own_features(Path("f.parquet"), ["a", "b"])[0].equals(table)
+    assert read_own_features(Path("f.parquet"), *A_AND_B)[0].equals(table)
     for change, message in (
-        (";-0,5;", "row 2: Scene_1 '' is not a number"),
+        (";-0,5;", "row 2: feature Scene_1 '' is not a number"),
         ("\nb", "such as 'b'"),
     ):
         with pytest.raises(PrivlensError, match=message):
             read_own_features(
-                write("f.csv", text.replace(change, ";;" if ";" in change else "\nB")), ["a", "b"]
+                write("f.csv", text.replace(change, ";;" if ";" in change else "\nz")), *A_AND_B
             )
 
 
@@ -506,7 +501,7 @@ def test_labelling_tools_exports_are_read_and_their_boxes_count_as_certain(given
 
 def test_ids_in_another_code_page_are_not_taken_for_photos_without_detections():
     manifest = write("m.csv", "id,label\nŁódź1,1\nb,0".encode("cp1250"))
-    photos = pd.DataFrame(own.read_manifest(manifest, needs_photos=False).photos)
+    photos = Manifest({p.id: "" for p in own.read_manifest(manifest, needs_photos=False).photos})
     with pytest.raises(PrivlensError, match=r"'Łódź1' reads .*CSV UTF-8"):
         ready(write("d.csv", "id,category,score\nŁódź1,dog,1\nb,dog,1"), photos)
 
@@ -522,18 +517,18 @@ def test_what_r_and_its_kin_write_for_no_value_is_no_group(missing):
 
 @pytest.mark.parametrize("rounds", [1, 2])
 def test_row_numbers_are_no_feature_and_that_is_said(rounds):
-    table = pd.DataFrame({"id": ["a", "b"], "x": [3, 4]})
+    table = pd.DataFrame({"id": [*"abcdefghij"], "x": 3})
     for _ in range(rounds):
         table.to_csv("f.csv")
         table = pd.read_csv("f.csv")
-    features, note = read_own_features(Path("f.csv"), ["a", "b"])
+    features, note = read_own_features(Path("f.csv"), *A_AND_B)
     assert [*features] == ["id", "x"] and "not taken as features" in note
 
 
 def test_a_refusal_names_the_limit_that_was_passed():
     table = write("f.csv", ",".join(["id", *(f"f{number}" for number in range(2001))]))
     with pytest.raises(PrivlensError, match="limit of 20,000,000 values"):
-        read_own_features(table, range(10_000))
+        read_own_features(table, Manifest(dict.fromkeys(map(str, range(10_000)), "")), None)
 
 
 def test_a_workbook_past_the_limit_is_refused_without_being_parsed(monkeypatch):

@@ -3,6 +3,7 @@
 import json
 import shutil
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -16,7 +17,7 @@ from privlens import PrivlensError
 from privlens.datasets import archives, privacyalert, published
 from privlens.datasets.base import Context
 from privlens.datasets.curated import LABELS_ARCHIVE
-from privlens.features.splits import LEAKS
+from privlens.features.splits import A_COPY
 from privlens.pipeline.run import run_job
 from privlens.pipeline.tasks import Task
 from privlens.report.tables.table1 import markdown
@@ -144,7 +145,7 @@ def test_from_zenodo_and_flickr_to_the_report(server, tmp_path, yolo_weights):
     photos, text = assert_report(workspace, "privacyalert")
     for number, photo in enumerate(IDS[:-2]):
         expected = FATES.get(number % 50, [None, ""])[1]
-        assert photos.lost[photo] == (LEAKS["sha256"] if number == 310 else expected)
+        assert photos.lost[photo] == (A_COPY if number == 310 else expected)
         assert photos.lost[photo] or (workspace / photos.path[photo]).read_bytes() == bodies[number]
     gone = sum(labels[number] for number in range(200) if number % 50 < 5)
     assert f"| train | private | gone | {gone} |" in text
@@ -156,20 +157,52 @@ def test_from_zenodo_and_flickr_to_the_report(server, tmp_path, yolo_weights):
     assert not server.requests
 
 
-def test_from_the_published_detections_to_the_report(server, tmp_path):
+def published_detections():
+    """With the labels that they follow."""
     labels, files = [int(number % 4 == 0) for number in range(len(IDS))], {}
     for number, photo in enumerate(IDS):
-        # One person, or: no file, three empty lists, the older "nothing", too faint a person.
-        categories, confidence = [([0], [0.9]), (None, None), ([], []), ([80], [0])][number % 4]
+        # One person, or: three empty lists, the older "nothing", too faint a person.
+        categories, confidence = [([0], [0.9]), ([], []), ([], []), ([80], [0])][number % 4]
         if number % 8 == 2:
             categories, confidence = [0, 27], [0.31, 0.7]
-        if categories is not None:
-            content = {
-                "bboxes": [[1, 2, 3, 4]] * len(categories),
-                "categories": categories,
-                "confidence": confidence,
-            }
-            files[f"PrivacyAlert/dets/batch{number % 7}/{photo}.json"] = json.dumps(content)
+        content = {
+            "bboxes": [[1, 2, 3, 4]] * len(categories),
+            "categories": categories,
+            "confidence": confidence,
+        }
+        files[f"PrivacyAlert/dets/batch{number % 7}/{photo}.json"] = json.dumps(content)
+    return labels, files
+
+
+def test_a_published_file_that_is_missing_is_damage(server, tmp_path):
+    labels, files = published_detections()
+    del files[f"PrivacyAlert/dets/batch0/{IDS[0]}.json"]
+    contents = {LABELS_ARCHIVE: curated(server.url, labels), "objects_privacyalert.zip": files}
+    serve_record(server, {name: zipped(content) for name, content in contents.items()})
+    workspace = Workspace.create(tmp_path, {"zenodo": server.url}, "privacyalert_published")
+    with pytest.raises(PrivlensError, match=rf"such as '{IDS[0]}'.*this copy is incomplete"):
+        workspace.make("features")
+
+
+def test_jobs_that_ask_at_once_fetch_and_unpack_an_archive_once(server, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files = published_detections()[1]
+    serve_record(server, {"objects.zip": zipped(files)})
+
+    def unpacked(_):
+        folder = archives.unpack(archives.from_zenodo(server.url, 15348506, "objects.zip", 9))
+        return {path.relative_to(folder).as_posix(): path.stat() for path in folder.glob("*/*/*/*")}
+
+    with ThreadPoolExecutor(8) as pool:
+        first, *others = pool.map(unpacked, range(16))
+    assert first.keys() == files.keys()
+    for other in others:
+        assert [s.st_ctime_ns for s in other.values()] == [s.st_ctime_ns for s in first.values()]
+    assert sum("download=1" in path for path in server.paths) == 1
+
+
+def test_from_the_published_detections_to_the_report(server, tmp_path):
+    labels, files = published_detections()
     contents = {
         LABELS_ARCHIVE: curated(server.url, labels),
         "objects_privacyalert.zip": files,
@@ -185,7 +218,6 @@ def test_from_the_published_detections_to_the_report(server, tmp_path):
     _, text = assert_report(workspace, name)
     assert "| 100.00 | 100.00 | 100.00 | 100.00 | 100.00 | 100.00 |" in text
     assert "their scores go down to 0.310" in text
-    assert "100 photos have no entry in the detections" in text
     assert not any(path.endswith(".jpg") for path in server.paths)
 
 
@@ -225,7 +257,8 @@ def test_the_real_excerpts(real_data, tmp_path, monkeypatch):
         folder / "curated_privacyalert/annotations/labels_splits.EXCERPT.csv", "labels_splits.csv"
     )
     settings = load_settings(ROOT / "params.yaml", {"dataset": "privacyalert_published"})
-    source = settings.source.model_copy(update={"source": ".", "detections": str(folder)})
+    excerpts = {"source": ".", "detections": str(folder), "missing": "lost"}
+    source = settings.source.model_copy(update=excerpts)
     photos = pd.DataFrame((dataset := published.load(source, Context())).photos)
     assert "not the paper's" in dataset.note  # it is only an excerpt
     splits = [split for split, size in privacyalert.SPLIT_SIZES.items() for _ in range(size)]
@@ -241,7 +274,7 @@ def test_a_corrupted_archive_is_not_kept(load, server, monkeypatch):
     monkeypatch.setattr("time.sleep", lambda _: None)
     serve_record(server, {LABELS_ARCHIVE: zipped({"a.csv": "right"})})
     next(iter(server.routes.values())).body = zipped({"a.csv": "wrong"})
-    with pytest.raises(PrivlensError, match="MD5"):
+    with pytest.raises(PrivlensError, match="a damaged copy"):
         load(zenodo=server.url)
     assert not list(archives.ARCHIVES.rglob("*.zip"))
 

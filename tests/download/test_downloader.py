@@ -307,3 +307,17 @@ def test_missing_photos_are_recorded_and_ids_choose_no_path(server, tmp_path):
     assert sorted(server.paths) == ["/0.jpg", "/gone"]
     with pytest.raises(PrivlensError, match=r"more than 50%.*absent\.jpg"):
         run_stage([photos[1], photos[3], photos[3]._replace(id="absent too")])
+
+
+@pytest.mark.parametrize("refused", [[0], [7, 199], [3, 50, 120]])
+def test_a_url_that_always_answers_429_has_failed_while_its_host_serves_the_others(server, refused):
+    urls = serve(server, 200)
+    server.routes |= {f"/{number}.jpg": Reply(429) for number in refused}
+    expected = ["failed" if number in refused else "ok" for number in range(200)]
+    assert get(urls) == expected
+    assert get(urls) == expected, "when no other is left to ask for"
+
+
+def test_a_host_that_has_served_nothing_is_throttling_however_few_it_is_asked_for(server):
+    server.answer = lambda _: Reply(429)
+    assert get([f"{server.url}/1.jpg"]) == ["throttled"]

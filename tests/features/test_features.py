@@ -40,7 +40,7 @@ def test_each_photo_is_held_out_once_and_never_trained_on_then():
 
 
 def test_too_few_of_a_class_is_refused():
-    with pytest.raises(PrivlensError, match="'test' split has no usable private photo"):
+    with pytest.raises(PrivlensError, match="split has no usable private photo"):
         splits.require_both_classes("mine", splits.assign(LISTED[98:], None, 0), None)
 
 

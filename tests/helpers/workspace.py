@@ -14,6 +14,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from loopback import Reply, encoded
+from PIL import Image, ImageChops
 from ruamel.yaml import YAML
 from tiny_yolo import SIZE, draw
 
@@ -205,7 +206,9 @@ def squares(number):
     chance = random.Random(number)
     people = chance.choice([0, 0, 1, 2, 3])
     image, _ = draw(["person"] * people + ["dog"] * chance.randint(0, 1), number)
-    image.putpixel((0, 0), (number % 256, number // 256, 0))
+    # A faint pattern of its own, or pictures with the same layout would be copies of each other.
+    pattern = Image.frombytes("L", (16, 16), chance.randbytes(256)).resize(image.size)
+    image = ImageChops.add(image, pattern.point(lambda grey: grey // 10).convert("RGB"), offset=-12)
     return encoded(image, "PNG"), int((people in (1, 2)) == (chance.random() > 0.1))
 
 

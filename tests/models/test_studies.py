@@ -108,7 +108,7 @@ def test_validation_chooses_in_each_fold_and_shuffled_test_labels_change_no_choi
         labels[held_out] = np.random.default_rng(0).permutation(labels[held_out])
         again = train(replace(data, photos=data.photos.assign(label=labels)), settings)
         assert again.trained.chosen[fold] == training.trained.chosen[fold]
-        assert again.fits[fold][1:3] == fit[1:3]  # validation scores and the threshold
+        assert again.fits[fold].validation == fit.validation
         torch.testing.assert_close(again.fits[fold].model.state_dict(), fit.model.state_dict())
     save_model(tmp_path / "w", training.trained)
     loaded = own_predictions(load_model(tmp_path / "w"), data)
@@ -126,7 +126,8 @@ def test_a_threshold_reaches_its_recall_on_validation(kind):
     val = (DATA.photos.split == "val").to_numpy()
     for wanted in (0.3, 0.97):
         trained = train(DATA, row(kind=kind, recall=wanted)).trained
-        found = scores(DATA.photos.label[val], is_private(own_predictions(trained, DATA))[val])
+        verdicts = is_private(own_predictions(trained, DATA), trained.private_above)
+        found = scores(DATA.photos.label[val], verdicts[val])
         assert wanted <= found["recall_private"] / 100 < wanted + 0.1
 
 

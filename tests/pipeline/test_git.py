@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from workspace import ROOT, Workspace, serve_squares, squares
 
+from privlens import PrivlensError
 from privlens.pipeline import dvc_recipes
 
 BESIDE_PHOTOS = {
@@ -72,3 +73,40 @@ def test_in_a_clone_nothing_of_ones_own_dataset_reaches_git_and_a_push_needs_a_r
     with clone.inside() as settings:
         dvc_recipes._offer_demo_remote(settings)
     assert ".dvc/config" not in added(clone)
+
+
+PLAIN = "id,label,url,camera\na,0,http://127.0.0.1/a,old\nb,1,http://127.0.0.1/b,new\n"
+PRIVATE_MANIFESTS = {
+    "signed": PLAIN.replace("/a,", "/a?Signature=SECRET,"),
+    "pictures": PLAIN.replace("http://127.0.0.1/a", '"data:image/png;base64,SECRET"'),
+    "exif": PLAIN.replace("camera", "exif").replace("old", "SECRET"),
+    "positions": PLAIN.replace("camera", "where").replace("old", "51.500729"),
+    "free text": PLAIN.replace("old", "SECRET: a visit to the clinic on Monday"),
+}
+
+
+@pytest.mark.parametrize("kind", PRIVATE_MANIFESTS)
+def test_a_committed_manifest_that_turns_private_stops_the_run_until_git_lets_go(tmp_path, kind):
+    workspace = Workspace.create(tmp_path, {"manifest": "m.csv"})
+    (tmp_path / "m.csv").write_text(PLAIN)
+    workspace.make("dataset")
+    assert "m.csv" in added(workspace)
+    workspace.commit()
+    (tmp_path / "m.csv").write_text(PRIVATE_MANIFESTS[kind])
+    with pytest.raises(PrivlensError, match=r"git tracks this file.*`git rm --cached m.csv`"):
+        workspace.make("dataset")
+    workspace.run("git rm --cached --quiet m.csv")
+    workspace.make("dataset")
+    workspace.commit()
+    assert "m.csv" not in workspace.run("git ls-files").split()
+    assert "SECRET" not in pd.read_parquet(tmp_path / "data/dataset/mine/labels.parquet").to_csv()
+
+
+@pytest.mark.parametrize("column", ["id", "path", "group"])
+def test_a_secret_in_a_column_that_dvc_stores_is_refused(tmp_path, column):
+    workspace = Workspace.create(tmp_path, {"manifest": "m.csv"})
+    table = pd.DataFrame({"id": ["a", "b"], "label": [0, 1], "path": "a.jpg", "group": "x"})
+    table.loc[0, column] = "https://example.org/a.jpg?Signature=SECRET"
+    table.to_csv(tmp_path / "m.csv", index=False)
+    with pytest.raises(PrivlensError, match=f"row 2: its {column} holds a picture, or a URL"):
+        workspace.make("dataset")

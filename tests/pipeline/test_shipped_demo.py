@@ -1,6 +1,7 @@
 """The demo's committed results. `make remote` renews them for a release."""
 
 import re
+import shutil
 
 import pandas as pd
 import pytest
@@ -43,9 +44,17 @@ def test_a_run_rewrites_only_small_text_in_git(clone):
         assert len((clone / name).read_text("utf-8")) < 30_000
 
 
-def test_the_models_learn_the_planted_rule_and_the_page_names_it(clone):
+def test_the_models_learn_the_planted_rule_and_the_page_names_it(clone, tmp_path):
+    """From the stored detections. All that follows them is done here."""
+    clone = clone.copy(tmp_path / "copy")
+    rows = ("mlp", "ga_mlp", "gpa_repaired", "gip_repaired", "logistic", "boosted_trees")
+    with clone.params() as params:
+        params.update(seeds=[789], models={row: params["models"][row] for row in rows})
+    for folder in ("data/features", "data/train", "data/explain", "reports"):
+        shutil.rmtree(clone / folder)
+    assert {"train/mlp.seed-789", "report"} < clone.make("report", force=["download"])
     metrics = clone.metrics("demo")
-    for row in ("mlp", "ga_mlp", "gpa_repaired", "gip_repaired", "logistic", "boosted_trees"):
+    for row in rows:
         assert metrics[row]["balanced_accuracy"] > 75
     scores = pd.read_parquet(clone / "reports/demo/attributions.parquet")
     for row in ("mlp", "ga_mlp"):

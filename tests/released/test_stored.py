@@ -1,6 +1,8 @@
 """What each release stored opens whole (capture.py). The photos' host is long gone."""
 
 import json
+import re
+import shutil
 from dataclasses import asdict
 
 import numpy as np
@@ -8,6 +10,7 @@ import pandas as pd
 import pytest
 from archives import unpack, without_photos_or_networks
 from drawn import CLOSE, scene
+from scipy.special import expit, logit
 from typer.testing import CliRunner
 
 import privlens
@@ -19,7 +22,8 @@ from privlens.models.training import own_predictions
 from privlens.scanning.profile import read_profile
 
 pytestmark = pytest.mark.xdist_group("released")
-ROWS = {1: 17, 2: 23}
+ROWS = {1: 17, 2: 23, 3: 26}
+PHOTOS = {1: 30, 2: 31, 3: 31}
 # A network's training differs between processors, so only the others' scores are compared.
 FEW_ROWS = ("strategy_3", "probe", "logistic")
 
@@ -87,7 +91,9 @@ def test_every_table_opens_whole(released):
     assert len(tables) > 60
     for path in tables:
         assert storage.read_table(path).shape == pd.read_parquet(path).shape
-    assert len(privlens.load_features("mine", workspace=released.folder)) == 29 + released.version
+    assert (
+        len(privlens.load_features("mine", workspace=released.folder)) == PHOTOS[released.version]
+    )
     assert len(privlens.load_results("mine", workspace=released.folder)) == ROWS[released.version]
 
 
@@ -99,11 +105,15 @@ def test_weights_of_every_kind_predict_what_they_did(released, fast):
     with released.inside():
         for run in runs:
             stored = storage.read_table(run / "predictions.parquet").probability
+            if run.parent.name == "theirs":  # ready predictions have no weights
+                continue
             trained = load_model(run, ["own_code:Weights"], fast)
-            np.testing.assert_allclose(own_predictions(trained, data), stored, atol=1e-4)
+            # Releases moved a row's probabilities until its threshold lay at one half.
+            moved = logit(own_predictions(trained, data)) - logit(trained.private_above)
+            np.testing.assert_allclose(expit(moved), stored, atol=1e-4)
 
 
-def test_a_table_says_that_old_weights_may_have_seen_its_photos(workspace, released):
+def test_old_weights_are_never_scored_unawares_on_their_own_photos(workspace, released):
     with workspace.params() as params:
         params["models"] = {
             "old": {
@@ -111,7 +121,11 @@ def test_a_table_says_that_old_weights_may_have_seen_its_photos(workspace, relea
                 "weights": f"{released.folder}/data/train/mine/logistic/fixed",
             }
         }
-    assert "is unknown, as its weights do not say" in workspace.analysed()[1].table.remark["old"]
+    results, analysis, _ = workspace.analysed()
+    if released.version < 3:
+        assert "is unknown, as its weights do not say" in analysis.table.remark["old"]
+    else:
+        assert ((results.runs["old"][0].left_out == "") == results.test).all()
 
 
 @pytest.mark.parametrize("row", ["mlp", "gip_repaired", "boosted_trees", "strategy_3"])
@@ -158,28 +172,41 @@ def test_a_profile_of_version_1_grades_as_it_did_and_takes_more(drawn, run, tmp_
     assert json.loads(old.read_text())["examples"][:-1] == before["examples"]
 
 
-def test_stored_boxes_embeddings_and_text_are_what_todays_code_gives(tmp_path):
+def assert_same_regions(now, before):
+    assert list(now.id + now.category) == list(before.id + before.category) != []
+    np.testing.assert_allclose(now.confidence, before.confidence, atol=0.005)
+    box = ["left", "top", "width", "height"]
+    np.testing.assert_allclose(now[box], before[box], atol=0.5)
+
+
+@pytest.mark.parametrize(
+    ("archive", "dataset", "verbs"),
+    [
+        (3, "strict", ["detecting"]),
+        ("3-networks", "detr", ["detecting", "embedding", "reading"]),
+        ("3-networks", "owl", ["detecting"]),
+    ],
+)
+def test_stored_boxes_embeddings_and_text_are_what_todays_code_gives(
+    tmp_path, caplog, archive, dataset, verbs
+):
     """If not, raise the `RESULTS` of the code that has changed them (docs/development.md)."""
-    workspace = unpack(2, tmp_path)
-    located = storage.read_table(workspace / "data/download/mine/located.parquet")
-    few = located[located.id.isin(["004", "030"])].assign(label=[0, 1])
-    few[["id", "label", "path"]].to_csv(workspace / "few.csv")
-    with workspace.params() as params:
-        params["datasets"]["few"] = {"manifest": "few.csv"}
-    workspace.make("detect", "few")
-    # Since "text 2", a detail's box is its span with a margin, and no longer its line.
-    for name, columns, within, since in (
-        ("objects/detections", "confidence", 0.005, 0),
-        ("concepts/concepts", "scores", 0.005, 0),
-        ("text/read", "left", 1, [0, -6.2, 0]),
-    ):
-        before, now = (
-            storage.read_table(workspace / f"data/detect/{dataset}/{name}.parquet").query(
-                "id in ['004', '030']"
-            )
-            for dataset in ("mine", "few")
-        )
-        np.testing.assert_allclose(
-            np.stack(now[columns]), np.stack(before[columns]) + since, atol=within
-        )
-        assert list(now.get("category", [])) == list(before.get("category", []))
+    released, workspace = (unpack(archive, tmp_path / name) for name in ("released", "work"))
+    shutil.rmtree(workspace / "data/detect")  # or the stored results would be taken over
+    caplog.set_level("INFO")
+    workspace.make("detect", dataset)
+    for verb in verbs:
+        assert re.search(rf"{verb} ([1-9]\d*) of", caplog.text)
+
+    def tables(name):
+        path = f"data/detect/{dataset}/{name}.parquet"
+        return [storage.read_table(place / path) for place in (workspace, released)]
+
+    assert_same_regions(
+        *(table.query("confidence > 0.06") for table in tables("objects/detections"))
+    )
+    if "reading" in verbs:
+        assert_same_regions(*tables("text/read"))
+    for column in ("embedding", "scores") if "embedding" in verbs else ():
+        now, before = (np.stack(table[column]) for table in tables("concepts/concepts"))
+        np.testing.assert_allclose(now, before, atol=0.002)

@@ -6,10 +6,10 @@ import pytest
 from workspace import Workspace, serve_squares
 
 from privlens import PrivlensError
-from privlens.core.photo_ids import worldwide_id
+from privlens.core.same_photos import worldwide_id
 from privlens.core.storage import read_table
 from privlens.report import comparison_findings
-from privlens.report.analysis.shared_photos import rows_in
+from privlens.report.analysis.comparison import rows_in
 from privlens.report.comparison_writing import write_comparison
 from privlens.scoring import uncertainty
 
@@ -156,7 +156,7 @@ def test_a_difference_has_the_interval_of_the_normal_approximation(is_paired):
     random = np.random.default_rng(0)
     labels = [random.integers(2, size=2000) for _ in range(2)]
     right = [random.random((1, 2000)) < share for share in (0.8, 0.7)]
-    found = uncertainty.compare_datasets(*zip(labels, right, strict=True), is_paired)
+    found = uncertainty.compare_datasets(*map(uncertainty.Scored, labels, right), is_paired)
     error = 100 * np.sqrt((0.8 * 0.2 + 0.7 * 0.3) / 2000)
     assert found.high - found.low == pytest.approx(2 * 1.96 * error, rel=0.08)
     assert found.low < 10 < found.high

@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 from workspace import Workspace
 
-from privlens import PrivlensError
-from privlens.scoring.outside import read_outside
+from privlens import PrivlensError, evaluate
+from privlens.core.joining import Manifest
+from privlens.report.tables.table1 import is_best
+from privlens.scoring.predictions import PredictionFile
 
 
 def with_features(folder, manifest, signal, models=None, **settings):
@@ -84,6 +86,7 @@ def outside(tmp_path):
     [
         ("ID;Probability", lambda n, said: f"p{n};0,{8 if said else 1}"),
         ("id,prediction", lambda n, said: f"p{n},{'Private' if said else 'public'}"),
+        ("image,prediction", lambda n, said: f"P{n}.jpg,{said}"),
         ("image,probability,pred_class", lambda n, said: f"batch1/p{n},0.9,{said}.0"),
     ],
 )
@@ -96,11 +99,35 @@ def test_an_outside_file_is_a_row_with_an_interval_and_a_paired_test(outside, he
 @pytest.mark.parametrize("text", ["id,probability\na,0.25", "id,probability,pred_class\na,0.25,0"])
 def test_where_zero_is_private_the_probability_is_that_of_public(tmp_path, text):
     (tmp_path / "p.csv").write_text(text)
-    assert read_outside(tmp_path / "p.csv", ["a"], private_value=0).to_dict() == {"a": 0.75}
+    file = PredictionFile(tmp_path / "p.csv", Manifest({"a": ""}))
+    assert file.probabilities(private_value=0)[0].to_dict() == {"a": 0.75}
 
 
-def test_missing_and_surplus_ids_are_counted(outside):
-    _, analysis, words = outside("id,prediction", "p{},{}".format, 90, "x,1\ny,0")
+@pytest.mark.parametrize("blank", [False, True])
+def test_what_a_file_lacks_counts_as_wrong_and_evaluate_agrees(outside, blank):
+    more = "\n".join(f"p{n}," for n in range(90, 100) if blank)
+    _, analysis, words = outside("id,prediction", "p{},{}".format, 90, more)
+    assert analysis.table.balanced_accuracy["theirs"] == 70
+    assert "10 photos have no prediction, and count as wrong" in words
+    files = [outside.workspace / name for name in ("m.csv", "theirs.csv")]
+    assert evaluate(*files).balanced_accuracy == 70
+    assert evaluate(*files, missing="skip").scored == 90
+
+
+def test_a_file_that_has_learnt_our_test_photos_is_refused(outside):
+    with pytest.raises(PrivlensError, match=r"50 of the photos to score .*`missing: skip`"):
+        outside(
+            "id,prediction,split", lambda n, said: f"p{n},{said},{'test' if n < 50 else 'train'}"
+        )
+
+
+def test_a_row_that_skips_photos_is_never_the_highest(outside):
+    with outside.workspace.params() as params:
+        params["models"]["theirs"]["missing"] = "skip"
+    results, analysis, words = outside("id,prediction", "p{},{}".format, 90, "x,1\ny,0")
+    assert is_best(results, analysis.table).to_dict() == {"all_public": True, "theirs": False}
+    assert "Always public has the highest" in words
+    assert analysis.table.difference["theirs"] == pytest.approx(100 * 70 / 90 - 50)
     assert analysis.table.photos_scored["theirs"] == 90
     assert "not scored on 10 photos (not in theirs.csv); 2 ids in its file are not in" in words
     outside.workspace.make("report")
@@ -115,8 +142,7 @@ def test_a_file_for_another_dataset_is_skipped_and_named(outside):
 @pytest.mark.parametrize(
     ("row", "given", "message"),
     [
-        ("p{}.jpg,{}", {}, "has 'p0' for the id 'p0.jpg'"),
-        ("p{},{}", {"more": "p3,1"}, "'p3' is already used in row 5"),
+        ("p{},{}", {"more": "p3,1"}, "row 5 and row 102 are both for the photo 'p3'"),
         ("p{},{}", {"private_value": 0}, "Set the row's 'private_value'"),
     ],
 )

@@ -125,6 +125,8 @@ def test_a_persons_part_in_python_is_the_one_that_was_scored(study):
     np.testing.assert_allclose(parts.groupby("id")[["crowd", "personal"]].sum(), stored, atol=1e-4)
     strict = model.explain_for(pd.Series([1, 1, 1]), features[:1], known=features[1:4])
     assert strict.personal.sum() > 0
+    with pytest.raises(privlens.PrivlensError, match="it has never met 'a00'"):
+        model.explain_for("a00", features)
 
 
 def test_the_page_of_a_study_without_photos(study):

@@ -6,11 +6,10 @@ from scipy import stats
 from sklearn import metrics as reference
 from typer.testing import CliRunner
 
-from privlens import PrivlensError
+from privlens import PrivlensError, evaluate
 from privlens.cli import app
 from privlens.report.analysis.paper import PAPER
 from privlens.scoring import uncertainty
-from privlens.scoring.evaluation import evaluate
 from privlens.scoring.metrics import roc_auc, scores
 
 # TP, FN, FP, TN: the only solutions of the paper's rows with 450 private and 1,346 public photos.
@@ -117,8 +116,8 @@ def test_evaluate_matches_by_id_and_compares(files):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ("7,1", r"row 2: the id '7' is not in .* has '00007'"),
-        ("00007,1\n00007,0", "row 3: the id '00007' is already used"),
+        ("x7,1", "row 2: the id 'x7' is not among the labels"),
+        ("00007,1\n00007,0", "row 2 and row 3 are both for the photo '00007'"),
         ("00007,0.7", "row 2: unknown prediction '0.7'"),
         ("00007,1", "all of one class"),
     ],
@@ -126,14 +125,14 @@ def test_evaluate_matches_by_id_and_compares(files):
 def test_evaluate_refuses(files, rows, message):
     files[1].write_text(f"id,prediction\n{rows}")
     with pytest.raises(PrivlensError, match=message):
-        evaluate(*files)
+        evaluate(*files, missing="skip")
 
 
 def test_evaluate_says_when_photos_have_no_prediction(files):
     files[1].write_text("id,prediction\n00000,private\n01000,private")
-    assert (
-        evaluate(*files).items() >= {"balanced_accuracy": 50, "scored": 2, "missing": 1794}.items()
-    )
+    columns = ["balanced_accuracy", "scored", "missing"]
+    assert evaluate(*files, missing="skip")[columns].tolist() == [50, 2, 1794]
+    assert evaluate(*files)[columns].tolist() == [pytest.approx(50 / 450, abs=1e-4), 1796, 1794]
 
 
 def test_evaluate_asks_what_0_means_in_each_file(tmp_path):

@@ -25,7 +25,12 @@ pytestmark = pytest.mark.xdist_group("findings")
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     folder, random = tmp_path_factory.mktemp("findings"), np.random.default_rng(0)
-    dataset = {"manifest": "m.csv", "detections": "d.csv", "features": "own.csv"}
+    dataset = {
+        "manifest": "m.csv",
+        "detections": "d.csv",
+        "features": "own.csv",
+        "missing": "empty",
+    }
     workspace = Workspace.create(folder, dataset, models=MODELS)
     ids, present = np.array([f"p{n}" for n in range(400)]), random.random((400, 3)) < 0.5
     labels = present[:, 0] ^ (random.random(400) < 0.1)

@@ -13,7 +13,7 @@ from privlens.report.tables import table1
 from privlens.report.tables.files import write_tables
 
 MEMORISES = {"kind": "boosted_trees", "depth": 8, "trees": 30, "learning_rate": 0.5}
-READY = {"manifest": "m.csv", "detections": "d.csv"}
+READY = {"manifest": "m.csv", "detections": "d.csv", "confidence": 0}
 
 
 def made_up(size=300, seed=0, name="p"):
@@ -54,6 +54,7 @@ def transferred(workspace, photos, boxes):
         params["datasets"]["other"] = {
             "manifest": "other.csv",
             "detections": "other-boxes.csv",
+            "confidence": 0,
             "split_seed": 1,
         }
         params["models"] = {
@@ -140,7 +141,7 @@ def test_a_class_without_detections_stops_the_run_until_a_setting_says_what_that
     photos, boxes = made_up()
     without = photos.id[photos.label == 0][:100]
     workspace = study(tmp_path, photos, boxes[~boxes.id.isin(without)])
-    with pytest.raises(PrivlensError, match=r"100 of the 150 public photos .*`missing: empty`"):
+    with pytest.raises(PrivlensError, match=r"100 of 300 photos have no entry.*`missing: empty`"):
         workspace.make("features")
     for missing, usable in (("empty", 300), ("lost", 200)):
         with workspace.params() as params:

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import threading
 import time
@@ -180,6 +181,32 @@ def test_weights_by_name_are_fetched_once_and_a_502_is_retried(
     assert server.paths == ["/yolov3u.pt"] * 2
     with pytest.raises(PrivlensError, match=r"yolo11n\.pt: could not be downloaded.*451"):
         yolo.YoloDetector(yolo_settings("yolo11n.pt"), EXACT)
+
+
+def test_a_web_page_is_not_kept_as_weights_and_one_that_was_is_replaced(
+    yolo_weights, tmp_path, monkeypatch, server
+):
+    server.routes["/yolov3u.pt"] = Reply(body=b"<html>Sign in to this network</html>")
+    monkeypatch.setattr(yolo, "user_cache_path", lambda *_, **__: tmp_path)
+    monkeypatch.setattr(yolo, "RELEASE", server.url)
+    with pytest.raises(PrivlensError, match="the server sent something else"):
+        yolo.YoloDetector(yolo_settings("yolov3u.pt"), EXACT)
+    assert not (tmp_path / "yolov3u.pt").exists()
+    (tmp_path / "yolov3u.pt").write_text("<html>")
+    server.routes["/yolov3u.pt"] = Reply(body=yolo_weights.read_bytes())
+    assert yolo.YoloDetector(yolo_settings("yolov3u.pt"), EXACT).categories == coco.NAMES
+
+
+def test_weights_run_no_code_even_where_ultralytics_was_imported_first(tmp_path, monkeypatch):
+    class MakesAFolder:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "made"),)
+
+    torch.save({"model": MakesAFolder()}, tmp_path / "odd.pt")
+    monkeypatch.setattr(yolo.tasks, "SAFE_LOAD", False)  # as it is after a plain import
+    with pytest.raises(PrivlensError, match="not usable as Ultralytics weights"):
+        yolo.YoloDetector(yolo_settings(tmp_path / "odd.pt"), EXACT)
+    assert not (tmp_path / "made").exists() and not yolo.tasks.SAFE_LOAD
 
 
 @pytest.mark.parametrize("name", ["models/yolov5n.pt", "yolov3.pt", "it's mine.weights"])

@@ -22,7 +22,7 @@ from privlens.features.boxes import stacked
 from privlens.images.listing import to_look_at
 from privlens.images.photos import UnreadablePhoto, read_photo
 from privlens.models import store
-from privlens.models.personal_scores import logit_parts
+from privlens.models.personal_scores import has_met, logit_parts
 from privlens.report.figures.explanation import explanation_figure
 from privlens.scanning.sources import Source, contents_of, name_of
 from privlens.scanning.trained.judge import ModelJudge
@@ -90,7 +90,7 @@ class Model:
         """
         ids, x, shares = self._prepared(photos)
         probability = self._probability(x, shares)
-        prediction = is_private(probability).astype(int)
+        prediction = is_private(probability, self._thresholds(shares)).astype(int)
         return pd.DataFrame({"probability": probability, "prediction": prediction}, index=ids)
 
     def explain(self, photos: Photos, method: Method = "shapley") -> pd.DataFrame:
@@ -118,7 +118,8 @@ class Model:
         start, result = (self._probability(values, shares)[0] for values in (0 * x, x))
         picture = _picture_of(photo) if self._first.takes_boxes else None
         scores = self._explained(ids, x, shares, method)
-        return explanation_figure(str(ids[0]), scores, start, result, picture)
+        threshold = self._thresholds(shares)[0]
+        return explanation_figure(str(ids[0]), scores, start, result, threshold, picture)
 
     def explain_for(
         self, person: str | pd.Series, photos: Photos, known: Photos | None = None
@@ -145,6 +146,10 @@ class Model:
                 raise PrivlensError("give one answer, 1 or 0, for each photo in `known`")
             answers = asked, labels.astype(int)
         name = person if isinstance(person, str) else None
+        if name is not None and not any(has_met(model, name) for model in self._trained.folds):
+            raise PrivlensError(
+                f"{self._path}: it has never met '{name}'. For a newcomer, give their answers"
+            )
         parts = np.stack(
             [logit_parts(model, x, name, answers) for model in self._trained.folds], -1
         )
@@ -204,6 +209,10 @@ class Model:
     def _probability(self, x: torch.Tensor, shares: torch.Tensor) -> np.ndarray:
         by_fold = torch.stack([model.predict(x) for model in self._trained.folds], dim=1)
         return (by_fold * shares).sum(1).numpy()
+
+    def _thresholds(self, shares: torch.Tensor) -> np.ndarray:
+        by_fold = [model.private_above for model in self._trained.folds]
+        return np.average(np.broadcast_to(by_fold, shares.shape), axis=1, weights=shares.numpy())
 
     def _explained(
         self, ids: pd.Index, x: torch.Tensor, shares: torch.Tensor, method: str

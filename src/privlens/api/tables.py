@@ -86,6 +86,8 @@ def evaluate(
     against_model: str | None = None,
     predicted_private_value: int | None = None,
     votes: Literal["any", "half", "majority", "all"] = "half",
+    missing: Literal["wrong", "skip"] = "wrong",
+    match_by: Literal["id", "path", "name"] | None = None,
 ) -> pd.Series:
     """Table 1's columns, in percent, for predictions that are matched with labels by their ids.
 
@@ -100,18 +102,10 @@ def evaluate(
     """
     tables = [None if given is None else _table(given) for given in (labels, predictions, against)]
     first, second, third = tables
-    return pd.Series(
-        evaluation.evaluate(
-            first,
-            second,
-            third,
-            private_value,
-            model,
-            against_model,
-            predicted_private_value,
-            votes,
-        )
+    options = evaluation.Options(
+        private_value, model, against_model, predicted_private_value, votes, missing, match_by
     )
+    return pd.Series(evaluation.evaluate(first, second, third, options))
 
 
 def feature_columns(names: list[str]) -> list[str]:

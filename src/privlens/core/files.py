@@ -121,8 +121,13 @@ def walk(folder: Path, housekeeping: bool = True) -> Iterator[Path]:
 
 
 def source_digest(path: Path) -> str | None:
-    """Of a file's bytes or a folder's list of files. None for what is absent or unreadable."""
+    """Of a file's bytes or a folder's list of files. None for what is absent or unreadable.
+
+    A name such as `*.yaml` stands for the list of the files that match it."""
     try:
+        if path.name.startswith("*"):
+            names = sorted(file.name for file in path.parent.glob(path.name))
+            return value_digest(names) if names else None
         if path.is_dir():
             # macOS writes these by itself.
             files = (file for file in walk(path) if not file.name.startswith(("._", ".DS_Store")))

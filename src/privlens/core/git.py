@@ -6,8 +6,11 @@ import shutil
 import subprocess
 from pathlib import Path
 
-# A URL with a query, as a signed one has, or with a password. Neither may be versioned.
-HOLDS_SECRET = re.compile(r'https?://(?:[^\s/,;|"]{0,500}@|[^\s?"<]{0,2000}\?)', re.IGNORECASE)
+# A URL with a password, with a query as a signed one has, or with a picture inside it. None of
+# them may be versioned.
+HOLDS_SECRET = re.compile(
+    r'://(?:[^\s/,;|"]{0,500}@|[^\s?"<]{0,2000}\?)|\bdata:(?:[\w.+-]+/[\w.+-]+)?[;,]', re.IGNORECASE
+)
 
 
 def ask_git(*arguments: str) -> str:

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from privlens.core.errors import PrivlensError
-from privlens.core.files import PHOTO_SUFFIXES
 from privlens.core.table_files import OpenQuote, Records, frame_records, readings
 
 HEADER_WITHIN_ROWS = 50
@@ -34,6 +33,11 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("_", " ").split())
 
 
+def fold_value(text: str) -> str:
+    """The same for a group or an annotator. pandas writes 12 as 12.0 in a column with gaps."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", fold(text))
+
+
 @dataclass(frozen=True, slots=True)
 class Row:
     path: Path
@@ -54,9 +58,13 @@ class Row:
         raise PrivlensError(f"{self.path}, row {self.line}: {cause}")
 
     def id(self) -> str:
-        value = unicodedata.normalize("NFC", self["id"])
-        if not value:
+        if not self["id"]:
             self.refuse("the id is empty")
+        return self.name("id")
+
+    def name(self, column: str) -> str:
+        """Of a photo."""
+        value = unicodedata.normalize("NFC", self[column])
         if GARBLED_ID.search(value):
             self.refuse(f"the id reads '{value}'. {ENCODING_ADVICE}")
         if ROUNDED_ID.fullmatch(value):
@@ -162,7 +170,8 @@ class Table:
         """Those of the numbers that can be read in only one way."""
         if self._typed:
             return {"."}
-        cells = (cell for row in self for column, cell in row.cells.items() if column != "id")
+        ids = {column for column, name in self.columns.items() if name == self.columns.get("id")}
+        cells = (cell for row in self for column, cell in row.cells.items() if column not in ids)
         certain = (cell for cell in cells if NUMBER.fullmatch(cell) and not GROUPED.fullmatch(cell))
         return {mark for cell in certain for mark in ".," if mark in cell}
 
@@ -201,13 +210,6 @@ def unique_rows(rows: Iterable[Row]) -> dict[str, Row]:
         if (first := by_id.setdefault(row.id(), row)) is not row:
             row.refuse(f"the id '{row.id()}' is already used in row {first.line}")
     return by_id
-
-
-def loose_id(photo_id: str) -> str:
-    """An id without what tools add to it or take from it, to recognise near misses."""
-    name = unicodedata.normalize("NFC", photo_id).casefold().replace("\\", "/").rpartition("/")[2]
-    stem, _, suffix = name.rpartition(".")
-    return (stem if f".{suffix}" in PHOTO_SUFFIXES or not suffix.strip("0") else name).lstrip("0")
 
 
 def as_text(cell: str) -> str:

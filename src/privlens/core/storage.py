@@ -14,8 +14,8 @@ from privlens.core.files import atomic
 
 FORMAT_VERSION = 1
 # Version 2 adds a user's own features, and models that differ by fold. Version 3 of weights adds
-# the photos that they have learnt from. Each only adds, so earlier files need no migration.
-LATER_VERSIONS = {"features": 2, "weights": 3}
+# the photos that they have learnt from, and version 4 their perceptual hashes. Each only adds.
+LATER_VERSIONS = {"features": 2, "weights": 4}
 About = dict[str, Any]
 
 

@@ -58,10 +58,14 @@ def frame_records(frame: Any) -> Records:
             yield [str(cell) for cell in row]
 
 
+def require_within_size(path: Path) -> None:
+    if path.stat().st_size > MAX_MEGABYTES * 1e6:
+        raise PrivlensError(f"{path}: larger than the limit of {MAX_MEGABYTES} MB")
+
+
 def _read_bytes(path: Path) -> bytes:
     try:
-        if path.stat().st_size > MAX_MEGABYTES * 1e6:
-            raise PrivlensError(f"{path}: larger than the limit of {MAX_MEGABYTES} MB")
+        require_within_size(path)
         return path.read_bytes()
     except OSError as error:
         raise PrivlensError(f"{path}: cannot be read: {error.strerror}") from error
@@ -92,7 +96,13 @@ def _frames(path: Path, data: bytes) -> list[Any]:
         raise
     except Exception as error:  # each format's reader has errors of its own
         raise PrivlensError(f"{path}: not a readable .xlsx or Parquet table: {error}") from error
-    return [sheet[1:].set_axis(sheet.iloc[0], axis=1) for sheet in sheets.values() if len(sheet)]
+    filled = (sheet.map(_as_a_workbook_holds_it) for sheet in sheets.values() if len(sheet))
+    return [sheet[1:].set_axis(sheet.iloc[0], axis=1) for sheet in filled]
+
+
+def _as_a_workbook_holds_it(cell: Any) -> Any:
+    """A workbook keeps 15 digits of a number. A longer one must not pass for a whole id."""
+    return f"{cell:.14E}" if isinstance(cell, int | float) and abs(cell) >= 1e15 else cell
 
 
 def _require_within_limits(path: Path, workbook: zipfile.ZipFile) -> None:

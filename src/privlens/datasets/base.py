@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from privlens.core.files import Watch, unwatched
+from privlens.core.joining import Manifest
 from privlens.settings.datasets import DatasetSettings, PluginDataset
 from privlens.settings.kinds import DATASETS
 
@@ -11,6 +12,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_PHOTOS = 1_000_000
+SAY_WHAT_IS_MISSING = (
+    "If they hold no objects, set the dataset's `missing: empty`. If they were not looked at, set "
+    "`missing: lost`"
+)
+CANNOT_LIST_EMPTY = (
+    f"This format cannot list a photo in which nothing was found. {SAY_WHAT_IS_MISSING}"
+)
 
 
 def code_of(settings: DatasetSettings) -> dict[str, str]:
@@ -18,6 +26,14 @@ def code_of(settings: DatasetSettings) -> dict[str, str]:
     if isinstance(settings, PluginDataset):
         return {"plug-in": "privlens.datasets.plugin", settings.kind: settings.kind}
     return {settings.kind: DATASETS[settings.kind].code}
+
+
+def manifest_of(photos: "pd.DataFrame", settings: DatasetSettings) -> Manifest:
+    """For joining a file to a table of `Listed` photos. Each needs an entry, until `missing` says
+    what one without is."""
+    needed = [] if settings.missing else photos.id[photos.lost == ""].tolist()
+    paths = dict(zip(photos.id, photos.path, strict=True))
+    return Manifest(paths, needed, settings.match_by, "the dataset's `match_by`")
 
 
 @dataclass(frozen=True)
@@ -91,11 +107,14 @@ class Ready:
     note: str = ""
     # The photos of which the source says nothing, not even that they hold no objects.
     without_entry: frozenset[str] = frozenset()
+    # The size to which the boxes of a photo refer, if its file is not there to tell.
+    nominal_size: tuple[int, int] | None = None
 
 
 class Export(NamedTuple):
     """What a reader of one format has found."""
 
     detections: list[Detection]
-    entries: set[str]  # the photos that it speaks of, if only to say that they hold nothing
+    photos: list[str]  # of each entry, even one without boxes; empty for one that is not listed
     notes: list[str]  # what had to be assumed
+    nominal_size: tuple[int, int] | None = None

@@ -4,12 +4,14 @@ import math
 from collections.abc import Mapping
 
 from privlens.core.regions import NO_BOX
-from privlens.datasets.base import Detection
+from privlens.datasets.base import Detection, Export
 from privlens.images.photos import size_of
 
 # No box in pixels is this small. Shares may pass 1 a little, where a detector does not clip.
 LARGEST_SHARE = 1.5
 LARGEST_PERCENTAGE = 105
+# Boxes in shares are stored as those of a photo of this size, if the photo's own is unknown.
+NOMINAL_SIZE = (1000, 1000)
 NO_CONFIDENCE = "Boxes without a confidence count as certain."
 UNITS_IN_DOUBT = (
     "No box reaches past 100, so they may be in pixels or in percent. None is drawn, and pictures "
@@ -17,26 +19,26 @@ UNITS_IN_DOUBT = (
 )
 
 
-def in_pixels(
-    found: list[Detection], paths: Mapping[str, str], units: str | None
-) -> tuple[list[Detection], str]:
-    """The detections, and what had to be assumed. `paths` has each photo's file, by its id."""
+def in_pixels(export: Export, paths: Mapping[str, str], units: str | None) -> Export:
+    """`paths` has each photo's file, by its id."""
+    found = export.detections
     boxed = [d for d in found if not math.isnan(d.left)]
     if not boxed or units == "pixels":
-        return found, ""
+        return export
     if units is None and max(max(d.width, d.height) for d in boxed) > LARGEST_SHARE:
         if max(max(d.left + d.width, d.top + d.height) for d in boxed) > LARGEST_PERCENTAGE:
-            return [_without_speck(detection) for detection in found], ""
+            return export._replace(detections=[_without_speck(detection) for detection in found])
         sizes = filter(None, (size_of(paths.get(photo, "")) for photo in {d.id for d in boxed}))
         if all(max(size) <= LARGEST_PERCENTAGE for size in sizes):  # or there are no photos
-            return found, ""
-        return without_boxes(found), UNITS_IN_DOUBT
+            return export
+        return Export(without_boxes(found), export.photos, [*export.notes, UNITS_IN_DOUBT])
     whole = 100 if units == "percent" else 1
     by_photo = {photo: size_of(paths.get(photo, "")) for photo in {d.id for d in found}}
     scaled = [
         _scaled(detection, by_photo[detection.id], whole) for detection in without_repeats(found)
     ]
-    return scaled, "" if units else "Boxes were read as shares of the photo's size."
+    note = "" if units else "Boxes were read as shares of the photo's size."
+    return Export(scaled, export.photos, [*export.notes, note], NOMINAL_SIZE)
 
 
 def without_boxes(found: list[Detection]) -> list[Detection]:
@@ -49,8 +51,7 @@ def without_repeats(found: list[Detection]) -> list[Detection]:
 
 
 def _scaled(detection: Detection, size: tuple[int, int] | None, whole: int) -> Detection:
-    """Without the photo's size there is no box."""
-    scales = size * 2 if size else NO_BOX
+    scales = (size or NOMINAL_SIZE) * 2
     box = (part * scale / whole for part, scale in zip(detection[3:], scales, strict=True))
     return Detection(*detection[:3], *box)
 

@@ -1,15 +1,10 @@
-"""Users' ready detections: a table, or the files of COCO, YOLO, Pascal VOC, CVAT or the paper.
-
-What a file leaves open is refused, or is assumed and then said in the report.
-"""
+"""Users' ready detections: a table, or the files of COCO, YOLO, Pascal VOC, CVAT or the paper."""
 
 from pathlib import Path
 
-import pandas as pd
-
 from privlens.core.errors import PrivlensError
 from privlens.core.files import Watch, unwatched, walk
-from privlens.core.spreadsheets import refuse_garbled_ids
+from privlens.core.joining import Manifest
 from privlens.datasets import coco
 from privlens.datasets.base import Export, Ready
 from privlens.datasets.box_units import without_repeats
@@ -22,43 +17,45 @@ from privlens.datasets.exports.yolo_text import read_yolo
 
 def read_detection_files(
     path: Path,
-    photos: pd.DataFrame,
+    manifest: Manifest,
     numbering: str | None = None,
     box_origin: str | None = None,
     box_units: str | None = None,
     watch: Watch = unwatched,
 ) -> Ready:
-    """`photos` has the columns id and path."""
     if watch(path).is_dir():
-        files = list(walk(path, housekeeping=False))
-        export = read_xml([file for file in files if file.suffix.lower() == ".xml"], photos, watch)
-        jsons = [file for file in files if file.suffix.lower() == ".json"]
-        if not export.entries and jsons and is_authors_file(jsons[0]):
-            export = read_authors_files(jsons, photos.id, watch)
-        if not export.entries:
-            export = read_yolo(path, files, photos, watch)
+        export = _read_folder(path, manifest, numbering, watch)
     elif path.suffix.lower() == ".xml":
-        export = read_xml([path], photos, watch)
+        export = read_xml(path, [path], manifest, watch) or Export([], [], [])
     elif path.suffix.lower() == ".json":
-        export = read_coco(path, photos, numbering, box_units)
+        export = read_coco(path, manifest, numbering, box_units)
     else:
-        export = read_detection_table(path, photos, box_origin, box_units)
-    return as_ready(path, export, set(photos.id))
+        export = read_detection_table(path, manifest, box_origin, box_units)
+    return as_ready(path, export, manifest)
 
 
-def as_ready(source: Path | str, export: Export, listed: set[str]) -> Ready:
-    notes, unlisted = [*export.notes], export.entries - listed
-    refuse_garbled_ids(source, unlisted, listed - export.entries)
-    kept = [detection for detection in export.detections if detection.id in listed]
-    if not kept:
+def _read_folder(folder: Path, manifest: Manifest, numbering: str | None, watch: Watch) -> Export:
+    files = list(walk(folder, housekeeping=False))
+    xmls = [file for file in files if file.suffix.lower() == ".xml"]
+    if export := read_xml(folder, xmls, manifest, watch):
+        return export
+    jsons = [file for file in files if file.suffix.lower() == ".json"]
+    if jsons and is_authors_file(jsons[0]):
+        return read_authors_files(folder, jsons, manifest, watch)
+    return read_yolo(folder, files, manifest, numbering, watch)
+
+
+def as_ready(source: Path | str, export: Export, manifest: Manifest) -> Ready:
+    if not export.detections:
         raise PrivlensError(f"{source}: no detection belongs to a listed photo. Do the ids agree?")
-    if unlisted:
-        notes.append(f"The detections of {len(unlisted):,} photos that are not listed are ignored.")
-    once = without_repeats(kept)
-    if repeats := len(kept) - len(once):
+    notes = [*export.notes]
+    if unlisted := export.photos.count(""):
+        notes.append(f"The detections of {unlisted:,} photos that are not listed are ignored.")
+    once = without_repeats(export.detections)
+    if repeats := len(export.detections) - len(once):
         notes.append(f"{repeats:,} boxes repeat another exactly and are counted once.")
-    names = {detection.category for detection in kept}
+    names = {detection.category for detection in once}
     categories = coco.NAMES if names <= set(coco.NAMES) else sorted(names)
-    return Ready(
-        once, categories, " ".join(filter(None, notes)), frozenset(listed - export.entries)
-    )
+    without_entry = frozenset(manifest.paths) - set(export.photos)
+    note = " ".join(filter(None, notes))
+    return Ready(once, categories, note, without_entry, export.nominal_size)

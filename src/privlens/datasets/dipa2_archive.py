@@ -5,20 +5,20 @@ import hashlib
 import io
 import json
 import logging
-import shutil
 import tarfile
 import zlib
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 import requests
 from PIL import Image
 
 from privlens.core.errors import PrivlensError
-from privlens.core.files import file_digest, value_digest, write_json
+from privlens.core.files import file_digest, value_digest
 from privlens.core.http import download_file
 from privlens.core.progress import progress
-from privlens.datasets.archives import ARCHIVES, MAX_UNPACKED_GIGABYTES
+from privlens.datasets.archives import ARCHIVES, MAX_UNPACKED_GIGABYTES, made_once
 from privlens.images.photos import UnreadablePhoto, opened, read_photo
 from privlens.settings.datasets import DIPA2_ARCHIVE, Dipa2Dataset
 
@@ -40,9 +40,11 @@ def unpacked(settings: Dipa2Dataset, timeout: float) -> Path:
     source = value_digest(settings.archive)[:8]
     # The dots keep it apart from any dataset's name.
     root = UNPACKED / f"dipa2.{settings.part}.{source}"
-    if _is_whole(root):
-        return root
-    archive, scratch = ARCHIVES / f"dipa2-{source}.tar.gz", root.with_name(f".{root.name}.partial")
+    archive = ARCHIVES / f"dipa2-{source}.tar.gz"
+    return made_once(root, partial(_fetch_and_unpack, settings, timeout, archive))
+
+
+def _fetch_and_unpack(settings: Dipa2Dataset, timeout: float, archive: Path, scratch: Path) -> None:
     try:
         download_file(settings.archive, archive, timeout)
     except requests.RequestException as error:
@@ -50,22 +52,15 @@ def unpacked(settings: Dipa2Dataset, timeout: float) -> Path:
             f"{settings.archive}: could not be fetched: {error}\nThe same command tries again. "
             f"Or save that file with a browser as {archive}"
         ) from error
-    shutil.rmtree(scratch, ignore_errors=True)
     try:
         _extract(archive, scratch, settings.part == "results")
         _check(scratch, settings)
     except (EOFError, zlib.error, gzip.BadGzipFile, tarfile.TarError, ValueError) as error:
-        shutil.rmtree(scratch, ignore_errors=True)
         aside = archive.replace(archive.with_suffix(".damaged"))
         raise PrivlensError(
             f"{settings.archive}: not a whole copy of DIPA2: {error}. It is now {aside}, "
             "and the same command downloads it again"
         ) from error
-    files = [path for path in scratch.rglob("*") if path.is_file()]
-    listing = {path.relative_to(scratch).as_posix(): file_digest(path) for path in files}
-    write_json(scratch / "members.json", {"version": 1, "files": listing})
-    shutil.rmtree(root, ignore_errors=True)
-    return scratch.replace(root)
 
 
 def reduced(original: bytes) -> bytes:
@@ -88,14 +83,6 @@ def results_digests(root: Path) -> tuple[str, str]:
     ]
     pixels = [file_digest(root / "images" / f"{photo}.jpg") for photo in photos]
     return value_digest([photos, judgements]), value_digest(pixels)
-
-
-def _is_whole(root: Path) -> bool:
-    try:
-        files = json.loads((root / "members.json").read_bytes())["files"]
-        return all(file_digest(root / name) == digest for name, digest in files.items())
-    except (OSError, ValueError, KeyError):
-        return False
 
 
 def _extract(archive: Path, root: Path, only_results: bool) -> None:

@@ -6,7 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from privlens.core.errors import PrivlensError, suggestion
-from privlens.core.spreadsheets import Row, Table, fold
+from privlens.core.git import HOLDS_SECRET
+from privlens.core.spreadsheets import Row, Table, fold, fold_value
 from privlens.core.votes import in_words, is_private_by
 from privlens.datasets.base import MAX_PHOTOS, Dataset, Judgement, Listed
 
@@ -63,7 +64,7 @@ def read_manifest(
         subgroups={
             column: [row[f"subgroup {column}"] for row in every_row] for column in subgroups
         },
-        groups={photo: fold(row["group"]) for photo, row in places.items() if row["group"]},
+        groups={photo: fold_value(row["group"]) for photo, row in places.items() if row["group"]},
     )
 
 
@@ -74,7 +75,8 @@ def _rows_by_photo(table: Table) -> dict[str, list[Row]]:
     for row in table:
         photo = row.id()
         row.blank_missing(OF_THE_PHOTO)
-        annotator = spellings.setdefault(fold(row["annotator"]), row["annotator"])
+        _refuse_secrets(row)
+        annotator = spellings.setdefault(fold_value(row["annotator"]), row["annotator"])
         row.cells["annotator"] = annotator
         if (first := seen.setdefault((photo, annotator), row)) is not row:
             if annotator:
@@ -87,6 +89,16 @@ def _rows_by_photo(table: Table) -> dict[str, list[Row]]:
     return by_photo
 
 
+def _refuse_secrets(row: Row) -> None:
+    """DVC stores these cells. Of a URL it is given only a hash."""
+    for column, cell in row.cells.items():
+        if column != "url" and ":" in cell and HOLDS_SECRET.search(cell):
+            row.refuse(
+                f"its {column} holds a picture, or a URL with a query or a password. Such a URL "
+                "belongs in the column 'url' alone"
+            )
+
+
 def _merged(rows: list[Row]) -> Row:
     """What a photo's rows say of the photo itself. It is enough that one of them says it."""
     if len(rows) == 1:
@@ -95,7 +107,7 @@ def _merged(rows: list[Row]) -> Row:
     for row in rows:
         for column in (column for column in OF_THE_PHOTO if row[column]):
             value = row.split() if column == "split" else row[column]
-            value = fold(value) if column == "group" else value
+            value = fold_value(value) if column == "group" else value
             if (first := merged.cells.setdefault(column, value)) != value:
                 row.refuse(f"the {column} of '{row.id()}' is '{first}' in an earlier row")
     return merged

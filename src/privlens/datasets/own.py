@@ -10,7 +10,7 @@ from privlens.core.errors import PrivlensError
 from privlens.core.files import Watch
 from privlens.core.spreadsheets import Table, fold
 from privlens.datasets import curated
-from privlens.datasets.base import Context, Dataset, Listed, Ready
+from privlens.datasets.base import Context, Dataset, Listed, Ready, manifest_of
 from privlens.datasets.detection_files import read_detection_files
 from privlens.datasets.manifest import read_manifest
 from privlens.images.listing import find_photos
@@ -39,8 +39,9 @@ def read_detections(settings: OwnDataset, photos: pd.DataFrame, context: Context
     if settings.detections is None:  # it has only features of the user's own
         return Ready([], [])
     path = Path(settings.detections).expanduser()
+    manifest = manifest_of(photos, settings)
     return read_detection_files(
-        path, photos, settings.numbering, settings.box_origin, settings.box_units, context.watch
+        path, manifest, settings.numbering, settings.box_origin, settings.box_units, context.watch
     )
 
 

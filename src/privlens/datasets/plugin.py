@@ -7,7 +7,7 @@ import pandas as pd
 from privlens.core import plugins
 from privlens.core.errors import PrivlensError
 from privlens.core.files import PHOTO_SUFFIXES, walk
-from privlens.datasets.base import Context, Dataset, Ready
+from privlens.datasets.base import Context, Dataset, Ready, manifest_of
 from privlens.datasets.detection_files import as_ready
 from privlens.datasets.detection_table import read_detection_table
 from privlens.datasets.manifest import read_manifest
@@ -24,8 +24,9 @@ def load(settings: PluginDataset, context: Context) -> Dataset:
 
 
 def read_detections(settings: PluginDataset, photos: pd.DataFrame, context: Context) -> Ready:
-    export = read_detection_table(_call(settings, context)[1], photos, name=settings.kind)
-    return as_ready(settings.kind, export, set(photos.id))
+    manifest = manifest_of(photos, settings)
+    export = read_detection_table(_call(settings, context)[1], manifest, name=settings.kind)
+    return as_ready(settings.kind, export, manifest)
 
 
 def _call(settings: PluginDataset, context: Context) -> tuple[pd.DataFrame, Any]:

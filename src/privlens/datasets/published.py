@@ -12,8 +12,8 @@ from privlens.core.progress import progress
 from privlens.core.spreadsheets import Table, fold
 from privlens.core.table_files import read_json
 from privlens.datasets import coco, curated, privacyalert
-from privlens.datasets.base import Context, Dataset, Ready
-from privlens.datasets.exports.authors_json import files_by_photo, read_authors_files
+from privlens.datasets.base import Context, Dataset, Ready, manifest_of
+from privlens.datasets.exports.authors_json import IS_DAMAGED, photos_of_files, read_authors_files
 from privlens.settings.datasets import Published
 
 NOTE = (
@@ -41,13 +41,15 @@ def load(settings: Published, context: Context) -> Dataset:
 
 
 def read_detections(settings: Published, photos: pd.DataFrame, context: Context) -> Ready:
-    usable = set(photos.id[photos.lost == ""])
-    files = _files("objects", ".json", settings.detections, usable, settings, context)
-    export = read_authors_files([*files.values()], usable, partial(curated.watched, context))
+    root, files = _files("objects", ".json", settings.detections, settings, context)
+    watch = partial(curated.watched, context)
+    export = read_authors_files(root, files, manifest_of(photos, settings), watch, IS_DAMAGED)
+    if not any(export.photos):
+        raise PrivlensError(f"{root}: holds no <id>.json for any of the dataset's photos")
     note = NOTE.format(lowest=min((box.confidence for box in export.detections), default=1))
     if settings.kind != "privacyalert_published":  # the paper has no table for the others
         note = "These are the authors' published detections."
-    return Ready(export.detections, coco.NAMES, note, frozenset(usable - export.entries))
+    return Ready(export.detections, coco.NAMES, note, frozenset(photos.id) - set(export.photos))
 
 
 def fetch(settings: Published, context: Context) -> None:
@@ -67,29 +69,20 @@ def _folders(content: str, given: str | None, settings: Published, context: Cont
 
 
 def _files(
-    content: str,
-    suffix: str,
-    given: str | None,
-    ids: set[str],
-    settings: Published,
-    context: Context,
-) -> dict[str, Path]:
-    """Of the `objects` or the `scenes`, for those of these photos that have one."""
+    content: str, suffix: str, given: str | None, settings: Published, context: Context
+) -> tuple[Path, list[Path]]:
+    """Of the `objects` or the `scenes`, with a folder by which messages name them."""
     folders = _folders(content, given, settings, context)
     # A folder of the user's may hold the other datasets too, and they share photos.
     others = {n.lower() for d in curated.BY_KIND.values() for n in d.archives}
     others -= {name.lower() for name in curated.BY_KIND[settings.kind].archives}
-    files = (
+    files = [
         path
         for folder in folders
         for path in folder.rglob(f"*{suffix}")
         if others.isdisjoint(part.lower() for part in path.relative_to(folder).parts)
-    )
-    found = {photo: path for photo, path in files_by_photo(files, ids).items() if photo in ids}
-    if not found:
-        title = curated.BY_KIND[settings.kind].title
-        raise PrivlensError(f"{min(folders)}: holds no <id>{suffix} for any of {title}'s photos")
-    return found
+    ]
+    return min(folders), files
 
 
 def _sources(path: Path) -> dict[str, str]:
@@ -103,8 +96,12 @@ def _sources(path: Path) -> dict[str, str]:
 
 def _with_scenes(dataset: Dataset, settings: Published, context: Context) -> Dataset:
     given = settings.scenes if isinstance(settings.scenes, str) else None
-    usable = {photo.id for photo in dataset.photos if not photo.lost}
-    files = _files("scenes", ".csv", given, usable, settings, context)
+    root, paths = _files("scenes", ".csv", given, settings, context)
+    manifest = manifest_of(pd.DataFrame(dataset.photos), settings)
+    joined = photos_of_files(root, paths, manifest, IS_DAMAGED)
+    files = {photo: path for path, photo in joined.items() if photo}
+    if not files:
+        raise PrivlensError(f"{root}: holds no <id>.csv for any of the dataset's photos")
     names: list[str] = []
     scores = []
     for path in progress("scenes", [*files.values()]):
@@ -115,9 +112,5 @@ def _with_scenes(dataset: Dataset, settings: Published, context: Context) -> Dat
             raise PrivlensError(f"{path}: its scenes are not those of the other files")
         scores.append(np.array([own[name] for name in names], np.float32))
     features = pd.DataFrame(np.stack(scores), columns=[f"scene {name}" for name in names])
-    photos = [
-        photo if photo.lost or photo.id in files else photo._replace(lost="no scene scores")
-        for photo in dataset.photos
-    ]
     ids = pd.Series([*files], name="id")
-    return replace(dataset, photos=photos, features=pd.concat([ids, features], axis=1))
+    return replace(dataset, features=pd.concat([ids, features], axis=1))

@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from privlens.core.errors import PrivlensError
-from privlens.core.spreadsheets import fold
+from privlens.core.spreadsheets import fold_value
 from privlens.datasets.base import Dataset
 
 MOST_SUBGROUPS = 200
@@ -35,10 +35,10 @@ def optional_tables(dataset: Dataset) -> dict[str, pd.DataFrame]:
 def _values(column: str, cells: list[str]) -> list[list[str]]:
     """Those of each cell, in one spelling. An empty cell has the value ""."""
     values = [[*filter(None, map(str.strip, SEPARATORS.split(cell)))] or [""] for cell in cells]
-    spellings = {fold(value): value for value in sorted(set().union(*values), reverse=True)}
+    spellings = {fold_value(value): value for value in sorted(set().union(*values), reverse=True)}
     if len(spellings) > MOST_SUBGROUPS:
         raise PrivlensError(
             f"subgroups: '{column}' has {len(spellings):,} values, but at most {MOST_SUBGROUPS} "
             "are possible. Put them into bands"
         )
-    return [sorted({spellings[fold(value)] for value in own}) for own in values]
+    return [sorted({spellings[fold_value(value)] for value in own}) for own in values]

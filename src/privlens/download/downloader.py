@@ -33,14 +33,16 @@ WITHHELD = (Status.FORBIDDEN, Status.NOT_A_PHOTO)  # a private photo, or a block
 class _Host:
     pace: Pace
     # Since it last served a photo:
-    refusals: int = 0
+    refused: set[str] = field(default_factory=set)
+    turned_away: Counter[str] = field(default_factory=Counter)  # how often, by a 429 or 503
     failures: int = 0
     withheld: dict[str, tuple[Answer, float]] = field(default_factory=dict)  # and when it came
     throttled_until: float = 0.0
+    has_served: bool = False  # any photo, in this run or an earlier one
 
     @property
     def is_throttling(self) -> bool:
-        return self.refusals >= REFUSALS_IN_A_ROW
+        return len(self.refused) >= REFUSALS_IN_A_ROW
 
 
 class Downloader:
@@ -59,6 +61,7 @@ class Downloader:
             known = self._store.known(url)
             if known and (known.sha256 or (known.status == Status.GONE and not ask_again)):
                 outcomes[url] = known
+                self._host_of(url).has_served |= bool(known.sha256)
                 continue
             waiting.append(url)
             if known and known.status in WITHHELD:
@@ -83,8 +86,7 @@ class Downloader:
 
     def _ask(self, url: str) -> tuple[Outcome, bool]:
         """The outcome, and whether it is the last of this run."""
-        name = url.partition("//")[2].partition("/")[0].lower()
-        host = self._hosts.setdefault(name, _Host(Pace(self._settings)))
+        host = self._host_of(url)
         if (started := host.pace.wait_turn()) is None:
             return Outcome(Status.THROTTLED, "its host kept refusing requests"), True
         answer = self._fetch(url)
@@ -92,7 +94,13 @@ class Downloader:
             is_settled = self._note(host, url, answer, started)
         if answer.status in (Status.OK, Status.GONE):
             return self._store.keep(url, answer), True
+        if answer.status == Status.THROTTLED and is_settled:  # of this photo, and not of its host
+            return Outcome(Status.FAILED, answer.detail), True
         return Outcome(answer.status, answer.detail), is_settled
+
+    def _host_of(self, url: str) -> _Host:
+        name = url.partition("//")[2].partition("/")[0].lower()
+        return self._hosts.setdefault(name, _Host(Pace(self._settings)))
 
     def _note(self, host: _Host, url: str, answer: Answer, started: float) -> bool:
         """Adapts the host's pace to an answer. Returns whether that settles the photo."""
@@ -118,21 +126,27 @@ class Downloader:
                 self._withheld_alone.add(url)
                 self._store.keep(url, refusal)
                 del host.withheld[url]
-        host.refusals = len(host.withheld)
+        host.refused = set(host.withheld)
+        host.turned_away.clear()
+        host.has_served = True
 
     def _note_refusal(self, host: _Host, url: str, answer: Answer, started: float) -> bool:
         if answer.status in WITHHELD and started < host.throttled_until:
             return False  # a late answer from the time of the throttling
-        if url not in host.withheld:
-            host.refusals += 1
+        host.refused.add(url)
         if answer.status in WITHHELD:
             host.withheld[url] = answer, time.monotonic()
         if host.is_throttling:
             host.pace.refused(started, answer.retry_after)
             return False
-        if answer.status == Status.THROTTLED:
-            host.pace.pause_once(answer.retry_after)
+        if answer.status == Status.THROTTLED and not host.has_served:
+            host.pace.refused(started, answer.retry_after)
             return False
+        if answer.status == Status.THROTTLED:
+            # While the host serves others, it may only be limiting the rate.
+            host.pace.pause_once(answer.retry_after)
+            host.turned_away[url] += 1
+            return host.turned_away[url] >= self._settings.attempts
         self._attempts[url] += 1  # no new photo may be left to tell by
         return self._attempts[url] >= self._settings.attempts
 

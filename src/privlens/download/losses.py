@@ -10,6 +10,7 @@ from privlens.core.errors import PrivlensError
 # Starts the `detail` of a photo that can no longer be had, but has stored results.
 VANISHED = "vanished"
 NO_ENTRY = "no entry in the detections"
+NO_FEATURES = "no entry in the features"
 MAY_PASS = ("throttled", "failed", "forbidden", "not a photo")
 MAX_PASSING_SHARE = 0.1
 MAX_LOST_SHARE = 0.5  # of either class
@@ -26,7 +27,7 @@ def log_losses(photos: pd.DataFrame) -> None:
 
 def require_enough(dataset: str, photos: pd.DataFrame, allow_incomplete: bool) -> None:
     """Stop if the photos that are left would not stand for the dataset."""
-    photos = photos[photos.lost != NO_ENTRY]  # the user has said to leave those out
+    photos = photos[~photos.lost.isin([NO_ENTRY, NO_FEATURES])]  # as the user has asked
     lost = photos[photos.lost != ""]
     if len(lost) < len(photos) and allow_incomplete:
         return
@@ -40,25 +41,29 @@ def require_enough(dataset: str, photos: pd.DataFrame, allow_incomplete: bool) -
 
 
 def with_missing(
-    dataset: str, photos: pd.DataFrame, without_entry: Collection[str], missing: str | None
+    photos: pd.DataFrame, without_entry: Collection[str], missing: str | None
 ) -> tuple[pd.DataFrame, str]:
     """Ready detections say nothing of some photos. Those hold no objects or were never looked at,
     as the setting `missing` says. Returns the photos, and a note for the report."""
-    usable = photos.lost == ""
-    absent = usable & photos.id.isin(without_entry)
+    absent = (photos.lost == "") & photos.id.isin(without_entry)
     if not absent.any():
         return photos, ""
     if missing == "lost":
         return photos.assign(lost=photos.lost.mask(absent, NO_ENTRY)), ""
-    for label, name in enumerate(("public", "private")):
-        own = absent[usable & (photos.label == label)]
-        if missing is None and own.mean() > MAX_LOST_SHARE:
-            raise PrivlensError(
-                f"{dataset}: {own.sum():,} of the {len(own):,} {name} photos have no entry in the "
-                f"detections, such as '{photos.id[own.idxmax()]}'. If they hold no objects, set "
-                "the dataset's `missing: empty`. If they were not looked at, set `missing: lost`"
-            )
     return photos, f"{absent.sum():,} photos have no entry in the detections and count as empty."
+
+
+def without_photos_lacking_features(
+    photos: pd.DataFrame, with_features: pd.Series, missing: str | None
+) -> pd.DataFrame:
+    absent = (photos.lost == "") & ~photos.id.isin(with_features)
+    if absent.any() and missing != "lost":
+        raise PrivlensError(
+            f"features: {absent.sum():,} photos have no entry, such as "
+            f"'{photos.id[absent.idxmax()]}', and no values stand for an empty photo. Add their "
+            "rows, or set the dataset's `missing: lost`"
+        )
+    return photos.assign(lost=photos.lost.mask(absent, NO_FEATURES))
 
 
 def reasons(lost: pd.DataFrame) -> str:

@@ -29,8 +29,9 @@ def stored_path(url: str, folder: Path = FOLDER) -> Path:
 
 
 def without_secret(url: str) -> str:
-    """What may be versioned of a URL. One with a query or a password is reduced to its hash."""
-    return WITHOUT_SECRET + stored_path(url).name if HOLDS_SECRET.match(url) else url
+    """What may be versioned of a URL. Any but a plain web address is reduced to its hash."""
+    is_plain = url.lower().startswith(("http://", "https://")) and not HOLDS_SECRET.search(url)
+    return url if is_plain or not url else WITHOUT_SECRET + stored_path(url).name
 
 
 class Store:

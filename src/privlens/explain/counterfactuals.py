@@ -31,6 +31,7 @@ def counterfactuals(model: Classifier, group: Group) -> list[Change]:
     present = torch.cat([present, torch.full((len(present), 1), person or 0)], dim=1)
     values = torch.nn.functional.pad(values, (0, 0, 0, 1))
     before = probabilities(model, values, present)
+    threshold = model.private_above
     counts = [tuple(row) for row in values[..., 0].int().tolist()]
     slots = [None if person is None else row.index(person) for row in present.tolist()]
 
@@ -54,7 +55,7 @@ def counterfactuals(model: Classifier, group: Group) -> list[Change]:
         owner = torch.tensor(list(candidates)).repeat_interleave(torch.tensor(sizes))
         changed = _apply(values[owner], torch.cat(list(candidates.values())))
         after = probabilities(model, changed, present[owner])
-        flips = is_private(after) != is_private(before[owner])
+        flips = is_private(after, threshold) != is_private(before[owner], threshold)
         distance = ((after - before[owner]).abs() + 1) * flips
         for (photo, options), moved in zip(candidates.items(), distance.split(sizes), strict=True):
             if moved.any():

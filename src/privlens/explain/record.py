@@ -47,7 +47,8 @@ class Record:
 
     def enumerate(self, model: Classifier, group: Group) -> None:
         self._shapley(model, group)
-        verdicts = is_private(probabilities(model, group.values, group.present)).tolist()
+        probability = probabilities(model, group.values, group.present)
+        verdicts = is_private(probability, model.private_above).tolist()
         if model.vocabulary.objects:
             changes = counterfactuals(model, group)
             self._note(group, counterfactual=list(map(describe, changes, verdicts)))

@@ -17,15 +17,17 @@ PHOTO_SIZE = ["photo_width", "photo_height"]
 
 def box_matrix(boxes: pd.DataFrame, photos: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
     """`boxes` has the columns of detections, and `photos` has `id` and its size in pixels.
-    A photo of unknown size is taken to be as large as all boxes of such photos reach."""
+
+    If any photo's size is unknown, all are taken to be as large as the boxes reach. With two
+    scales, a model could tell which photos' files are there."""
     boxes = boxes[boxes.category.isin(names) & boxes.id.isin(photos.id)].dropna(subset=BOX)
     boxes = boxes.sort_values("confidence", ascending=False, kind="stable")
     boxes = boxes.groupby("id").head(MOST_BOXES)
     rows, slots = pd.Index(photos.id).get_indexer(boxes.id), boxes.groupby("id").cumcount()
     starts, sizes = np.hsplit(boxes[BOX].to_numpy(float), 2)
     wholes = photos[PHOTO_SIZE].to_numpy(float)[rows]  # (boxes, 2)
-    is_unknown = ~wholes.all(1)
-    wholes[is_unknown] = (starts + sizes)[is_unknown].max(0, initial=1)
+    if not wholes.all():
+        wholes = (starts + sizes).max(0, initial=1)
     numbers = pd.Index(names).get_indexer(boxes.category) + 1
     matrix = np.zeros((len(photos), slots.to_numpy().max(initial=0) + 1, 6), np.float32)
     matrix[rows, slots] = np.column_stack(

@@ -14,6 +14,18 @@ from privlens.vision.text import kinds
 MAX_CATEGORIES = 1000
 # People are obscured in pictures even where the detector is too unsure to count them.
 OBSCURED_CONFIDENCE = 0.25
+MIN_UNSTATED_CONFIDENCE = 0.25  # where Ultralytics cuts its predictions
+
+
+def refuse_faint_boxes(dataset: str, boxes: pd.DataFrame) -> None:
+    """For ready detections without a stated threshold. A tool that measures a detector keeps
+    nearly every guess."""
+    if (faint := boxes.confidence[boxes.confidence < MIN_UNSTATED_CONFIDENCE]).size:
+        raise PrivlensError(
+            f"{dataset}: {len(faint):,} of its {len(boxes):,} detections have a confidence below "
+            f"{MIN_UNSTATED_CONFIDENCE}, down to {faint.min():.2g}. Set the dataset's `confidence` "
+            "to the least that counts: the paper's is 0.6, and 0 takes all"
+        )
 
 
 def from_objects(

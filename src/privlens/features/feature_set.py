@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from privlens.core.same_photos import units
 from privlens.core.storage import About, read_about, read_if_present, read_table
 from privlens.features.boxes import box_matrix
 from privlens.features.matrix import feature_matrix
@@ -40,6 +41,11 @@ class FeatureSet:
     def boxes(self) -> pd.DataFrame:
         """The detections that count."""
         return read_table(self.folder / "boxes.parquet").query("counted")
+
+    @cached_property
+    def units(self) -> np.ndarray:
+        """(photos,): a number for each unit of chance."""
+        return units(self.photos)
 
     def rows_of(self, ids: pd.Series) -> np.ndarray:
         return pd.Index(self.photos.id).get_indexer(ids)

@@ -1,6 +1,6 @@
-"""What a row does around its model: leaves inputs out, scales own features, moves the threshold.
+"""What a row does around its model: leaves inputs out, scales own features, sets the threshold.
 
-It all happens inside the model, so that explanations and scans need to know nothing of it.
+It all happens inside the model, so that explanations and scans follow it.
 """
 
 import math
@@ -15,8 +15,7 @@ from privlens.features import boxes
 from privlens.features.matrix import FEATURES
 from privlens.features.vocabulary import Vocabulary
 from privlens.models.base import Classifier, Examples
-
-SUREST = 1e-6  # probabilities are kept this far from 0 and 1, to have a logit
+from privlens.scoring.metrics import SUREST
 
 
 def is_needed(settings: Any, vocabulary: Vocabulary) -> bool:
@@ -29,7 +28,7 @@ class Adapted(Classifier):
     keep: Tensor  # (categories, 2): 0 for what the model is not shown
     centre: Tensor
     spread: Tensor
-    shift: Tensor  # of the private logit, so that the chosen threshold lies at one half
+    shift: Tensor  # what a verdict adds to the private logit. Probabilities stay as they are
 
     def __init__(self, inner: Classifier) -> None:
         super().__init__(inner.settings, inner.vocabulary)
@@ -51,6 +50,12 @@ class Adapted(Classifier):
     def gives_logits(self) -> bool:
         return self.inner.gives_logits
 
+    @property
+    def private_above(self) -> float:
+        if self.settings.recall:
+            return (-self.shift).double().sigmoid().item()
+        return self.inner.private_above
+
     def seen(self, x: Tensor) -> Tensor:
         """What the inner model is given."""
         if self.takes_boxes:
@@ -61,32 +66,27 @@ class Adapted(Classifier):
         return x if is_embedding else (x - self.centre) / self.spread * self.keep
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.inner.logits(self.seen(x)) + torch.stack([0 * self.shift, self.shift])
+        return self.inner.logits(self.seen(x))
 
     def probability(self, x: Tensor) -> Tensor:
         if self.gives_logits:
             return super().probability(x)
-        inner = self.inner.probability(self.seen(x)).float()
-        return (inner.logit(SUREST) + self.shift).sigmoid() if self.shift else inner
+        return self.inner.probability(self.seen(x)).float()
 
     def standardise(self, x: Tensor) -> None:
         """Own features get mean 0 and spread 1 over these photos. Counts stay as they are."""
-        if self._is_own.any() and self.settings.kind != "trained" and x.dim() == 3:
+        if self._is_own.any() and self.settings.kind != "trained" and x.dim() == 3 and len(x):
             spread, self.centre[self._is_own] = torch.std_mean(x[:, self._is_own], 0, correction=0)
             self.spread[self._is_own] = spread.where(spread > 0, 1)
 
-    def reach_recall(self, val: Examples, recall: float) -> float:
-        """Move the threshold to the highest that finds this share of these private photos.
-
-        Returns that threshold, as the inner model's probability.
-        """
+    def reach_recall(self, val: Examples, recall: float) -> None:
+        """Move the threshold to the highest that finds this share of these private photos."""
         logits = self.inner.predict(self.seen(val.x)).logit(SUREST)
         private = logits[val.labels == 1].sort(descending=True).values
         needed = private[math.ceil(recall * len(private) - 1e-9) - 1]
         below = logits[logits < needed - 1e-3]
         threshold = (needed + below.max()) / 2 if len(below) else needed - 1
         self.shift = -threshold
-        return threshold.sigmoid().item()
 
 
 def _boxes_seen(x: Tensor, categories: list[int], features: list[str] | None) -> Tensor:

@@ -72,6 +72,11 @@ class Classifier(nn.Module):
             return False
         return True
 
+    @property
+    def private_above(self) -> float:
+        """The probability above which it calls a photo private."""
+        return 0.5
+
     def fit(self, train: Examples, val: Examples) -> dict[str, float]:
         """Learn from `x` and `labels` of the examples, and return a few facts for the log."""
         return {}

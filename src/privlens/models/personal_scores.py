@@ -1,7 +1,6 @@
 """How the `personal` model judges held-out photos: for people it knows, and for newcomers."""
 
 import copy
-import logging
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,6 @@ from privlens.models.personal import Judgements, Personal, person_key, personal_
 
 ANSWERS = (0, 1, 3, 5)
 GROUPS_OF_PEOPLE = 5
-log = logging.getLogger(__name__)
 
 
 def judgements_of(data: FeatureSet, x: torch.Tensor, photos: np.ndarray) -> Judgements:
@@ -96,6 +94,11 @@ def what_people_mind(folds: list[Classifier], x: torch.Tensor, most: int = 12) -
     return [[names[n], int(photos[n]), float(shared[n]), float(spread[n])] for n in strongest]
 
 
+def has_met(model: Classifier, name: str) -> bool:
+    personal: Any = unwrapped(model)
+    return person_key(name) in personal.people
+
+
 def logit_parts(
     model: Classifier,
     x: torch.Tensor,
@@ -107,10 +110,9 @@ def logit_parts(
     personal: Any = unwrapped(model)
     if answers is not None:
         addition = personal.adapt(seen_by(model, answers[0]).numpy(), answers[1])
-    elif person_key(name or "") in personal.people:
+    elif has_met(model, name or ""):
         (addition,) = personal.additions_of(np.array([person_key(name or "")]))
-    else:
-        log.warning("A fold of this model has never met '%s', and takes them for the crowd", name)
+    else:  # all of their photos were held out from this fold
         addition = np.zeros(1 + personal.categories)
     empty = seen_by(model, 0 * x[:1]).numpy()
     change = seen_by(model, x).numpy() - empty

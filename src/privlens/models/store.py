@@ -40,6 +40,13 @@ class Trained:
     chosen: list[dict[str, Any]] = field(default_factory=list)  # of those values, for each fold
     source: "Trained | None" = None  # for `kind: trained`
     seen: SeenPhotos | None = None  # weights before version 3 do not say
+    # Whether each fold has only the source's fold of its number, in place of the mean of all.
+    follows_folds: bool = False
+
+    @property
+    def private_above(self) -> float:
+        """For photos of no fold."""
+        return sum(model.private_above for model in self.folds) / len(self.folds)
 
     def about(self) -> About:
         """All that is needed to build the folds again."""
@@ -49,6 +56,7 @@ class Trained:
             "features": self.features,
             "chosen": self.chosen,
             "source": self.source and self.source.about(),
+            "follows_folds": self.follows_folds,
         }
 
     def only_fold(self, fold: int | None) -> "Trained":
@@ -113,9 +121,8 @@ def save_model(path: Path, trained: Trained) -> None:
         for name, tensor in model.state_dict().items()
     }
     if trained.seen:
-        tensors |= {
-            SEEN + name: torch.tensor(values) for name, values in vars(trained.seen).items()
-        }
+        arrays = trained.seen.as_arrays()
+        tensors |= {SEEN + name: torch.tensor(values) for name, values in arrays.items()}
     with atomic(path) as scratch:
         scratch.write_bytes(save(tensors, stamp("weights", trained.about())))
 
@@ -138,7 +145,7 @@ def load_model(path: Path, named_code: Collection[str] = (), fast: bool = True) 
         if seen := {
             n.removeprefix(SEEN): t.numpy() for n, t in tensors.items() if n.startswith(SEEN)
         }:
-            trained = replace(trained, seen=SeenPhotos(**seen))
+            trained = replace(trained, seen=SeenPhotos.from_arrays(seen))
         for fold, model in enumerate(trained.folds):
             own = (name for name in tensors if name.startswith(f"{fold}."))
             _fill(model, {name.partition(".")[2]: tensors[name] for name in own})
@@ -156,8 +163,12 @@ def _untrained(path: Path, about: About, named_code: Collection[str], fast: bool
     source = about.get("source") and _untrained(path, about["source"], named_code, fast)
     chosen = about.get("chosen") or [{}] * about["folds"]
     vocabulary = Vocabulary(**about["features"]["vocabulary"])
-    folds = [build(row.varied(variant), vocabulary, fast, source) for variant in chosen]
-    return Trained(folds, about["features"], row, chosen, source)
+    follows_folds = about.get("follows_folds", False)
+    folds = []
+    for fold, variant in enumerate(chosen):
+        weights = source.only_fold(fold) if source and follows_folds else source
+        folds.append(build(row.varied(variant), vocabulary, fast, weights))
+    return Trained(folds, about["features"], row, chosen, source, follows_folds=follows_folds)
 
 
 def require_named(weights: Path, kind: str, named_code: Collection[str]) -> None:

@@ -14,7 +14,7 @@ import torch
 from privlens.core import plugins
 from privlens.core.errors import PrivlensError
 from privlens.features.feature_set import FeatureSet
-from privlens.features.splits import partitions
+from privlens.features.splits import is_all_test, partitions
 from privlens.models.adapted import Adapted, dropped, seen_by, unwrapped
 from privlens.models.base import Classifier, Examples
 from privlens.models.fast import model_code
@@ -34,7 +34,6 @@ log = logging.getLogger(__name__)
 class Fit(NamedTuple):
     model: Classifier
     validation: dict[str, float]
-    threshold: float  # of the probability before it is moved
     photos: np.ndarray  # the rows that it has learnt from
     validated: pd.Series  # by row: whether the verdict behind `validation` was right
 
@@ -63,15 +62,48 @@ class Training:
         return pd.DataFrame(rows, columns=["fold", "epoch", "train", "val"])
 
 
-def left_out(settings: ModelSettings, data: FeatureSet, source: Trained | None) -> np.ndarray:
+@dataclass(frozen=True)
+class Transfer:
+    """The weights of a row of `kind: trained`, and what they have seen of this dataset."""
+
+    source: Trained
+    is_seen: np.ndarray  # (photos,): by any of its folds
+    # Whether this dataset has the source's folds, so that each judges the photos it held out.
+    follows_folds: bool
+    may_be_scored: np.ndarray  # (photos,)
+
+    @classmethod
+    def to(cls, data: FeatureSet, source: Trained, is_related: bool = False) -> "Transfer":
+        """`is_related` says that the two datasets are, by `like`."""
+        is_seen = is_held_out = np.zeros(len(data.photos), bool)
+        if source.seen:
+            is_seen, held_out_by = source.seen.find(data.photos, is_related)
+            is_held_out = held_out_by == data.photos.fold.to_numpy()
+        has_as_many_folds = data.about["folds"] == len(source.folds)
+        follows_folds = bool(has_as_many_folds and is_held_out.sum() > is_seen.sum() / 2)
+        return cls(source, is_seen, follows_folds, ~is_seen | (is_held_out & follows_folds))
+
+    def weights_for(self, fold: int) -> Trained:
+        return self.source.only_fold(fold if self.follows_folds else None)
+
+
+def learns(settings: ModelSettings) -> bool:
+    """Whether a row needs training photos."""
+    fits = plugins.load(model_code(settings.kind)).fit is not Classifier.fit
+    return bool(fits or settings.kind == "personal" or settings.recall or settings.vary)
+
+
+def left_out(settings: ModelSettings, data: FeatureSet, transfer: Transfer | None) -> np.ndarray:
     """(photos,): why this row is neither fitted nor scored on each, or ""."""
     reasons = data.left_out(settings.inputs)
-    if source and source.seen:
-        reasons[source.seen.among(data.photos)] = "its weights were trained on it"
+    if transfer:
+        reasons[~transfer.may_be_scored] = "its weights were trained on it"
     return reasons
 
 
-def reason_to_skip(settings: ModelSettings, data: FeatureSet, source: Trained | None = None) -> str:
+def reason_to_skip(
+    settings: ModelSettings, data: FeatureSet, transfer: Transfer | None = None
+) -> str:
     """What only the data can show. The default rows must not fail on any dataset."""
     if settings.kind == "personal" and data.judgements is None:
         return "the dataset has no annotators"
@@ -81,8 +113,11 @@ def reason_to_skip(settings: ModelSettings, data: FeatureSet, source: Trained | 
         return "no category means a person"
     if settings.drop and not dropped(settings.drop, data.vocabulary.seen_by(settings.inputs)):
         return f"it is given nothing that `drop` names ({', '.join(settings.drop)})"
-    reasons = left_out(settings, data, source)
-    if any(reasons) and not _has_both_classes(data, reasons == "", needs_training=not source):
+    if is_all_test(data.photos, data.about["folds"]) and learns(settings):
+        return "the dataset has no training photos"
+    reasons = left_out(settings, data, transfer)
+    needs_training = not transfer and learns(settings)
+    if any(reasons) and not _has_both_classes(data, reasons == "", needs_training):
         count, reason = (reasons != "").sum(), max(reasons)
         return f"too few photos are left, with {count:,} left out ({reason})"
     return ""
@@ -91,7 +126,8 @@ def reason_to_skip(settings: ModelSettings, data: FeatureSet, source: Trained | 
 def _has_both_classes(data: FeatureSet, usable: np.ndarray, needs_training: bool) -> bool:
     masks = [(data.photos.split == "test").to_numpy()]
     if needs_training:
-        masks += [mask for fold in partitions(data.photos, data.about["folds"]) for mask in fold]
+        for train, val, _ in partitions(data.photos, data.about["folds"]):
+            masks += [train, val]
     return all(data.photos.label[mask & usable].nunique() == 2 for mask in masks)
 
 
@@ -100,13 +136,16 @@ def train(
     settings: ModelSettings,
     seed: int = 0,
     fast: bool = True,
-    source: Trained | None = None,
+    transfer: Transfer | None = None,
 ) -> Training:
-    """`source` holds the weights of a row of `kind: trained`."""
-    trainer, fits, chosen, tried = _Trainer(data, settings, fast, source), [], [], []
-    usable = left_out(settings, data, source) == ""
+    x = torch.from_numpy(data.matrix(settings.inputs))
+    fits, chosen, tried = [], [], []
+    usable = left_out(settings, data, transfer) == ""
+    is_new = usable & ~transfer.is_seen if transfer else usable
     for fold, masks in enumerate(partitions(data.photos, data.about["folds"])):
-        fitted_on, val, test = (np.flatnonzero(mask & usable) for mask in masks)
+        trainer = _Trainer(data, x, fast, transfer.weights_for(fold) if transfer else None)
+        fitted_on, val = (np.flatnonzero(mask & is_new) for mask in masks[:2])
+        test = np.flatnonzero(masks[2] & usable)
         results = []
         for variant in settings.variants():
             with plugins.blamed_on(model_code(settings.kind)):
@@ -117,8 +156,15 @@ def train(
         tried += [(fold, n, n == best, *result[:2]) for n, result in enumerate(results)]
         fits.append(results[best][2])
         chosen.append(results[best][3])
+    source = transfer.source if transfer else None
     trained = Trained(
-        [fit.model for fit in fits], data.about, settings, chosen, source, _seen(data, source)
+        [fit.model for fit in fits],
+        data.about,
+        settings,
+        chosen,
+        source,
+        _seen(data, source),
+        follows_folds=bool(transfer and transfer.follows_folds),
     )
     return Training(
         trained, fits, pd.DataFrame(tried, columns=["fold", "variant", "chosen", "val", "test"])
@@ -149,10 +195,10 @@ def own_predictions(trained: Trained, data: FeatureSet) -> np.ndarray:
 
 class _Trainer:
     def __init__(
-        self, data: FeatureSet, settings: ModelSettings, fast: bool, source: Trained | None
+        self, data: FeatureSet, x: torch.Tensor, fast: bool, source: Trained | None
     ) -> None:
         self._data, self._fast, self._source = data, fast, source
-        self._x = torch.from_numpy(data.matrix(settings.inputs))
+        self._x = x
         self._labels = data.photos.label.to_numpy()
 
     def fit(self, settings: ModelSettings, train: np.ndarray, val: np.ndarray, seed: int) -> Fit:
@@ -166,27 +212,27 @@ class _Trainer:
         self._learn(
             model, *((train, val) if is_network else (np.setdiff1d(train, stand_in), stand_in))
         )
-        threshold = 0.5
         if settings.recall:
             assert isinstance(model, Adapted)
             if not self._labels[val].any():
                 raise PrivlensError("recall: no private photo is left for validation")
-            threshold = model.reach_recall(self._examples(val), settings.recall)
+            model.reach_recall(self._examples(val), settings.recall)
         validation = self.score(model, val)
-        is_right = is_private(model.predict(self._x[val]).numpy()) == self._labels[val]
-        validated = pd.Series(is_right, val, dtype=float)
+        verdicts = is_private(model.predict(self._x[val]).numpy(), model.private_above)
+        validated = pd.Series(verdicts == self._labels[val], val, dtype=float)
         if is_network or settings.recall:  # a threshold is right only for the model it was set on
-            return Fit(model, validation, threshold, train, validated)
+            return Fit(model, validation, train, validated)
         model, val = self._new(settings, seed), self._share(val, settings.train_share, seed)
         self._learn(model, train, val)
-        return Fit(model, validation, threshold, np.union1d(train, val), validated)
+        return Fit(model, validation, np.union1d(train, val), validated)
 
     def score(self, model: Classifier, rows: np.ndarray) -> dict[str, float]:
         labels = self._labels[rows]
         if len(set(labels)) < 2:  # weights from elsewhere have seen the others
             return dict.fromkeys(VALIDATION_SCORES, np.nan)
         probability = model.predict(self._x[rows]).numpy()
-        found = scores(labels, is_private(probability)) | {"roc_auc": roc_auc(labels, probability)}
+        found = scores(labels, is_private(probability, model.private_above))
+        found["roc_auc"] = roc_auc(labels, probability)
         return {name: found[name] for name in VALIDATION_SCORES}
 
     def _new(self, settings: ModelSettings, seed: int) -> Classifier:

@@ -15,7 +15,7 @@ POOR_OVERLAP = 0.8
 
 
 class Transferred(Classifier):
-    """The mean of the other dataset's folds. A category that this dataset lacks is absent."""
+    """The mean of the given folds. A category that this dataset lacks is absent."""
 
     def __init__(self, settings: Any, vocabulary: Vocabulary, folds: list[Classifier]) -> None:
         super().__init__(settings, vocabulary)
@@ -37,6 +37,11 @@ class Transferred(Classifier):
     @property
     def gives_logits(self) -> bool:
         return self._first[0].gives_logits
+
+    @property
+    def private_above(self) -> float:
+        folds: Any = self.folds
+        return sum(model.private_above for model in folds) / len(folds)
 
     def forward(self, x: Tensor) -> Tensor:
         return nn.functional.pad(self.probability(x).logit(1e-7)[:, None], (1, 0))

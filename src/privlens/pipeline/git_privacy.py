@@ -2,22 +2,20 @@
 
 import os
 import re
-from collections.abc import Iterator
+import shlex
 from pathlib import Path
 
 from privlens.core.errors import PrivlensError
-from privlens.core.files import PHOTO_SUFFIXES, real_path, write_text
-from privlens.core.git import HOLDS_SECRET, files_to_add
+from privlens.core.files import PHOTO_SUFFIXES, real_path, real_place, write_text
+from privlens.core.git import files_to_add, tracked_files
+from privlens.pipeline.private_files import TEXT_SUFFIXES, private_content
+from privlens.settings.users_files import strings_in
 from privlens.settings.yaml_files import PARAMS, read_yaml
 
 GITIGNORE = Path(".gitignore")
 BEGIN = "# The files that params.yaml names. Each run renews this list, down to its end mark.\n"
 END = "# End of the files that params.yaml names.\n"
-# Git cannot compare workbooks, and nor are they searched for secrets.
-TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".xml", ".yaml", ".yml")
 WEIGHTS_SUFFIXES = (".pt", ".safetensors")
-# LabelMe's whole photo, and Google Takeout's position.
-HOLDS_A_PHOTO_OR_PLACE = re.compile(r'"(imageData|geoData\w*)"\s*:\s*["{]')
 # With these lines, the .gitignore of 669539d admits every file of the kind. That of 9bdf4b6
 # admits everything, but such a workspace does not get this far.
 BLANKET_LINES = {"!*.json", "!*.csv", "!*.tsv", "!*.txt"}
@@ -27,8 +25,10 @@ CODE_SUFFIXES = (".py", ".smk", ".sh", ".dvc", "")
 def protect() -> None:
     """Renews the list of named files in .gitignore, or stops if an older one would leak."""
     text = GITIGNORE.read_text("utf-8", "replace") if GITIGNORE.is_file() else ""
+    private = _private_named_files()
+    _refuse_tracked(private)
     if BEGIN in text and END in text:
-        listed = "".join(f"!/{_literal(path)}\n" for path in named_files() if not is_private(path))
+        listed = "".join(f"!/{_literal(path)}\n" for path in named_files() if path not in private)
         if (renewed := with_list(text, listed)) != text:
             write_text(GITIGNORE, renewed)
     elif BLANKET_LINES.issubset(text.splitlines()) and (exposed := private_among(files_to_add())):
@@ -47,12 +47,12 @@ def with_list(text: str, listed: str) -> str:
 
 def named_files() -> list[Path]:
     """The tables and weights in the workspace that params.yaml names, for any dataset."""
-    named, here = set(), real_path(Path())
-    for value in _strings(read_yaml(PARAMS)):
+    named = set()
+    for _, value in strings_in(read_yaml(PARAMS)):
         if value.lower().endswith(TEXT_SUFFIXES + WEIGHTS_SUFFIXES) and value.isprintable():
-            path = real_path(Path(value).parent) / Path(value).name
-            if path.is_relative_to(here) and os.path.isfile(path):  # noqa: PTH113  (raises no error)
-                named.add(path.relative_to(here))
+            path = _in_workspace(value)
+            if not path.is_absolute() and os.path.isfile(path):  # noqa: PTH113  (raises no error)
+                named.add(path)
     return sorted(named)
 
 
@@ -65,30 +65,41 @@ def private_among(paths: list[Path]) -> list[Path]:
         path
         for path in paths
         if path.parts[0] not in ("reports", "workflow", ".dvc") and path.suffix not in CODE_SUFFIXES
-        if (path.parent in with_photos and path not in named) or is_private(path)
+        if (path.parent in with_photos and path not in named)
+        or (path != PARAMS and private_content(path))
     ]
 
 
-def is_private(path: Path) -> bool:
-    if path.suffix.lower() in PHOTO_SUFFIXES:
-        return True
-    if path.suffix.lower() not in TEXT_SUFFIXES or path == PARAMS or not path.is_file():
-        return False
-    # Only ASCII is looked for, so any encoding will do. UTF-16 has zeros between the letters.
-    text = path.read_bytes().replace(b"\0", b"").decode("latin-1").replace("\\/", "/")
-    return bool(HOLDS_SECRET.search(text) or HOLDS_A_PHOTO_OR_PLACE.search(text))
+def _private_named_files() -> dict[Path, str]:
+    """With what each holds."""
+    settings = [*strings_in(read_yaml(PARAMS))]
+    manifests = {_in_workspace(value) for name, value in settings if name.endswith(".manifest")}
+    columns = [value for name, value in settings if name.endswith(("_column", ".subgroups"))]
+    found = {
+        path: private_content(path, columns if path in manifests else None)
+        for path in named_files()
+    }
+    return {path: what for path, what in found.items() if what}
+
+
+def _refuse_tracked(private: dict[Path, str]) -> None:
+    """.gitignore has no say over a file that git tracks already."""
+    for path in sorted(private.keys() & set(tracked_files())) if private else ():
+        raise PrivlensError(
+            f"{path}: git tracks this file, and it holds {private[path]}. Take that out of it, or "
+            f"run `git rm --cached {shlex.quote(str(path))}`, which keeps the file on this "
+            "machine. Commits that you have made already stay as they are"
+        )
+
+
+def _in_workspace(name: str) -> Path:
+    """Relative to the workspace, if it lies there."""
+    path, here = real_place(Path(name)), real_path(Path())
+    return path.relative_to(here) if path.is_relative_to(here) else path
 
 
 def _holds_photos(folder: Path) -> bool:
     return any(path.suffix.lower() in PHOTO_SUFFIXES for path in folder.glob("*"))
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for part in value.values() if isinstance(value, dict) else value:
-            yield from _strings(part)
 
 
 def _literal(path: Path) -> str:

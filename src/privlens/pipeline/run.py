@@ -123,16 +123,18 @@ def _job(task: Task, threads: int) -> Job[object]:
     last = read_receipt(task.folder)
     if not last:  # claims the folder, so that what a killed job leaves is known to be ours
         write_json(task.folder / RECEIPT, {"version": receipts.VERSION})
+    kept = previous.intact(task.folder, last)
     return Job(
         task.reads,
         task.folder,
         threads,
-        previous.intact(task.folder, last),
+        kept,
         finished_photos(task) if task.rule == "download" else frozenset(),
         photos_of_other_datasets(task) if task.rule == "download" else {},
         previous.was_forced(task),
         last.get("inputs") == receipts.digests(task.files_read),
         outdated_shards(task),
+        frozenset(name for name in last.get("files", ()) if not (kept / name).exists()),
         receipts.earlier_sources(task.folder),
     )
 

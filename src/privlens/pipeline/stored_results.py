@@ -16,6 +16,7 @@ def finished_photos(download: Task) -> frozenset[str]:
     if download.settings.explains_on_pixels:  # it may draw any photo
         return frozenset()
     tasks = [task for task in all_tasks(download.settings) if hasattr(task.stage, "SHARDS")]
+    tasks = [task for task in tasks if task.name == download.name]
     if not tasks:  # the photos only illustrate the report
         return frozenset(filter(None, read_receipt(download.folder).get("sources", {}).values()))
     detector, *others = tasks

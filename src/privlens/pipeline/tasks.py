@@ -114,6 +114,10 @@ class Task:
 def all_tasks(settings: Settings) -> list[Task]:
     """Of all that is selected, each after those whose files it reads."""
     tasks = [task for name in settings.selected for task in _tasks_of(settings.for_dataset(name))]
+    origins = {settings.for_dataset(name).origin_of_splits for name in settings.selected}
+    for name in sorted(filter(None, origins - set(settings.selected))):
+        own = _tasks_of(settings.for_dataset(name))
+        tasks += [task for task in own if RULES[task.rule] in ("dataset", "detect", "features")]
     if settings.comparison:
         tasks.append(Task(settings, "write_comparison"))
     folders = {task.folder for task in tasks}

@@ -9,6 +9,7 @@ from privlens.features.vocabulary import MANY_CATEGORIES
 from privlens.report.analysis.attribution import beats_chance
 from privlens.report.analysis.overview import Analysis
 from privlens.report.analysis.results import IG, Results
+from privlens.report.analysis.table1 import highest
 from privlens.report.subgroup_findings import missed_kinds, shortcuts
 from privlens.report.words import ablation_in_words
 from privlens.scoring.uncertainty import tiny_class
@@ -32,7 +33,7 @@ def further_findings(results: Results, analysis: Analysis) -> list[str]:
 
 def cautions(results: Results, analysis: Analysis) -> Iterator[str]:
     """What a reader must know before trusting the scores."""
-    if warning := tiny_class(results.labels[results.test]):
+    if warning := few_photos(results):
         yield warning
     if lost := losses_in_words(results):
         yield lost
@@ -49,14 +50,19 @@ def cautions(results: Results, analysis: Analysis) -> Iterator[str]:
     if len(results.data.vocabulary.own) > MANY_CATEGORIES:
         yield f"With over {MANY_CATEGORIES} features, only a sample of photos is explained."
     boxed = [name for name in results.runs if results.models[name].inputs == "boxes"]
-    if boxed and (unknown := (results.data.photos.photo_width == 0).sum()):
+    photos = results.data.photos
+    if boxed and (unknown := ((photos.photo_width == 0) & photos.id.isin(results.boxes.id)).sum()):
         yield (
-            f"The size of {unknown:,} photos is unknown. For {', '.join(boxed)}, they are all "
-            "taken to be as large as their boxes reach."
+            f"The size of {unknown:,} photos is unknown. For {', '.join(boxed)}, all photos are "
+            "therefore taken to be as large as the boxes reach."
         )
     for reason in dict.fromkeys(results.skipped.values()):
         rows = ", ".join(row for row, why in results.skipped.items() if why == reason)
         yield f"Skipped, as {reason}: {rows}."
+
+
+def few_photos(results: Results) -> str:
+    return tiny_class(results.labels[results.test], results.chance(results.test))
 
 
 def losses_in_words(results: Results) -> str:
@@ -120,12 +126,14 @@ def _what_decides(results: Results, analysis: Analysis) -> Iterator[str]:
 
 def _ranking_of_models(results: Results, analysis: Analysis) -> Iterator[str]:
     table = analysis.table
-    best = table.loc[table.balanced_accuracy.idxmax()]
-    yield (
-        f"{results.title(str(best.name))} has the highest balanced accuracy, "
-        f"{best.balanced_accuracy:.1f} "
-        f"(95% interval {best.balanced_accuracy_low:.1f}–{best.balanced_accuracy_high:.1f})."
-    )
+    if name := highest(results, table.balanced_accuracy):
+        best = table.loc[name]
+        among = "" if len(results.comparable) == len(table) else " of the rows scored on all photos"
+        yield (
+            f"{results.title(name)} has the highest balanced accuracy{among}, "
+            f"{best.balanced_accuracy:.1f} "
+            f"(95% interval {best.balanced_accuracy_low:.1f}–{best.balanced_accuracy_high:.1f})."
+        )
     if not (compared := table.against_baseline.count()):
         return
     baseline = results.title(results.settings.baseline)

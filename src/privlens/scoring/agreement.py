@@ -12,6 +12,7 @@ from scipy import optimize, special
 
 from privlens.core.votes import is_private_by
 from privlens.scoring.metrics import scores
+from privlens.scoring.uncertainty import INDEPENDENT, Chance
 
 RESAMPLES = 200
 QUANTILES = (np.arange(400) + 0.5) / 400
@@ -31,13 +32,19 @@ def agreement(photos: np.ndarray, votes: np.ndarray, rule: str | float) -> float
     return scores(theirs[others > 0], votes[others > 0])["balanced_accuracy"]
 
 
-def ceiling(photos: np.ndarray, votes: np.ndarray, rule: str | float) -> Ceiling:
-    """From each judgement's photo number and vote. The 95% interval resamples photos."""
+def ceiling(
+    photos: np.ndarray, votes: np.ndarray, rule: str | float, chance: Chance = INDEPENDENT
+) -> Ceiling:
+    """From each judgement's photo number and vote. `chance` is by that number."""
     tallies = np.column_stack([np.bincount(photos), np.bincount(photos, votes).astype(int)])
-    tallies, counts = np.unique(tallies[tallies[:, 0] > 0], axis=0, return_counts=True)
-    of_labels, of_judgements = _best_scores(tallies, counts, rule)
-    resamples = np.random.default_rng(0).multinomial(counts.sum(), counts / counts.sum(), RESAMPLES)
-    draws = [_best_scores(tallies, resample, rule)[0] for resample in resamples]
+    is_judged = tallies[:, 0] > 0
+    units = chance.numbers(len(tallies))[: len(tallies)][is_judged]
+    tallies, kinds = np.unique(tallies[is_judged], axis=0, return_inverse=True)
+    of_labels, of_judgements = _best_scores(tallies, np.bincount(kinds), rule)
+    random, draws = np.random.default_rng(0), []
+    for _ in range(RESAMPLES):
+        weights = random.exponential(size=units.max() + 1)[units]
+        draws.append(_best_scores(tallies, np.bincount(kinds, weights), rule)[0])
     low, high = np.quantile(draws, [0.025, 0.975])
     return Ceiling(of_labels, float(low), float(high), of_judgements)
 

@@ -2,173 +2,167 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Collection
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
-from privlens.core.errors import PrivlensError, suggestion
-from privlens.core.spreadsheets import Row, Table, fold, loose_id, unique_rows
+from privlens.core.errors import PrivlensError
+from privlens.core.joining import Manifest, MatchBy
+from privlens.core.same_photos import units
+from privlens.core.spreadsheets import Row, Table, fold_value
 from privlens.core.votes import is_private_by
 from privlens.scoring import uncertainty
-from privlens.scoring.metrics import TABLE_1_COLUMNS, scores
+from privlens.scoring.metrics import TABLE_1_COLUMNS, is_private, scores
+from privlens.scoring.predictions import LABEL, PredictionFile, learnt_from
 
 ID = ("id", "image", "image name", "filename", "photoid", "photo id")
-LABEL = ("label", "privacy", "label 2-class")
-PREDICTION = ("prediction", "pred class", "predicted", "pred", "verdict", "y pred")
-# They say which photo a row is, so none of them can be its prediction.
-ABOUT_THE_PHOTO = {*ID, "path", "url", "split", "fold", ""}
-OF_A_RUN = {name: [name] for name in ("model", "seed", "split", "fold")}
-WORDS = ("private", "public")
+AUTHORS_LABEL = "label 2-class"
+AUTHORS_SPLITS = {"0": "train", "1": "val", "2": "test"}
+OF_THE_PHOTO = ("path", "group", "sha256", "appearance")
 log = logging.getLogger(__name__)
 
 
-class Predictions(NamedTuple):
-    source: Path
-    column: str
-    by_photo: dict[str, list[int]]  # one for each seed
+@dataclass(frozen=True)
+class Options:
+    """As `privlens evaluate --help` describes them."""
 
-    def of(self, photos: list[str]) -> np.ndarray:
-        """(seeds, photos)."""
-        return np.array([self.by_photo[photo] for photo in photos]).T
+    private_value: int = 1
+    model: str | None = None
+    against_model: str | None = None
+    predicted_private_value: int | None = None
+    votes: str = "half"
+    missing: Literal["wrong", "skip"] = "wrong"
+    match_by: MatchBy | None = None
 
 
 def evaluate(
-    labels: Path | Any,
-    predictions: Path | Any,
-    against: Path | Any | None = None,
-    private_value: int = 1,
-    model: str | None = None,
-    against_model: str | None = None,
-    predicted_private_value: int | None = None,
-    votes: str = "half",
+    labels: Path | Any, predictions: Path | Any, against: Path | Any | None, options: Options
 ) -> dict[str, float]:
     """Each table is a file or a DataFrame. Scores are means over the predictions' seeds."""
-    table = Table(labels, {"id": ID, "label": LABEL}, {"annotator": ["annotator"]}, "the labels")
-    known = _rows_by_photo(table)
-    read = partial(_read_predictions, known, table.path, private_value, predicted_private_value)
-    predicted = read(predictions, model, "--model")
-    photos = list(predicted.by_photo)
-    truth = np.array([_label(known[photo], private_value, votes) for photo in photos])
-    if truth.min() == truth.max():
-        raise PrivlensError(f"{table.path}: the scored photos are all of one class")
-    guesses = predicted.of(photos)
-    if predicted.column in LABEL and predicted_private_value is None and (guesses == truth).all():
+    photos = _read_labels(labels, options)
+    manifest = Manifest(photos.path.to_dict(), (), options.match_by, "--match-by")
+    files = [PredictionFile(predictions, manifest, options.model, "--model")]
+    if against is not None or options.against_model:
+        source = predictions if against is None else against
+        files.append(PredictionFile(source, manifest, options.against_model, "--against-model"))
+    photos, split = _held_out(photos, files)
+    verdicts = [_verdicts(file, photos, split, options) for file in files]
+    own = verdicts[0]
+    truth = _labels_of(own.index, photos)
+    is_the_truth = own.dropna().eq(photos.label[own.dropna().index], axis=0).all(axis=None)
+    if is_the_truth and files[0].column in LABEL and options.predicted_private_value is None:
         raise PrivlensError(
-            f"{predicted.source}: its column '{predicted.column}' equals the labels. If it really "
+            f"{files[0].path}: its column '{files[0].column}' equals the labels. If it really "
             "holds predictions, name it 'prediction'"
         )
-    if warning := uncertainty.tiny_class(truth):
+    chance = _chance(photos.loc[own.index], files[:1])
+    if warning := uncertainty.tiny_class(truth, chance):
         log.warning("%s", warning)
+    guesses = _with_gaps_as_wrong(own, truth)
     by_seed = [scores(truth, seed) for seed in guesses]
     result = {name: float(np.mean([seed[name] for seed in by_seed])) for name in TABLE_1_COLUMNS}
-    low, high = uncertainty.interval(truth, guesses == truth)
+    low, high = uncertainty.interval(truth, guesses == truth, chance)
     result |= {"balanced_accuracy_low": low, "balanced_accuracy_high": high}
-    if against is not None or against_model:
-        source = predictions if against is None else against
-        other = read(source, against_model, "--against-model")
-        if unshared := sorted(other.by_photo.keys() ^ set(photos)):
-            raise PrivlensError(
-                f"{other.source} and {predicted.source} must cover the same photos, but "
-                f"{len(unshared)} are in only one, such as '{unshared[0]}'"
-            )
-        paired = uncertainty.compare(truth, guesses == truth, other.of(photos) == truth)
+    if len(files) > 1:
+        shared = own.index.intersection(verdicts[1].index)
+        truth = _labels_of(shared, photos)
+        first, other = (_with_gaps_as_wrong(each.loc[shared], truth) == truth for each in verdicts)
+        paired = uncertainty.compare(truth, first, other, _chance(photos.loc[shared], files))
         result |= {
             "difference": paired.difference,
             "difference_low": paired.low,
             "difference_high": paired.high,
             "p_value": paired.p_value,
         }
-    counts = {"scored": len(photos), "missing": len(known) - len(photos)}
+    counts = {"scored": len(own), "missing": len(photos) - int(own.iloc[:, 0].count())}
+    counts["counted_wrong"] = int(own.iloc[:, 0].isna().sum())
     return {name: round(value, 4) + 0.0 for name, value in result.items()} | counts
 
 
-def _rows_by_photo(table: Table) -> dict[str, list[Row]]:
-    """Several for a photo only where each is another annotator's."""
-    if "annotator" not in table.columns:
-        return {photo: [row] for photo, row in unique_rows(table).items()}
+def _read_labels(source: Path | Any, options: Options) -> pd.DataFrame:
+    """By id: `label`, `split`, `is_lost`, and what recognises a photo."""
+    optional = {name: [name] for name in ("annotator", "split", "lost", *OF_THE_PHOTO)}
+    table = Table(source, {"id": ID, "label": (*LABEL, AUTHORS_LABEL)}, optional, "the labels")
+    is_the_authors = table.columns["label"] == AUTHORS_LABEL
+    if is_the_authors:
+        table.add_columns({"split code": ["original"]})
+    # A photo has several rows only where each is another annotator's.
     by_photo: dict[str, dict[str, Row]] = defaultdict(dict)
     for row in table:
-        if (first := by_photo[row.id()].setdefault(fold(row["annotator"]), row)) is not row:
+        row.blank_missing(["split", *OF_THE_PHOTO])
+        if (first := by_photo[row.id()].setdefault(fold_value(row["annotator"]), row)) is not row:
             row.refuse(f"the id '{row.id()}' is already used in row {first.line}")
-    return {photo: list(rows.values()) for photo, rows in by_photo.items()}
+    photos = {}
+    for photo, by_annotator in by_photo.items():
+        rows = list(by_annotator.values())
+        is_lost = bool(rows[0]["lost"]) or (is_the_authors and rows[0].number("label") == -1)
+        private = 0 if is_lost else sum(row.label("label", options.private_value) for row in rows)
+        stated = max(row.split() if row["split"] else "" for row in rows)
+        photos[photo] = {
+            "label": int(is_private_by(options.votes, private, len(rows))),
+            "split": stated or AUTHORS_SPLITS.get(rows[0]["split code"], ""),
+            "is_lost": is_lost,
+            **{column: max(row[column] for row in rows) for column in OF_THE_PHOTO},
+        }
+    return pd.DataFrame.from_dict(photos, orient="index")
 
 
-def _label(rows: list[Row], private_value: int, votes: str) -> int:
-    private = sum(row.label("label", private_value) for row in rows)
-    return int(is_private_by(votes, private, len(rows)))
+def _held_out(photos: pd.DataFrame, files: list[PredictionFile]) -> tuple[pd.DataFrame, str]:
+    """The photos to score, and their split: the test, or else the latest that was predicted.
+    A report's file says where each photo lay, whatever the labels were given."""
+    for file in files:
+        if file.unlisted:
+            row = file.unlisted[0]
+            row.refuse(f"the id '{row['id']}' is not among the labels")
+    theirs = pd.Series(files[0].splits(), dtype="str").reindex(photos.index, fill_value="")
+    split = theirs if files[0].is_a_reports else photos.split.where(photos.split != "", theirs)
+    predicted = set(split[split.index.isin(files[0].rows)])
+    latest = next((name for name in ("test", "val", "train") if name in predicted), "")
+    is_held_out = split.isin([latest] if files[0].is_a_reports else [latest, ""])
+    return photos[is_held_out & ~photos.is_lost], latest
 
 
-def _read_predictions(
-    known: dict[str, list[Row]],
-    labels: Path,
-    private_in_labels: int,
-    private_value: int | None,
-    source: Path | Any,
-    model: str | None,
-    option: str,
-) -> Predictions:
-    columns = {"id": ID, "prediction": PREDICTION + LABEL[:2]}
-    table = Table(source, columns, OF_A_RUN | {"left out": ["left out"]}, "the predictions")
-    column = table.columns["prediction"]
-    others = [name for name in table.headings if name not in {column, *ABOUT_THE_PHOTO}]
-    if column in LABEL and others:
-        table.refuse(
-            f"it is unclear whether '{column}' or {' or '.join(map(repr, others))} holds the "
-            "predictions. Name that column 'prediction'"
-        )
-    seeds: dict[str, dict[str, Row]] = defaultdict(dict)
-    for row in _rows_of_model(table, model, option):
-        photo = photo_named(row.id(), known)
-        if photo not in known:
-            near = next((other for other in known if loose_id(other) == loose_id(photo)), None)
-            hint = f", which has '{near}'; ids must be written alike" if near else ""
-            row.refuse(f"the id '{row.id()}' is not in {labels}{hint}")
-        if (first := seeds[row["seed"]].setdefault(photo, row)) is not row:
-            row.refuse(f"the id '{photo}' is already used in row {first.line}")
-    first_seed, *other_seeds = seeds.values()
-    if any(seed.keys() != first_seed.keys() for seed in other_seeds):
-        raise PrivlensError(f"{table.path}: its seeds do not cover the same photos")
-    has_numbers = any(fold(row["prediction"]) not in WORDS for row in first_seed.values())
-    if private_value is None and private_in_labels == 0 and has_numbers and column != "prediction":
+def _verdicts(
+    file: PredictionFile, photos: pd.DataFrame, split: str, options: Options
+) -> pd.DataFrame:
+    """A row per photo that is scored, and a column per seed: 1, 0, or NaN for no prediction."""
+    private_value = options.predicted_private_value
+    is_in_doubt = options.private_value == 0 and file.has_numbers and file.column != "prediction"
+    if private_value is None and is_in_doubt:
         raise PrivlensError(
-            f"{table.path}: 0 means private in the labels, but what does it mean in this file's "
-            f"column '{column}'? Say which number is private with --predicted-private-value"
+            f"{file.path}: 0 means private in the labels, but what does it mean in this file's "
+            f"column '{file.column}'? Say which number is private with --predicted-private-value"
         )
-    private = 1 if private_value is None else private_value
-    by_photo = {
-        photo: [seed[photo].label("prediction", private) for seed in seeds.values()]
-        for photo in first_seed
-    }
-    return Predictions(table.path, column, by_photo)
+    probability = file.probabilities(1 if private_value is None else private_value)
+    verdicts = is_private(probability).astype(float).reindex(photos.index)
+    skips = options.missing == "skip"
+    if skips or file.is_a_reports:
+        verdicts = verdicts.dropna()
+    left_out = learnt_from(file, photos.index, split or "test", "" if skips else "--missing skip")
+    left_out = left_out.union([photo for photo, row in file.rows.items() if row["left out"]])
+    return verdicts.drop(left_out, errors="ignore")
 
 
-def photo_named(written: str, known: Collection[str]) -> str:
-    """The authors' files write ids as batch1/<id>."""
-    folder, _, name = written.partition("/")
-    return name if name and written not in known and folder.startswith("batch") else written
+def _labels_of(scored: pd.Index, photos: pd.DataFrame) -> np.ndarray:
+    truth = photos.label[scored].to_numpy()
+    if len(set(truth)) < 2:
+        raise PrivlensError("the scored photos are all of one class")
+    return truth
 
 
-def _rows_of_model(table: Table, model: str | None, option: str) -> list[Row]:
-    rows, names = [], set()
-    for row in table:
-        names.add(row["model"])
-        if row["model"] == model or (model is None and len(names) == 1):
-            rows.append(row)
-    if model is None and len(names) > 1:
-        choices = ", ".join(sorted(names))
-        raise PrivlensError(
-            f"{table.path}: holds several models. Name one with {option}: {choices}"
-        )
-    if not rows:
-        raise PrivlensError(
-            f"{table.path}: has no model '{model}'; {suggestion(model or '', names)}"
-        )
-    # Our own predictions.parquet has the training photos too.
-    test = [row for row in rows if row["split"] == "test" and not row["left out"]]
-    return test if test and OF_A_RUN.keys() <= table.columns.keys() else rows
+def _with_gaps_as_wrong(verdicts: pd.DataFrame, truth: np.ndarray) -> np.ndarray:
+    """(seeds, photos)."""
+    return np.where(verdicts.isna().T, 1 - truth, verdicts.T).astype(int)
+
+
+def _chance(photos: pd.DataFrame, files: list[PredictionFile]) -> uncertainty.Chance:
+    theirs = {photo: row["group"] for photo, row in files[0].rows.items()}
+    groups = [group or theirs.get(photo, "") for photo, group in photos.group.items()]
+    table = photos.assign(group=list(map(fold_value, groups))).reset_index(names="id")
+    return uncertainty.Chance(units(table), any(file.is_cross_validated for file in files))
 
 
 def in_words(result: dict[str, float]) -> str:
@@ -178,6 +172,8 @@ def in_words(result: dict[str, float]) -> str:
     lines.append(
         f"{result['scored']:,} photos are scored; {result['missing']:,} have no prediction"
     )
+    if result["counted_wrong"]:
+        lines[-1] += ", and count as wrong. --missing skip leaves them out"
     if "difference" in result:
         gain, p_value = result["difference"], result["p_value"]
         low, high = result["difference_low"], result["difference_high"]

@@ -13,11 +13,14 @@ TABLE_1_COLUMNS = (
     "precision",
     "balanced_accuracy",
 )
+SUREST = 1e-6  # probabilities are kept this far from 0 and 1, to have a logit
 
 
-def is_private(probability: Any) -> Any:
-    """Tied logits mean public. The margin keeps rounding from breaking a tie."""
-    return probability > 0.500001
+def is_private(probability: Any, threshold: Any = 0.5) -> Any:
+    """A tie means public. The margin, which is a millionth at one half, keeps rounding from
+    breaking one."""
+    margin = 4e-6 * threshold * (1 - threshold)
+    return np.clip(probability, SUREST, 1 - SUREST) > threshold + margin
 
 
 def scores(labels: ArrayLike, predicted: ArrayLike) -> dict[str, float]:

@@ -4,6 +4,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import ConfigDict, Field, PositiveInt, model_validator
 
+from privlens.core.joining import MatchBy
 from privlens.settings.sections import PluginSection, Section, Seed, Share, WebAddress
 
 DIPA2_ARCHIVE = (
@@ -11,7 +12,8 @@ DIPA2_ARCHIVE = (
 )
 AFTER_LISTING = {"folds", "split_seed", "person", "vocabulary_size", "confidence", "skip_seeds"}
 AFTER_LISTING |= {"detector", "concepts", "like"}
-OF_DETECTIONS = {"detections", "numbering", "box_origin", "box_units", "missing"}
+OF_DETECTIONS = {"detections", "numbering", "box_origin", "box_units"}
+OF_JOINS = {"missing", "match_by"}
 
 
 class DatasetSettings(Section):
@@ -24,16 +26,23 @@ class DatasetSettings(Section):
     confidence: Share | None = None
     skip_seeds: list[Seed] = Field(default_factory=list)
     features: str | None = None
+    feature_columns: list[str] = Field(default_factory=list)
     subgroups: list[str] = Field(default_factory=list)
     votes: Literal["any", "half", "majority", "all"] | Annotated[float, Field(gt=0, le=1)] = "half"
     missing: Literal["empty", "lost"] | None = None
+    match_by: MatchBy | None = None
     # Whether photos may be added, so that none's split may depend on the others.
     may_grow: ClassVar[bool] = False
 
     def for_listing(self, with_detections: bool = False) -> Self:
         """With the defaults in place of all that first matters after the photos are listed."""
         fields = type(self).model_fields
-        later = (AFTER_LISTING | (set() if with_detections else OF_DETECTIONS)) & fields.keys()
+        later = set(AFTER_LISTING)
+        if not with_detections:
+            later |= OF_DETECTIONS
+        if not (with_detections or self.features or getattr(self, "scenes", False)):
+            later |= OF_JOINS
+        later &= fields.keys()
         defaults = {key: fields[key].get_default(call_default_factory=True) for key in later}
         if self.has_ready_detections and "detector" in fields:
             defaults["detector"] = None
@@ -108,6 +117,8 @@ class OwnDataset(PhotoDataset):
             raise ValueError("give either 'manifest' or 'folder'")
         if self.folder and (self.label_column or self.split_column):
             raise ValueError("'label_column' and 'split_column' need a 'manifest'")
+        if self.detections and self.detector and "detector" in self.model_fields_set:
+            raise ValueError("give either 'detector' or 'detections'")
         if not (self.has_objects or self.features):
             raise ValueError("give a 'detector', 'detections' or 'features'")
         return self

@@ -13,7 +13,8 @@ REPLACES = {
     "manifest": {"folder"},
     "folder": {"manifest", "label_column", "split_column"},
     "detector": OF_DETECTIONS,
-    "detections": OF_DETECTIONS - {"missing"},
+    "features": {"feature_columns"},
+    "detections": {*OF_DETECTIONS, "detector"},
 }
 
 

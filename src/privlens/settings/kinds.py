@@ -87,7 +87,7 @@ MODELS = Kinds(
         "zero_shot": Entry("privlens.models.zero_shot:ZeroShot", models.ZeroShotSettings),
         "personal": Entry("privlens.models.personal:Personal", models.PersonalSettings),
         "trained": Entry("privlens.models.transfer:Transferred", models.TrainedSettings),
-        "predictions": Entry("privlens.scoring.outside", models.PredictionsSettings),
+        "predictions": Entry("privlens.scoring.predictions", models.PredictionsSettings),
     },
     models.PluginModel,
 )

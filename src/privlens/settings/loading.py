@@ -28,6 +28,7 @@ from privlens.settings.sections import (
     Section,
     Seed,
 )
+from privlens.settings.users_files import refuse_paths_in_results
 from privlens.settings.vision import ConceptSettings, DetectorSettings, InferenceSettings
 from privlens.settings.yaml_files import PARAMS, read_yaml, validate
 
@@ -67,6 +68,14 @@ class Settings(Section):
         """The dataset at which a chain of `like` ends."""
         like = self.datasets[name].like
         return self.origin(like) if like else name
+
+    @property
+    def origin_of_splits(self) -> str | None:
+        """The dataset whose splits this one takes, by `like`."""
+        origin = self.origin(self.dataset)
+        both = (self.source, self.datasets[origin])
+        drawings = {(dataset.split_seed, getattr(dataset, "part", None)) for dataset in both}
+        return origin if origin != self.dataset and len(drawings) == 1 else None
 
     @property
     def source(self) -> DatasetSettings:
@@ -159,6 +168,7 @@ def seed_of(run: str) -> int | None:
 def load_settings(path: Path = PARAMS, overrides: Mapping[str, Any] | None = None) -> Settings:
     content = read_yaml(path)
     _refuse_numbers_as_names(path, content)
+    refuse_paths_in_results(path, content)
     for heading in ("detectors", "comparisons"):
         if content.get(heading, {}) is None:  # the heading alone is left
             del content[heading]

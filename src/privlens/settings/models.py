@@ -14,6 +14,7 @@ from pydantic import (
     model_validator,
 )
 
+from privlens.core.joining import MatchBy
 from privlens.core.plugins import is_import_path
 from privlens.settings.sections import PluginSection, Section
 
@@ -163,12 +164,14 @@ class PredictionsSettings(ModelSettings):
 
     file: str
     private_value: Annotated[int, Field(ge=0, le=1)] | None = None
+    missing: Literal["wrong", "skip"] = "wrong"
+    match_by: MatchBy | None = None
     inputs: Literal["objects"] = "objects"
 
     @model_validator(mode="after")
     def _is_taken_as_it_is(self) -> Self:
         if self.drop or self.features or self.train_share < 1 or self.recall or self.vary:
-            raise ValueError("ready predictions take only 'file' and 'private_value'")
+            raise ValueError("ready predictions cannot be trained, changed or varied")
         return self
 
 

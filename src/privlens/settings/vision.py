@@ -23,6 +23,12 @@ class InferenceSettings(Section):
     precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     batch_size: PositiveInt = 16
 
+    def for_a_study(self) -> "InferenceSettings":
+        """Here `auto` is float32, so that no table depends on the device that made it."""
+        return (
+            self.model_copy(update={"precision": "float32"}) if self.precision == "auto" else self
+        )
+
 
 class DetectorSettings(Section):
     kind: str

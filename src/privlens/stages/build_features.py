@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from privlens.core.errors import PrivlensError
 from privlens.settings.loading import Settings
 from privlens.stages.job import IfPresent, Job
 
@@ -21,6 +22,10 @@ OUTPUTS = (
 )
 LOG = "features"
 KEEPS_PREVIOUS = True
+KEPT_SPLITS = (
+    "Photos keep the splits of an earlier run, or of the dataset that this one is like. Another "
+    "`split_seed` draws all of them anew"
+)
 log = logging.getLogger(__name__)
 
 
@@ -44,12 +49,15 @@ class Reads:
     confidence: float
     min_score: float | None
     allow_incomplete: bool
-    like: str | None
+    # Those of the dataset that this one is like, unless it asks for other splits.
+    origins_splits: Path | None
+    is_confidence_stated: bool
 
 
 def reads(settings: Settings) -> Reads:
     source, has_concepts = settings.source, settings.uses_concepts
     listed, detected = (Path("data", stage, settings.dataset) for stage in ("dataset", "detect"))
+    origin = settings.origin_of_splits
     return Reads(
         labels=listed / "labels.parquet",
         flagged=listed / "flagged.parquet",
@@ -72,13 +80,9 @@ def reads(settings: Settings) -> Reads:
         confidence=settings.confidence,
         min_score=settings.concepts.min_score if has_concepts else None,
         allow_incomplete=settings.download.allow_incomplete,
-        like=source.like and settings.origin(source.like),
+        origins_splits=Path("data/features", origin, "photos.parquet") if origin else None,
+        is_confidence_stated=source.confidence is not None or settings.detector is not None,
     )
-
-
-def borrowed(given: Reads) -> list[Path]:
-    """The splits of the dataset that this one is like."""
-    return [Path("data/features", given.like, "photos.parquet")] if given.like else []
 
 
 def run(job: Job[Reads]) -> None:
@@ -92,20 +96,23 @@ def run(job: Job[Reads]) -> None:
     given = job.reads
     examined = read_table(given.examined)
     require_enough(given.name, examined, given.allow_incomplete)
-    listed, placing = _split(job, examined)
+    listed, placing, is_kept = _split(job, examined)
     listed = splits.without_leaks(listed)
-    splits.require_both_classes(given.name, listed, given.folds)
+    splits.require_both_classes(given.name, listed, given.folds, KEPT_SPLITS if is_kept else "")
     photos = listed[listed.lost == ""]
     is_drawn = given.folds or (examined.split == "").all()
     if uneven := splits.unevenness(photos, given.folds) if is_drawn else "":
         log.warning("%s: %s Is a `group` very large?", given.name, uneven)
 
     detected, boxes = read_about(given.detections), read_table(given.detections)
+    if not given.is_confidence_stated:
+        building.refuse_faint_boxes(given.name, boxes)
     boxes = boxes[boxes.id.isin(photos.id)]
     boxes = boxes.sort_values(["id", "confidence"], ascending=[True, False])
     boxes["counted"] = boxes.confidence >= given.confidence
     # Under cross-validation no photo is always a training photo. Labels play no part here.
-    training = photos.id if given.folds else photos.id[photos.split == "train"]
+    is_training = photos.split == "train"
+    training = photos.id[is_training] if is_training.any() else photos.id
     features, vocabulary = building.from_objects(
         boxes, detected["categories"], given.person, given.vocabulary_size, training
     )
@@ -161,36 +168,53 @@ def run(job: Job[Reads]) -> None:
     write_table(job.extra("obscured.parquet"), obscured)
 
 
-def _split(job: Job[Reads], photos: "pd.DataFrame") -> tuple["pd.DataFrame", dict[str, Any]]:
-    """The photos with their splits, and what the next run must know to keep those."""
+def _split(job: Job[Reads], photos: "pd.DataFrame") -> tuple["pd.DataFrame", dict[str, Any], bool]:
+    """The photos with their splits, what the next run must know to keep those, and whether any
+    were kept."""
     import pandas as pd
 
     from privlens.core.storage import read_about, read_if_present, read_table
     from privlens.features import splits
 
-    given, last = job.reads, job.previous / "photos.parquet"
+    given = job.reads
     groups = read_if_present(given.optional["groups"].path)
     group = "" if groups is None else photos.id.map(groups.set_index("id").group).fillna("")
-    earlier, ignores_groups = read_if_present(last), False
-    if earlier is not None:
-        about = read_about(last)
-        is_version_1 = "split_seed" not in about
-        if is_version_1 and splits.dealt_with(earlier, given.split_seed):
-            ignores_groups = groups is not None  # that column meant nothing to version 1
-        elif (about.get("split_seed"), about.get("part")) == (given.split_seed, given.part):
-            ignores_groups = about.get("ignores_groups", False)
-        else:
-            earlier = None
-    for path in borrowed(given):
-        job.sources.digest(path, replaceable=True)
-        about = read_about(path) if path.exists() else {}
-        if (about.get("split_seed"), about.get("part")) == (given.split_seed, given.part):
-            earlier = pd.concat([read_table(path), earlier]).drop_duplicates("id")
-            ignores_groups = about["ignores_groups"]
+    earlier, about = _stored_splits(job)
+    # That column meant nothing to version 1.
+    ignores_groups = about.get("ignores_groups", "split_seed" not in about and groups is not None)
+    ignores_groups &= earlier is not None
+    # Earlier releases drew splits of its own for a dataset that ran before its origin.
+    has_own_splits = earlier is not None and about.get("has_own_splits", True)
+    if given.origins_splits:
+        origins = read_table(given.origins_splits)
+        tables = [earlier, origins] if has_own_splits else [origins, earlier]
+        earlier = pd.concat(tables).drop_duplicates("id")
+        if not has_own_splits:
+            ignores_groups = read_about(given.origins_splits)["ignores_groups"]
     photos = photos.assign(group="" if ignores_groups else group)
     photos = splits.assign(photos, given.folds, given.split_seed, earlier, given.may_grow)
-    return photos.assign(group=group), {
-        "split_seed": given.split_seed,
-        "part": given.part,
-        "ignores_groups": ignores_groups,
-    }
+    placing = {"split_seed": given.split_seed, "part": given.part, "ignores_groups": ignores_groups}
+    placing["has_own_splits"] = has_own_splits and given.origins_splits is not None
+    return photos.assign(group=group), placing, earlier is not None
+
+
+def _stored_splits(job: Job[Reads]) -> tuple["pd.DataFrame | None", dict[str, Any]]:
+    """Those of the last run with their facts, unless the settings ask for others."""
+    from privlens.core.storage import read_about, read_table
+    from privlens.features import splits
+
+    given, name = job.reads, "photos.parquet"
+    if name in job.damaged:
+        raise PrivlensError(
+            f"{job.folder / name}: this file holds the splits, and is missing or damaged. Drawn "
+            "anew, they could make test photos into training photos. Restore it with `dvc checkout "
+            f"--force features@{given.name}`, or delete {job.folder} to draw them anew"
+        )
+    if not (last := job.previous / name).exists():
+        return None, {}
+    table, about = read_table(last), read_about(last)
+    if "split_seed" in about:
+        is_same = (about["split_seed"], about.get("part")) == (given.split_seed, given.part)
+    else:  # version 1
+        is_same = splits.dealt_with(table, given.split_seed)
+    return (table, about) if is_same else (None, {})

@@ -57,7 +57,7 @@ def reads(settings: Settings) -> Reads:
         detector=detector.model_copy(update={"confidence": STORED_CONFIDENCE}),
         code=code,
         precision=settings.inference.precision,
-        inference=settings.inference,
+        inference=settings.inference.for_a_study(),
     )
 
 

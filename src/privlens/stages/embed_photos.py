@@ -37,7 +37,7 @@ def reads(settings: Settings) -> Reads:
         examined=objects / "examined.parquet",
         encoder=settings.concepts.encoder(),
         precision=settings.inference.precision,
-        inference=settings.inference,
+        inference=settings.inference.for_a_study(),
     )
 
 

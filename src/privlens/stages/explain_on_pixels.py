@@ -70,7 +70,7 @@ def reads(settings: Settings) -> Reads:
         code=chosen(code_of_row(settings.models, row, fast=False)),
         detector_kind=settings.detector.kind,
         precision=settings.inference.precision,
-        inference=settings.inference,
+        inference=settings.inference.for_a_study(),
     )
 
 

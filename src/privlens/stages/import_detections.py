@@ -20,7 +20,6 @@ class Reads:
     dataset: DatasetSettings
     code: list[Code]
     timeout_seconds: float = no_effect()
-    name: str = no_effect()
 
 
 def reads(settings: Settings) -> Reads:
@@ -29,7 +28,6 @@ def reads(settings: Settings) -> Reads:
         dataset=settings.source.for_listing(with_detections=True),
         code=chosen(code_of(settings.source)),
         timeout_seconds=settings.download.timeout_seconds,
-        name=settings.dataset,
     )
 
 
@@ -44,7 +42,7 @@ def run(job: Job[Reads]) -> None:
     photos = read_table(given.located)
     context = Context(watch=job.sources.watch, timeout_seconds=given.timeout_seconds)
     ready: Ready = plugins.load(given.code[0].path).read_detections(given.dataset, photos, context)
-    photos, note = with_missing(given.name, photos, ready.without_entry, given.dataset.missing)
+    photos, note = with_missing(photos, ready.without_entry, given.dataset.missing)
     write_table(
         job.folder / "detections.parquet",
         pd.DataFrame(ready.detections, columns=Detection._fields),
@@ -52,6 +50,7 @@ def run(job: Job[Reads]) -> None:
         detector=None,
         note=" ".join(filter(None, [ready.note, note])),
     )
-    widths, heights = zip(*(size_of(path) or (0, 0) for path in photos.path), strict=True)
+    unknown = ready.nominal_size or (0, 0)
+    widths, heights = zip(*(size_of(path) or unknown for path in photos.path), strict=True)
     examined = photos.assign(photo_width=widths, photo_height=heights, precision="")
     write_table(job.folder / "examined.parquet", examined)

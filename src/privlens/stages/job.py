@@ -78,6 +78,8 @@ class Job(Generic[Reads]):
     has_same_inputs: bool = False
     # What it stored with the same settings, before its `RESULTS` was changed.
     outdated_shards: list[Path] = field(default_factory=list)
+    # The outputs of its last run that have been deleted or altered since, by their names.
+    damaged: frozenset[str] = frozenset()
     # Filled in by the stage, for its receipt.
     sources: Sources = field(default_factory=Sources)
     extra_outputs: list[Path] = field(default_factory=list)

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from privlens.core import plugins
 from privlens.core.errors import PrivlensError
-from privlens.datasets.base import MAX_PHOTOS, Context, Dataset, Flagged, code_of
+from privlens.datasets.base import MAX_PHOTOS, Context, Dataset, Flagged, code_of, manifest_of
 from privlens.settings.datasets import DatasetSettings
 from privlens.settings.loading import Settings
+from privlens.settings.users_files import among_results, is_among_results
 from privlens.stages.job import Code, Job, chosen, no_effect
 
 FOLDER = "data/dataset/{dataset}"
@@ -37,6 +38,7 @@ def run(job: Job[Reads]) -> None:
     from privlens.core.storage import write_table
     from privlens.datasets.own_features import read_own_features
     from privlens.datasets.tables import optional_tables
+    from privlens.download.losses import without_photos_lacking_features
     from privlens.download.store import without_secret
 
     given = job.reads
@@ -46,6 +48,8 @@ def run(job: Job[Reads]) -> None:
         raise PrivlensError(f"{given.name}: more than the limit of {MAX_PHOTOS:,} photos")
     if unknown := [name for name in given.dataset.subgroups if name not in dataset.subgroups]:
         raise PrivlensError(f"{given.name}: it has no column '{unknown[0]}' for subgroups")
+    for inside in filter(is_among_results, {photo.path for photo in dataset.photos} - {""}):
+        raise PrivlensError(f"{given.name}: {among_results(inside)}")
     # Sorted, so that no result depends on the order of a manifest's rows.
     photos = pd.DataFrame(sorted(dataset.photos))
     photos["url"] = photos.url.map(without_secret)
@@ -53,9 +57,17 @@ def run(job: Job[Reads]) -> None:
     if given.dataset.features:
         path = job.sources.watch(Path(given.dataset.features).expanduser())
         label = getattr(given.dataset, "label_column", None)
-        own, note = read_own_features(path, photos.id[photos.lost == ""].tolist(), label)
+        own, note = read_own_features(
+            path,
+            manifest_of(photos, given.dataset),
+            photos.set_index("id").label,
+            label,
+            given.dataset.feature_columns,
+        )
         tables["own"] = tables["own"].merge(own, on="id") if "own" in tables else own
         notes.append(note)
+    if "own" in tables:
+        photos = without_photos_lacking_features(photos, tables["own"].id, given.dataset.missing)
     for name, table in tables.items():
         write_table(job.extra(f"{name}.parquet"), table, votes=given.dataset.votes)
     about = {"note": " ".join(filter(None, notes)), "is_privacyalert": dataset.is_privacyalert}

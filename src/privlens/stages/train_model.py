@@ -35,6 +35,8 @@ class Reads:
     fast: bool
     # For a row of ready predictions: whether the dataset's own labels write private as 0.
     has_private_as_0: bool
+    # For a row of `kind: trained`: whether its weights' dataset is related to this by `like`.
+    is_related: bool
 
 
 def reads(settings: Settings, model: str, run: str) -> Reads:
@@ -50,6 +52,11 @@ def reads(settings: Settings, model: str, run: str) -> Reads:
         code=chosen(code_of_row(settings.models, model, settings.fast_models)),
         fast=code != model_code(row.kind, fast=False),
         has_private_as_0=row.kind == "predictions" and settings.source.has_private_as_0,
+        is_related=any(
+            Path("data/train", name) in weights_of(row).parents
+            for name in settings.datasets
+            if settings.origin(name) == settings.origin(settings.dataset)
+        ),
     )
 
 
@@ -69,17 +76,27 @@ def check(given: Reads) -> None:
 
 
 def run(job: Job[Reads]) -> None:
+    import numpy as np
+
     from privlens.core.storage import write_table
     from privlens.core.version import loaded_versions
     from privlens.features.feature_set import FeatureSet
     from privlens.models.adapted import dropped
     from privlens.models.cpu import prepare_cpu
     from privlens.models.store import WEIGHTS, files_named, load_model, save_model, save_skipped
-    from privlens.models.training import left_out, own_predictions, reason_to_skip, train
+    from privlens.models.training import (
+        Transfer,
+        learns,
+        left_out,
+        own_predictions,
+        reason_to_skip,
+        train,
+    )
+    from privlens.scoring.metrics import is_private
 
     prepare_cpu()
     given = job.reads
-    data, source = FeatureSet.read(given.features[0]), None
+    data, transfer = FeatureSet.read(given.features[0]), None
     if isinstance(given.model, PredictionsSettings):
         return _take_predictions(job, given.model, data)
     predictions = data.photos[["id"]]
@@ -90,15 +107,19 @@ def run(job: Job[Reads]) -> None:
             raise PrivlensError(f"{path}: not found. Run or `dvc pull` the dataset that trains it")
         path = job.sources.watch(path / WEIGHTS if path.is_dir() else path)
         source = load_model(path, [code.kind for code in given.code])
+        transfer = Transfer.to(data, source, given.is_related)
     for file in files_named(given.model):
         job.sources.watch_contents(file)
-    if reason := reason_to_skip(given.model, data, source):
+    if reason := reason_to_skip(given.model, data, transfer):
         save_skipped(job.folder / WEIGHTS, reason)
         return write_table(job.folder / "predictions.parquet", predictions[:0], skipped=reason)
-    training = train(data, given.model, given.seed or 0, given.fast, source)
+    training = train(data, given.model, given.seed or 0, given.fast, transfer)
+    probability = own_predictions(training.trained, data)
+    thresholds = [model.private_above for model in training.trained.folds]
     predictions = predictions.assign(
-        probability=own_predictions(training.trained, data),
-        left_out=left_out(given.model, data, source),
+        probability=probability,
+        prediction=is_private(probability, np.array(thresholds)[data.photos.fold]),
+        left_out=left_out(given.model, data, transfer),
         validated=training.validated(),
     )
     save_model(job.folder / WEIGHTS, training.trained)
@@ -107,8 +128,9 @@ def run(job: Job[Reads]) -> None:
     shown = data.vocabulary.seen_by(given.model.inputs)
     about |= {
         "validation": training.validation(),
-        "thresholds": [f.threshold for f in training.fits],
-        "may_have_seen_the_photos": bool(source and not source.seen),
+        "thresholds": thresholds,
+        "learns": learns(given.model) or training.trained.follows_folds,
+        "may_have_seen_the_photos": bool(transfer and not transfer.source.seen),
         "dropped": [shown.names[index] for index in dropped(given.model.drop, shown)],
         "versions": loaded_versions(),
     }
@@ -117,40 +139,15 @@ def run(job: Job[Reads]) -> None:
 
 
 def _take_predictions(job: Job[Reads], settings: PredictionsSettings, data: "FeatureSet") -> None:
-    import numpy as np
-
     from privlens.core.storage import write_table
+    from privlens.models.ready_predictions import as_a_row
     from privlens.models.store import WEIGHTS, save_skipped
-    from privlens.models.training import VALIDATION_SCORES
-    from privlens.scoring.outside import read_outside
 
-    path, private_value = (
-        job.sources.watch(Path(settings.file).expanduser()),
-        settings.private_value,
-    )
-    if private_value is None and not job.reads.has_private_as_0:
-        private_value = 1
-    listed, photos = {*data.photos.id, *data.lost.id}, data.photos
-    theirs = read_outside(path, listed, private_value)
-    has_one = photos.id.isin(theirs.index)
-    predictions = photos[["id"]].assign(
-        probability=photos.id.map(theirs).fillna(0.5).astype("float32"),
-        left_out=np.where(has_one, "", f"not in {path.name}"),
-        validated=np.nan,  # its maker may have trained on our validation photos
-    )
-    about: dict[str, Any] = {
-        "model": job.reads.row,
-        "seed": None,
-        "validation": dict.fromkeys(VALIDATION_SCORES, np.nan),
-        "may_have_seen_the_photos": False,
-        "surplus": len(set(theirs.index) - listed),
-        "versions": {},
-    }
-    if photos.label[has_one & (photos.split == "test")].nunique() < 2:
-        count = (has_one & (photos.split == "test")).sum()
-        about = {"skipped": f"{path.name} has only {count:,} of this dataset's test photos"}
+    path = job.sources.watch(Path(settings.file).expanduser())
+    predictions, about = as_a_row(path, settings, data, job.reads.has_private_as_0)
     save_skipped(job.folder / WEIGHTS, "it has only ready predictions")
-    write_table(job.folder / "predictions.parquet", predictions, **about)
+    which = {"model": job.reads.row, "seed": None}
+    write_table(job.folder / "predictions.parquet", predictions, **which, **about)
 
 
 def _write_details(job: Job[Reads], data: "FeatureSet", training: "Training") -> dict[str, Any]:
@@ -171,9 +168,10 @@ def _write_details(job: Job[Reads], data: "FeatureSet", training: "Training") ->
         return {}
     x = torch.from_numpy(data.matrix(settings.inputs))
     if settings.kind == "personal":
-        held_out = data.photos[data.photos.split == "test"].groupby("fold").groups.values()
-        pairs = zip(training.fits, held_out, strict=True)
-        tables = [judged(fit.model, data, x, fit.photos, test.to_numpy()) for fit, test in pairs]
+        tables = []
+        for fold, test in data.photos[data.photos.split == "test"].groupby("fold").groups.items():
+            fit = training.fits[fold]
+            tables.append(judged(fit.model, data, x, fit.photos, test.to_numpy()))
         write_table(job.extra("judged.parquet"), pd.concat(tables).sort_index())
         return {"minded": what_people_mind(training.trained.folds, x)}
     transferred: Any = unwrapped(training.trained.folds[0])

@@ -4,12 +4,17 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from privlens.core.errors import PrivlensError
-from privlens.core.files import PHOTO_SUFFIXES, Watch
+from privlens.core.files import Watch, file_digest
+from privlens.core.joining import Manifest, Names
 from privlens.core.table_files import read_json
 from privlens.datasets import coco
-from privlens.datasets.base import Detection, Export
+from privlens.datasets.base import SAY_WHAT_IS_MISSING, Detection, Export
 
 LISTS = ("categories", "confidence", "bboxes")
+IS_DAMAGED = (
+    "The authors write a file for every photo, so this copy is incomplete. Fetch it again, or set "
+    "the dataset's `missing: lost` to go on without those photos"
+)
 
 
 def is_authors_file(path: Path) -> bool:
@@ -17,26 +22,33 @@ def is_authors_file(path: Path) -> bool:
     return isinstance(content, dict) and content.keys() >= set(LISTS)
 
 
-def files_by_photo(files: Iterable[Path], ids: Iterable[str]) -> dict[str, Path]:
-    """A file is named for its photo, in whichever batch's folder it lies. One that belongs to none
-    of the `ids` keeps its own name."""
-    photos, found = {_stem(photo): photo for photo in ids}, dict[str, Path]()
-    for path in sorted(file for file in files if not file.name.startswith("._")):
-        first = found.setdefault(photos.get(_stem(path.stem), path.stem), path)
-        if first != path and first.read_bytes() != path.read_bytes():
-            raise PrivlensError(f"{first} and {path} are for the same photo, but differ")
-    return found
+def photos_of_files(
+    root: Path, files: Iterable[Path], manifest: Manifest, if_absent: str
+) -> dict[Path, str]:
+    """Each is named for its photo. The same file may lie in several batches' folders."""
+    distinct = {
+        (path.name, file_digest(path)) if "batch" in path.parent.name else path: path
+        for path in sorted(files)
+        if not path.name.startswith("._")
+    }
+    paths = list(distinct.values())
+    places = [str(path.relative_to(root) if path.is_relative_to(root) else path) for path in paths]
+    names = Names("either", [place.rpartition(".")[0] for place in places])
+    return dict(zip(paths, manifest.join(root, [names], places, if_absent), strict=True))
 
 
-def read_authors_files(files: list[Path], ids: Iterable[str], watch: Watch) -> Export:
-    by_photo = files_by_photo(files, ids)
-    found = [box for photo, path in by_photo.items() for box in _detections(photo, watch(path))]
-    return Export(found, set(by_photo), [])
-
-
-def _stem(name: str) -> str:
-    path = Path(name)
-    return path.stem if path.suffix.lower() in PHOTO_SUFFIXES else path.name
+def read_authors_files(
+    root: Path,
+    files: Iterable[Path],
+    manifest: Manifest,
+    watch: Watch,
+    if_absent: str = SAY_WHAT_IS_MISSING,
+) -> Export:
+    photos = photos_of_files(root, files, manifest, if_absent)
+    found = [
+        box for path, photo in photos.items() if photo for box in _detections(photo, watch(path))
+    ]
+    return Export(found, [*photos.values()], [])
 
 
 def _detections(photo: str, path: Path) -> Iterator[Detection]:

@@ -1,18 +1,17 @@
 """COCO's two files: results, which are a list of boxes, and annotations, which name their ids."""
 
 import math
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from privlens.core.errors import PrivlensError
+from privlens.core.joining import Manifest, Names
 from privlens.core.spreadsheets import fold
 from privlens.core.table_files import read_json
 from privlens.datasets import coco
-from privlens.datasets.base import Detection, Export
+from privlens.datasets.base import CANNOT_LIST_EMPTY, SAY_WHAT_IS_MISSING, Detection, Export
 from privlens.datasets.box_units import NO_CONFIDENCE, in_pixels
-from privlens.datasets.exports.matching import Matcher
 
 NUMBERINGS = {
     "coco": ("COCO's own, 1 to 90 with gaps", coco.BY_SPARSE_ID),
@@ -22,34 +21,72 @@ NUMBERINGS = {
 SET_NUMBERING = f"Set the dataset's 'numbering' to {', '.join(NUMBERINGS)}"
 
 
-def read_coco(path: Path, photos: pd.DataFrame, numbering: str | None, units: str | None) -> Export:
-    content, matcher = read_json(path), Matcher(photos)
+def read_coco(path: Path, manifest: Manifest, numbering: str | None, units: str | None) -> Export:
+    content = read_json(path)
+    is_results = isinstance(content, list)
     try:
-        if isinstance(content, list):
-            boxes, files = content, {}
+        if is_results:
+            boxes = content
             words, names = _numbering(path, {box["category_id"] for box in boxes}, numbering)
+            photos, photo_of_box = _photos_of_results(path, boxes, manifest)
         else:
-            boxes, words = content["annotations"], "that of the file"
-            files = {str(image["id"]): image["file_name"] for image in content["images"]}
+            boxes = content["annotations"]
+            words = "that of the file"
             names = {each["id"]: fold(each["name"]) for each in content["categories"]}
-    except (KeyError, TypeError) as error:
+            _refuse_repeated_ids(path, "images", content["images"])
+            _refuse_repeated_ids(path, "categories", content["categories"])
+            photos, photo_of_box = _photos_of_annotations(path, content["images"], boxes, manifest)
+    except (KeyError, TypeError, AttributeError) as error:
         raise PrivlensError(
             f"{path}: expected COCO results, a list in which each box has an image_id, a "
             "category_id and a bbox, or COCO annotations"
         ) from error
     found = []
-    for number, box in enumerate(boxes, start=1):
-        image, category, confidence, place = _checked(box, f"{path}, entry {number}", names, words)
-        photo = matcher.find(str(files.get(image, image)), f"{path}, entry {number}")
-        found.append(Detection(photo, category, confidence, *place))
-    entries = {d.id for d in found} | {
-        matcher.find(str(name), str(path)) for name in files.values()
-    }
-    found, note = in_pixels(found, matcher.paths, units)
-    notes = [note] if files else [f"The numbering of category_id is {words}.", note]
+    for number, (box, photo) in enumerate(zip(boxes, photo_of_box, strict=True), start=1):
+        category, confidence, place = _checked(box, f"{path}, entry {number}", names, words)
+        if photo:
+            found.append(Detection(photo, category, confidence, *place))
+    notes = [f"The numbering of category_id is {words}."] if is_results else []
     if any("score" not in box for box in boxes):
         notes.append(NO_CONFIDENCE)
-    return Export(found, entries, notes)
+    return in_pixels(Export(found, photos, notes), manifest.paths, units)
+
+
+def _photos_of_results(
+    path: Path, boxes: list[Any], manifest: Manifest
+) -> tuple[list[str], list[str]]:
+    """The photo of each image, and of each box. Ultralytics adds a `file_name` to each box."""
+    keys = [(str(box.get("file_name", "")), str(box["image_id"])) for box in boxes]
+    images = list(dict.fromkeys(keys))
+    files = Names("file", [file for file, _ in images])
+    numbers = Names("either", [number for _, number in images])
+    places = [f"the image {number} {file}".strip() for file, number in images]
+    offered = [files, numbers] if any(files.values) else [numbers]
+    photos = manifest.join(path, offered, places, CANNOT_LIST_EMPTY)
+    photo_of = dict(zip(images, photos, strict=True))
+    return photos, [photo_of[key] for key in keys]
+
+
+def _photos_of_annotations(
+    path: Path, images: list[Any], boxes: list[Any], manifest: Manifest
+) -> tuple[list[str], list[str]]:
+    """Likewise. An image's id is the labelling tool's own, and says nothing of ours."""
+    files = Names("file", [str(image["file_name"]) for image in images])
+    places = [f"the image {image['id']}" for image in images]
+    photos = manifest.join(path, [files], places, SAY_WHAT_IS_MISSING)
+    photo_of = {str(image["id"]): photo for image, photo in zip(images, photos, strict=True)}
+    if unknown := {str(box["image_id"]) for box in boxes} - photo_of.keys():
+        raise PrivlensError(f"{path}: it has boxes of the image {min(unknown)}, but no such image")
+    return photos, [photo_of[str(box["image_id"])] for box in boxes]
+
+
+def _refuse_repeated_ids(path: Path, section: str, entries: list[Any]) -> None:
+    for repeated, count in Counter(str(entry["id"]) for entry in entries).most_common(1):
+        if count > 1:
+            raise PrivlensError(
+                f"{path}: {count} of its {section} have the id {repeated}, so it is unknown to "
+                "which a box belongs. Export it again, or merge its parts with new ids"
+            )
 
 
 def _numbering(path: Path, used: set[int], stated: str | None) -> tuple[str, dict[int, str]]:
@@ -66,9 +103,9 @@ def _numbering(path: Path, used: set[int], stated: str | None) -> tuple[str, dic
 
 def _checked(
     entry: Any, where: str, names: dict[int, str], numbering: str
-) -> tuple[str, str, float, list[float]]:
+) -> tuple[str, float, list[float]]:
     try:
-        image, category = str(entry["image_id"]), entry["category_id"]
+        category = entry["category_id"]
         left, top, width, height = box = [float(value) for value in entry["bbox"]]
         score, is_named = float(entry.get("score", 1)), category in names
     except (KeyError, TypeError, ValueError) as error:
@@ -82,4 +119,4 @@ def _checked(
         raise PrivlensError(f"{where}: score {score} is not between 0 and 1")
     if min(width, height) < 0 or not math.isfinite(left + top + width + height):
         raise PrivlensError(f"{where}: bbox {box} is not left, top, width and height")
-    return image, names[category], score, box
+    return names[category], score, box

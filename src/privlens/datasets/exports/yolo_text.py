@@ -5,46 +5,52 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from privlens.core.errors import PrivlensError
 from privlens.core.files import Watch
+from privlens.core.joining import Manifest, Names
 from privlens.core.spreadsheets import Row, fold
 from privlens.core.table_files import read_text
-from privlens.datasets import coco
-from privlens.datasets.base import Detection, Export
+from privlens.datasets.base import CANNOT_LIST_EMPTY, Detection, Export
 from privlens.datasets.box_units import LARGEST_SHARE, NO_CONFIDENCE, in_pixels
-from privlens.datasets.exports.matching import Matcher
+from privlens.datasets.exports.coco_json import NUMBERINGS
 from privlens.settings.yaml_files import read_yaml
 
 COLUMNS = ("class", "x", "y", "width", "height", "confidence", "track id")
 NAME_LISTS = ("classes.txt", "labels.txt", "*.names")
 STARTS_LIKE_A_BOX = re.compile(r"\s*\d+([ \t]+[\d.eE-]+){4}")
-CLASSES_ASSUMED = (
-    "The export names no classes, so they were taken to be COCO's 0 to 79, as in Ultralytics' own "
-    "weights. A classes.txt or a YAML file with `names` beside it states them."
-)
+YAML_FILES = ("*.yaml", "*.yml")
 
 
-def read_yolo(folder: Path, files: list[Path], photos: pd.DataFrame, watch: Watch) -> Export:
-    matcher, stated = Matcher(photos), _class_names(folder, files, watch)
-    names = stated or dict(enumerate(coco.NAMES))
-    rows: list[tuple[str, Row]] = []
-    entries = set()
-    for file in files:
-        if file.suffix.lower() != ".txt" or any(map(file.match, NAME_LISTS)):
-            continue
-        photo, text = matcher.find(file.stem, str(file)), read_text(watch(file))
-        if photo in matcher.paths or STARTS_LIKE_A_BOX.match(text):  # not a README, nor a list
-            matcher.claim(photo, file)
-            entries.add(photo)
+def read_yolo(
+    folder: Path, files: list[Path], manifest: Manifest, numbering: str | None, watch: Watch
+) -> Export:
+    texts = [file for file in files if file.suffix.lower() == ".txt"]
+    texts = [file for file in texts if not any(map(file.match, NAME_LISTS))]
+    if not texts:
+        raise PrivlensError(f"{folder}: holds no files of YOLO, Pascal VOC or the paper's authors")
+    places = [file.relative_to(folder).as_posix() for file in texts]
+    stems = Names("file", [place.rpartition(".")[0] for place in places])
+    joined = manifest.join(folder, [stems], places, CANNOT_LIST_EMPTY)
+    photos, rows = [], list[tuple[str, Row]]()
+    for photo, file in zip(joined, texts, strict=True):
+        text = read_text(watch(file))
+        if photo:
             rows += ((photo, row) for row in _rows(file, text))
-    lacks_confidence = any(not row["confidence"] for _, row in rows)
-    if lacks_confidence and not stated:  # a labelling tool's numbers are not COCO's
-        raise PrivlensError(f"{folder}: nothing names its classes. List them in a classes.txt")
-    found, _ = in_pixels([_detection(*each, names) for each in rows], matcher.paths, "shares")
-    notes = [NO_CONFIDENCE] if lacks_confidence else []
-    return Export(found, entries, notes if stated else [CLASSES_ASSUMED, *notes])
+        if photo or STARTS_LIKE_A_BOX.match(text):  # not a README, nor a list
+            photos.append(photo)
+    names = _class_names(folder, files, watch) or _stated_names(folder, numbering)
+    found = [_detection(photo, row, names) for photo, row in rows]
+    notes = [NO_CONFIDENCE] if any(not row["confidence"] for _, row in rows) else []
+    return in_pixels(Export(found, photos, notes), manifest.paths, "shares")
+
+
+def _stated_names(folder: Path, numbering: str | None) -> dict[int, str]:
+    if numbering is None:
+        raise PrivlensError(
+            f"{folder}: nothing names its classes. List them in a classes.txt, one a line. If they "
+            "are COCO's, as with Ultralytics' own weights, set the dataset's `numbering: from_0`"
+        )
+    return NUMBERINGS[numbering][1]
 
 
 def _rows(file: Path, text: str) -> Iterator[Row]:
@@ -81,8 +87,10 @@ def _class_names(folder: Path, files: list[Path], watch: Watch) -> dict[int, str
         if inner.name == "labels" or inner.name.startswith("obj_")
         for top in inner.parents[: 2 if inner.parent.name in ("train", "valid", "test") else 1]
     ]
+    patterns = [watch(top / pattern) for top in above for pattern in (*NAME_LISTS, *YAML_FILES)]
+    beside = [file for pattern in patterns for file in sorted(pattern.parent.glob(pattern.name))]
     stated = {}
-    for file in [*files, *(file for top in above for file in sorted(top.glob("*.*")))]:
+    for file in [*files, *beside]:
         names: Any = None
         if any(map(file.match, NAME_LISTS)):
             names = read_text(watch(file)).strip().splitlines()

@@ -8,6 +8,7 @@ import pandas as pd
 
 from privlens.core.storage import read_about
 from privlens.report.analysis.results import Results, Run
+from privlens.report.analysis.table1 import highest
 from privlens.scoring import uncertainty
 from privlens.scoring.agreement import Ceiling, agreement, ceiling
 
@@ -73,27 +74,38 @@ def annotators(results: Results) -> Annotators | None:
     labels, photos = test.label.to_numpy(), test.photo.to_numpy()
     right = {name: verdicts(results, name, test) == labels for name in results.runs}
 
-    def score(outcomes: np.ndarray, *models: str) -> tuple[float, float, float]:
-        own = results.scored(*models)[photos]
-        return uncertainty.of_judgements(labels[own], outcomes[:, own], photos[own])
-
-    rows = {name: score(own, name) for name, own in right.items()}
+    rows = {}
+    for name in results.runs:
+        own = results.scored(name)[photos]
+        rows[name] = _score(labels[own], right[name][:, own], results.chance(photos[own], name))
     table = pd.DataFrame.from_dict(rows, orient="index", columns=SCORE)
     personal = [name for name in results.runs if results.kind(name) == "personal"]
     gain = None
-    if personal and len(personal) < len(table):
-        best = str(table.balanced_accuracy.drop(personal).idxmax())
-        difference = right[personal[0]].astype(float) - right[best]
-        gain = personal[0], best, score(difference, personal[0], best)
+    if personal and (best := highest(results, table.balanced_accuracy.drop(personal))):
+        own = results.scored(personal[0], best)[photos]
+        chance = results.chance(photos[own], personal[0], best)
+        by = uncertainty.compare(
+            labels[own], right[personal[0]][:, own], right[best][:, own], chance
+        )
+        gain = personal[0], best, (by.difference, by.low, by.high)
     return Annotators(
         people=every.annotator.nunique(),
         scored=len(test),
         agreement=agreement(*votes, rule) if is_shared else None,
-        ceiling=ceiling(*votes, rule) if is_shared else None,
+        ceiling=ceiling(*votes, rule, uncertainty.Chance(results.data.units))
+        if is_shared
+        else None,
         judgements=table,
         newcomers=_newcomers(results, personal, test),
         gain=gain,
     )
+
+
+def _score(
+    labels: np.ndarray, right: np.ndarray, chance: uncertainty.Chance
+) -> tuple[float, float, float]:
+    """A photo's judgements are in its unit, so they are resampled together."""
+    return uncertainty.balanced(labels, right), *uncertainty.interval(labels, right, chance)
 
 
 def _newcomers(results: Results, models: list[str], test: pd.DataFrame) -> pd.DataFrame:
@@ -105,6 +117,6 @@ def _newcomers(results: Results, models: list[str], test: pd.DataFrame) -> pd.Da
         for column in table.filter(like="after_") if table.label.nunique() == 2 else ():
             labels = table.label.to_numpy()
             right = (table[column] > 0).to_numpy() == labels
-            score = uncertainty.of_judgements(labels, right, table.photo.to_numpy())
+            score = _score(labels, right, results.chance(table.photo.to_numpy(), name))
             rows.append((name, int(column.removeprefix("after_")), *score, len(table)))
     return pd.DataFrame(rows, columns=["model", "answers", *SCORE, "judgements"])

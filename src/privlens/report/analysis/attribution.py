@@ -51,7 +51,8 @@ def ranking(
     is_first = np.arange(len(ranked)) < WITH_AN_INTERVAL
     chosen = ranked.index[is_first | ranked.index.isin([results.data.vocabulary.person, *also])]
     sizes = np.array([_sizes(net.abs(), scored, chosen) for net in by_seed])
-    low, high = interval_of_shares(sizes[..., :-1], sizes[..., -1])
+    chance = results.chance(results.scored(name))
+    low, high = interval_of_shares(sizes[..., :-1], sizes[..., -1], chance)
     return ranked.assign(share_low=pd.Series(low, chosen), share_high=pd.Series(high, chosen))
 
 

@@ -6,9 +6,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from privlens.core.same_photos import Identities, SameId, units_of_both
 from privlens.report.analysis import attribution
 from privlens.report.analysis.results import Results
-from privlens.report.analysis.shared_photos import rows_in
 from privlens.report.analysis.shortcuts import Shortcut, shortcuts
 from privlens.report.analysis.table1 import CONSTANT_KINDS, INTERVAL, ablations, table_1
 from privlens.scoring import uncertainty
@@ -69,6 +69,17 @@ def compare(name: str, results: dict[str, Results], origins: dict[str, str]) -> 
     )
 
 
+def rows_in(other: pd.DataFrame, photos: pd.DataFrame, are_related: bool) -> np.ndarray:
+    """(photos,): the row of each in `other`, or -1. Between datasets that are not related by
+    `like`, an id counts only if they give the same labels to all ids that they have in common."""
+    same_id: SameId = "same"
+    if not are_related:
+        both = photos.merge(other, on="id")
+        is_consistent = (both.label_x == both.label_y).all()
+        same_id = "same unless the bytes differ" if is_consistent else "nothing"
+    return Identities.of(photos).rows_in(Identities.of(other), same_id)
+
+
 def _scores(
     results: dict[str, Results],
     tables: dict[str, pd.DataFrame],
@@ -107,8 +118,14 @@ def _difference(
         ours, theirs = shared, rows[shared]
     if own.kind(model) in CONSTANT_KINDS:
         return 0.0, 0.0, 0.0, 1.0, is_paired
-    first = own.labels[ours], own.right(model)[:, ours]
-    other = reference.labels[theirs], reference.right(model)[:, theirs]
+    chance, other_chance = own.chance(ours, model), reference.chance(theirs, model)
+    if is_paired:
+        units = units_of_both(own.data.units[ours], reference.data.units[theirs])
+        is_cross_validated = chance.is_cross_validated or other_chance.is_cross_validated
+        chance = uncertainty.Chance(units, is_cross_validated)
+    first = uncertainty.Scored(own.labels[ours], own.right(model)[:, ours], chance)
+    other_right = reference.right(model)[:, theirs]
+    other = uncertainty.Scored(reference.labels[theirs], other_right, other_chance)
     return *astuple(uncertainty.compare_datasets(first, other, is_paired)), is_paired
 
 

@@ -41,7 +41,7 @@ def removals(results: Results) -> Removals | str:
         100 * (table.probability - table.named_probability).mean(),
         100 * (table.probability - table.other_probability).mean(),
         differences.mean(),
-        *interval_of_mean(differences, 100),
+        *interval_of_mean(differences, 100, results.chance(results.data.rows_of(table.id))),
         100 * (table.named_score - table.other_score).mean(),
         100 * np.mean(differences > 0),
         100 * table.named_is_still_seen.mean(),

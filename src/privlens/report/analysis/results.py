@@ -14,7 +14,7 @@ from privlens.core.storage import About, read_about, read_if_present, read_table
 from privlens.features.feature_set import FeatureSet
 from privlens.features.vocabulary import MANY_CATEGORIES
 from privlens.report.words import title_of
-from privlens.scoring.metrics import is_private
+from privlens.scoring.uncertainty import Chance
 from privlens.settings.models import ModelSettings
 from privlens.settings.sections import ReportSettings
 
@@ -28,6 +28,7 @@ class Run:
     model: str
     seed: int | None
     probability: np.ndarray
+    predicted: np.ndarray
     left_out: np.ndarray  # why each photo is not scored, or ""
     validated: np.ndarray  # whether its verdict in validation was right; NaN if it had none
     explained: pd.DataFrame
@@ -44,6 +45,7 @@ class Run:
             about["model"],
             about["seed"],
             table.probability.to_numpy(),
+            table.prediction.to_numpy(bool),
             table.left_out.to_numpy(object),
             table.validated.to_numpy(float),
             facts,
@@ -52,10 +54,6 @@ class Run:
             predictions,
             attributions,
         )
-
-    @property
-    def predicted(self) -> np.ndarray:
-        return is_private(self.probability)
 
     def attributions(self) -> pd.DataFrame:
         """Read on demand: all runs' together can be millions of rows."""
@@ -147,6 +145,16 @@ class Results:
         usable = [self.runs[name][0].left_out == "" for name in models if name in self.runs]
         return np.all([self.test, *usable], axis=0)
 
+    def chance(self, photos: np.ndarray, *models: str) -> Chance:
+        """For these rows' verdicts on `photos`, which is a mask or a list of rows."""
+        learns = any(self.runs[name][0].training["learns"] for name in models if name in self.runs)
+        return Chance(self.data.units[photos], learns and bool(self.data.about["folds"]))
+
+    @cached_property
+    def comparable(self) -> list[str]:
+        """The rows that are scored on every test photo. Only they can be the highest."""
+        return [name for name in self.runs if not self.left_out(name)]
+
     def left_out(self, model: str) -> dict[str, int]:
         """How many test photos this row is not scored on, by the reason."""
         reasons = self.runs[model][0].left_out[self.test]
@@ -178,6 +186,8 @@ class Results:
             return next(self.all_runs()).explained.checked.to_numpy(bool), "test"
         if self.data.about["folds"]:
             return self.test, "held-out"
+        if self.test.all():
+            return self.test, "test"
         return (self.data.photos.split == "train").to_numpy(), "training"
 
     @cached_property

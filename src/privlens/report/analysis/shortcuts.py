@@ -10,6 +10,7 @@ import pandas as pd
 from privlens.core.storage import read_if_present
 from privlens.features.splits import partitions
 from privlens.report.analysis.results import Results
+from privlens.report.analysis.table1 import highest
 from privlens.scoring import uncertainty
 from privlens.scoring.metrics import scores
 from privlens.settings.models import RULE_KINDS
@@ -31,16 +32,21 @@ def shortcuts(results: Results, table: pd.DataFrame) -> list[Shortcut]:
     """Columns that beat chance, and that no model of Table 1 leaves clearly behind."""
     stored = read_if_present(results.data.folder / "subgroups.parquet")
     fitted = [name for name in table.index if results.kind(name) not in RULE_KINDS]
-    best, found = str(table.balanced_accuracy[fitted or table.index].idxmax()), []
-    for column, own in () if stored is None else stored.groupby("column"):
+    best = highest(results, table.balanced_accuracy[fitted])
+    best = best or highest(results, table.balanced_accuracy)
+    if stored is None or best is None:
+        return []
+    found = []
+    for column, own in stored.groupby("column"):
         values = own[own.value != ""].drop_duplicates(["id", "value"]).set_index("id").value
         if not values.index.is_unique:  # it describes annotators, or lists what a photo shows
             continue
         said = _verdicts(results, results.data.photos.id.map(values).fillna(""))
         right, scored = said == results.labels, results.scored(best)
         labels = results.labels[scored]
-        low, high = uncertainty.interval(labels, right[scored])
-        gap = uncertainty.compare(labels, right[scored], results.right(best)[:, scored])
+        chance = uncertainty.Chance(results.data.units[scored], bool(results.data.about["folds"]))
+        low, high = uncertainty.interval(labels, right[scored], chance)
+        gap = uncertainty.compare(labels, right[scored], results.right(best)[:, scored], chance)
         if low > 50 and (gap.difference >= -ABOUT_AS_WELL or gap.high >= 0):
             score = scores(labels, said[scored])["balanced_accuracy"]
             overall = scores(results.labels, said)["balanced_accuracy"]

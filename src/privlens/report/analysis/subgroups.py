@@ -33,7 +33,7 @@ def subgroups(results: Results) -> pd.DataFrame:
                 own = places[scored[photos[places]]]
                 private = own[labels[own] == 1]
                 recall = 100 * right[:, private].mean() if len(private) else np.nan
-                scores = _scores(labels[own], right[:, own], photos[own])
+                scores = _scores(labels[own], right[:, own], results.chance(photos[own], name))
                 rows.append((*facts, name, *scores, recall))
     return pd.DataFrame(rows, columns=COLUMNS)
 
@@ -46,15 +46,15 @@ def many_valued(results: Results) -> list[str]:
     ]
 
 
-def _scores(labels: np.ndarray, correct: np.ndarray, photos: np.ndarray) -> tuple[float, ...]:
+def _scores(
+    labels: np.ndarray, correct: np.ndarray, chance: uncertainty.Chance
+) -> tuple[float, ...]:
     """The accuracy, and the balanced accuracy with its interval."""
     accuracy = 100 * correct.mean() if len(labels) else np.nan
     if len(set(labels)) < 2:
         return accuracy, np.nan, np.nan, np.nan
-    mean, *interval = uncertainty.of_judgements(labels, correct, photos)
-    if len(np.unique(photos)) == len(photos) or np.bincount(labels).min() < uncertainty.TINY_CLASS:
-        return accuracy, mean, *uncertainty.interval(labels, correct)
-    return accuracy, mean, *interval
+    balanced = uncertainty.balanced(labels, correct)
+    return accuracy, balanced, *uncertainty.interval(labels, correct, chance)
 
 
 def _memberships(results: Results) -> Iterator[tuple[str, str, pd.DataFrame]]:

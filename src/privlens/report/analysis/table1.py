@@ -33,12 +33,20 @@ def table_1(results: Results) -> pd.DataFrame:
     )
 
 
+def highest(results: Results, scores: pd.Series) -> str | None:
+    """Among the rows of `scores`. One that was spared some photos is never the highest."""
+    comparable = scores[scores.index.isin(results.comparable)]
+    return str(comparable.idxmax()) if len(comparable) else None
+
+
 def _remark(results: Results, name: str) -> str:
     """What sets this row's photos apart from the others'."""
     if results.runs[name][0].training["may_have_seen_the_photos"]:
         return "whether it was trained on these photos is unknown, as its weights do not say"
     parts = [f"{count:,} photos ({reason})" for reason, count in results.left_out(name).items()]
     remarks = [f"not scored on {' and '.join(parts)}"] if parts else []
+    if wrong := results.runs[name][0].training.get("counted_wrong"):
+        remarks.append(f"{wrong:,} photos have no prediction, and count as wrong")
     if surplus := results.runs[name][0].training.get("surplus"):
         remarks.append(f"{surplus:,} ids in its file are not in the dataset")
     return "; ".join(remarks)
@@ -67,9 +75,8 @@ def _row(results: Results, name: str) -> dict[str, Any]:
         part = "" if collapsed.all() else f" in {collapsed.sum()} of {len(runs)} seeds"
         mark = f"collapsed to {sides}{part}"
     is_constant = results.kind(name) in CONSTANT_KINDS
-    interval = (
-        (50.0, 50.0) if is_constant else uncertainty.interval(labels, results.right(name)[:, test])
-    )
+    right, chance = results.right(name)[:, test], results.chance(test, name)
+    interval = (50.0, 50.0) if is_constant else uncertainty.interval(labels, right, chance)
     return {
         **per_seed.mean(),
         "seeds": len(runs) if runs[0].seed is not None else 0,
@@ -99,7 +106,8 @@ def _against_baseline(results: Results) -> pd.DataFrame:
             both = results.scored(name, results.settings.baseline)
             if name != results.settings.baseline and len(set(labels := results.labels[both])) == 2:
                 right, reference = results.right(name)[:, both], baseline[:, both] == labels
-                rows[name] = astuple(uncertainty.compare(labels, right, reference))
+                chance = results.chance(both, name, results.settings.baseline)
+                rows[name] = astuple(uncertainty.compare(labels, right, reference, chance))
     table = pd.DataFrame.from_dict(rows, orient="index", columns=columns)
     table["p_value_holm"] = uncertainty.holm(table.p_value)
     table["against_baseline"] = list(map(uncertainty.verdict, table.difference, table.p_value_holm))
@@ -129,7 +137,8 @@ def _validation_interval(results: Results, name: str, mean: float) -> tuple[floa
         return np.nan, np.nan
     if results.kind(name) in CONSTANT_KINDS:
         return mean, mean
-    low, high = uncertainty.interval(results.labels[validated], right[:, validated])
+    chance = results.chance(validated, name)
+    low, high = uncertainty.interval(results.labels[validated], right[:, validated], chance)
     return min(low, mean), max(high, mean)
 
 
@@ -141,8 +150,9 @@ def ablations(results: Results) -> dict[str, tuple[str, uncertainty.Comparison]]
     for name in ablated:
         if full := next((n for n in whole if n not in ablated and whole[n] == whole[name]), None):
             both = results.scored(name, full)
-            pair = (results.right(row)[:, both] for row in (name, full))
-            found[name] = full, uncertainty.compare(results.labels[both], *pair)
+            right, full_right = (results.right(row)[:, both] for row in (name, full))
+            chance = results.chance(both, name, full)
+            found[name] = full, uncertainty.compare(results.labels[both], right, full_right, chance)
     return found
 
 

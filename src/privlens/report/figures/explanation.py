@@ -23,7 +23,12 @@ class NotebookFigure(Figure):
 
 
 def explanation_figure(
-    name: str, scores: pd.DataFrame, start: float, result: float, picture: Image.Image | None = None
+    name: str,
+    scores: pd.DataFrame,
+    start: float,
+    result: float,
+    threshold: float,
+    picture: Image.Image | None = None,
 ) -> Figure:
     """`scores` has the columns category and score, and either count or a box's edges. Boxes are
     drawn on the `picture`, if there is one."""
@@ -51,11 +56,12 @@ def explanation_figure(
     for row, (left, width, colour, label) in enumerate(bars):
         axes.barh(row, width, 0.6, left, color=colour)
         axes.text(max(left, left + width) + 0.01, row, label, va="center", size=9)
-    axes.axvline(0.5, color="0.2", lw=0.8, ls="--", zorder=0)
+    axes.axvline(threshold, color="0.2", lw=0.8, ls="--", zorder=0)
     labels = ["an empty photo", *(label for label, _ in steps), "this photo"]
     axes.set_yticks(range(len(bars)), labels, parse_math=False)
-    axes.set_title(f"{name}: {'private' if is_private(result) else 'public'}", parse_math=False)
-    axes.set_xlabel("Probability of private (above 0.5, a photo is called private)")
+    verdict = "private" if is_private(result, threshold) else "public"
+    axes.set_title(f"{name}: {verdict}", parse_math=False)
+    axes.set_xlabel(f"Probability of private (above {threshold:.2g}, a photo is called private)")
     ends = [end for left, width, *_ in bars for end in (left, left + width)]
     axes.set(xlim=(min(ends), max(1, *ends) + 0.1), ylim=(len(bars) - 0.5, -0.5))
     axes.spines[["top", "right"]].set_visible(False)

@@ -29,8 +29,8 @@ def gallery(results: Results) -> dict[str, Any]:
     if len(vocabulary.own) > MANY_CATEGORIES:
         features = features[~features.category.isin(vocabulary.own)]
     entries = {
-        photo: {"id": photo, "private": bool(label), "objects": [], "votes": []}
-        for photo, label in zip(photos.id, photos.label, strict=True)
+        photo: {"id": photo, "private": bool(label), "fold": fold, "objects": [], "votes": []}
+        for photo, label, fold in zip(photos.id, photos.label, photos.fold, strict=True)
     }
     for photo, category, count, confidence in features.itertuples(index=False):
         entries[photo]["objects"].append([numbers[category], count, float(f"{confidence:.2g}")])
@@ -38,7 +38,7 @@ def gallery(results: Results) -> dict[str, Any]:
         entries[photo]["votes"].append(vote)
     models = [n for n in results.runs if results.kind(n) not in ("all_private", "all_public")]
     # Ready predictions have no verdict to show for a photo that their file lacks.
-    models = [n for n in models if results.kind(n) != "predictions" or not results.left_out(n)]
+    models = [n for n in models if not results.runs[n][0].training.get("lacking")]
     first = [run.model for run in results.illustrated_runs[:1]]
     return {
         "photos": list(entries.values()),
@@ -122,6 +122,7 @@ def _verdicts(
         "rule": _rule(results, run.model),
         "boxes": boxes is not None,
         "private": run.predicted[photos.index].astype(int).tolist(),
+        "thresholds": [round(1000 * value) for value in run.training["thresholds"]],
         "start": [round(1000 * start) for start in starts],
         "result": (1000 * run.probability[photos.index]).round().astype(int).tolist(),
         "scores": list(scores.values()),

@@ -67,6 +67,8 @@ function steps(model, index) {
   return rows;
 }
 
+const thresholdOf = (model, index) => model.thresholds[data.photos[index].fold];
+
 function reason(model, index) {
   const verdict = side(model.private[index]);
   if (model.rule) {
@@ -83,7 +85,7 @@ function reason(model, index) {
   const cause = isTheRest ? `many small reasons${next ? `, and “${next.name}”` : ""}` : `“${strongest?.name}”`;
   const isClose = !isTheRest && next && next.score / strongest.score > 0.8;
   const lead = isClose ? `for several reasons of like weight, such as ${cause}` : `mainly for ${cause}`;
-  if (strongest && side(model.start[index] > 500) !== verdict) return `Called ${verdict} ${lead}.`;
+  if (strongest && side(model.start[index] > thresholdOf(model, index)) !== verdict) return `Called ${verdict} ${lead}.`;
   const start = `Called ${verdict}, as an empty photo is`;
   if (strongest) return `${start}, and ${isTheRest ? "many small reasons add" : `${cause} adds`} to that.`;
   return rows.some((row) => row.score) ? `${start}: what it shows is not enough to change that.` : `${start}: nothing in it has an effect.`;
@@ -107,7 +109,7 @@ function addSteps(parent, model, index) {
     add(plot, "div", "name", name);
     const track = add(plot, "div", "track");
     Object.assign(add(track, "i", `bar ${kind}`).style, { left: share(Math.min(from, to) - low), width: share(Math.abs(to - from)) });
-    add(track, "i", "baseline").style.left = share(500 - low);
+    add(track, "i", "baseline").style.left = share(thresholdOf(model, index) - low);
     add(plot, "div", "value", text);
   }
 }

@@ -87,7 +87,7 @@ def _tables(results: Results, analysis: Analysis) -> dict[str, Any]:
     first = ["Model", "BA", "95% interval", *table.filter(like="Against"), "SD", *table1.VALIDATION]
     return {
         "table": table[[*first, *table.columns.drop(first)]],
-        "is_best": table1.is_best(analysis.table),
+        "is_best": table1.is_best(results, analysis.table),
         "key": table1.KEY,
         "paper": table1.beside_the_paper(analysis.table),
         "behaviour": cells(analysis.behaviour, "Model", ".0f"),

@@ -56,6 +56,8 @@ def write_tables(results: Results, analysis: Analysis, folder: Path) -> None:
 
 def _summary(results: Results, analysis: Analysis) -> str:
     table = analysis.table.sort_values("balanced_accuracy", ascending=False, kind="stable")
+    is_apart = ~table.index.isin(results.comparable)  # scored on other photos, so not ranked
+    table = pd.concat([table[~is_apart], table[is_apart]])
     cells = table1.cells(results, table)
     shown = cells[["BA", "95% interval", *cells.filter(like="Against")]].set_axis(cells.Model)
     rows = shown.rename_axis(None).rename(columns={"BA": "Balanced accuracy"}).to_string()

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from privlens.report.analysis.results import Results
-from privlens.report.findings import losses_in_words
+from privlens.report.findings import few_photos, losses_in_words
 from privlens.report.tables.formats import (
     escape_latex,
     escape_markdown,
@@ -11,14 +11,15 @@ from privlens.report.tables.formats import (
     markdown_table,
 )
 from privlens.scoring.metrics import TABLE_1_COLUMNS
-from privlens.scoring.uncertainty import tiny_class
 
 HEADINGS = ("Public P", "Public R", "Private P", "Private R", "Overall P", "BA")
 VALIDATION = ["Validation BA", "Validation interval"]
 KEY = (
     "Percentages. P: precision; R: recall; BA: balanced accuracy. Networks show the mean over "
     "seeds, and SD is BA's spread over them. The 95% interval of BA allows for other photos "
-    "and seeds: a bootstrap, with Jeffreys' prior for a class of under 50 photos. "
+    "and seeds: a bootstrap of whole groups, and of photos with their copies, with Jeffreys' "
+    "prior for a class of under 50. Under cross-validation it is 1.3 times as wide for a model "
+    "that learns. "
     "The comparison with the baseline is paired, with Holm's correction for the number of rows."
 )
 
@@ -51,8 +52,9 @@ def _intervals(table: pd.DataFrame, score: str) -> list[str]:
     return ["" if pd.isna(low) else f"{low:.1f}–{high:.1f}" for low, high in ends]
 
 
-def is_best(table: pd.DataFrame) -> pd.Series:
-    return table.balanced_accuracy.round(2) == table.balanced_accuracy.round(2).max()
+def is_best(results: Results, table: pd.DataFrame) -> pd.Series:
+    scores = table.balanced_accuracy.round(2).where(table.index.isin(results.comparable))
+    return scores == scores.max()
 
 
 def beside_the_paper(table: pd.DataFrame) -> pd.DataFrame | None:
@@ -69,7 +71,7 @@ def beside_the_paper(table: pd.DataFrame) -> pd.DataFrame | None:
 
 
 def caption(results: Results, table: pd.DataFrame) -> str:
-    remarks = [tiny_class(results.labels[results.test]), losses_in_words(results)]
+    remarks = [few_photos(results), losses_in_words(results)]
     remarks += [
         f"{results.title(str(name))}: {text}." for name, text in table.remark.items() if text
     ]
@@ -115,7 +117,7 @@ def latex(results: Results, table: pd.DataFrame) -> str:
             + "."
         )
     shown = shown.map(escape_latex).rename(columns=escape_latex)
-    best = is_best(table)
+    best = is_best(results, table)
     shown.loc[best, "BA"] = r"\textbf{" + shown.BA[best] + "}"
     shown.columns = [name.split()[-1] if name in HEADINGS else name for name in shown.columns]
     classes = (rf"\multicolumn{{2}}{{c}}{{{name}}}" for name in ("Public", "Private", "Overall"))

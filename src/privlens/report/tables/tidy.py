@@ -13,12 +13,13 @@ from privlens.report.places import DETAILS
 
 
 def write_tidy_tables(results: Results, folder: Path) -> None:
-    photos = results.data.photos[["id", "split", "fold", "label"]]
+    photos = results.data.photos[["id", "split", "fold", "label"]].assign(group=results.data.units)
 
     def predictions(run: Run) -> pd.DataFrame:
         table = photos.assign(probability=run.probability, prediction=run.predicted.astype(int))
         table = table.join(run.explained.drop(columns=["id", "checked"]))
         table = table.assign(left_out=pd.Series(run.left_out, dtype="str"))
+        table = table.assign(learns=run.training["learns"])
         return table[table.left_out == ""] if results.kind(run.model) == "predictions" else table
 
     def attributions(run: Run) -> pd.DataFrame:

@@ -91,7 +91,7 @@ class ModelJudge:
             x = self.model_input(replace(found, objects=objects))
         elif ignore:
             x[0, [kind in ignore for kind in self.kinds]] = 0
-        private = is_private(trained.predict(x).item())
+        private = bool(is_private(trained.predict(x).item(), trained.private_above))
         words, names = reasons(trained.folds, x, private, objects, found.size)
         if not private:
             return Judgement([], words, evidence)

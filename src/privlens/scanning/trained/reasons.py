@@ -25,7 +25,9 @@ def reasons(
         return ["this model gives no readable reasons"], []
     people = [region for region in objects if region.kind == first.vocabulary.person]
     if isinstance(first, PeopleOrSensitive):
-        rule = next(model for model in models if is_private(model.predict(x).item()) == private)
+        rule = next(
+            m for m in models if is_private(m.predict(x).item(), m.private_above) == private
+        )
         assert isinstance(rule, PeopleOrSensitive)
         return _by_rule(rule, x, _people_in_words(people, size))
     return _by_attribution(models, x, private, _people_in_words(people, size))

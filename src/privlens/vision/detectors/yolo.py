@@ -7,6 +7,8 @@ import math
 import os
 import shutil
 import tempfile
+import threading
+import zipfile
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -31,14 +33,12 @@ from privlens.vision.finder import region_from_corners
 from privlens.vision.onnx_runtime import Session
 from privlens.vision.placement import Placement
 
-# Read on import. No analytics, no name lookups, no installing, no free unpickling.
-os.environ.update(
-    YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", YOLO_VERBOSE="false", ULTRALYTICS_SAFE_LOAD="1"
-)
+# Read on import. No analytics, no name lookups, no installing.
+os.environ.update(YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", YOLO_VERBOSE="false")
 
 from ultralytics import __version__ as ULTRALYTICS
 from ultralytics.data.augment import LetterBox
-from ultralytics.nn.tasks import load_checkpoint
+from ultralytics.nn import tasks
 from ultralytics.utils import downloads, nms, ops
 
 # Names what this code gives for a photo. Change it when that changes (docs/development.md).
@@ -46,6 +46,7 @@ RESULTS = "d3285c37353a9e5b80511d81ba9cf6da2308bb265a1df3f7d17e5e62682a3297"
 RELEASE = "https://github.com/ultralytics/assets/releases/download/v8.4.0"
 # The export of a head without suppression picks 300 places, which a narrower input may lack.
 FEWEST_PIXELS = 160 * 192
+_loading = threading.Lock()
 log = logging.getLogger(__name__)
 
 
@@ -53,9 +54,7 @@ class YoloDetector:
     def __init__(self, settings: UltralyticsSettings, place: Placement) -> None:
         path = _weights_file(settings.weights)
         try:
-            # Under a plain name: Ultralytics would take yolov5n.pt to mean its own yolov5nu.pt.
-            with tempfile.TemporaryDirectory() as folder:
-                network = load_checkpoint(str(shutil.copyfile(path, Path(folder, "users.pt"))))[0]
+            network = _load_safely(path)
         except Exception as error:  # unpickling raises many kinds
             raise PrivlensError(f"{path}: not usable as Ultralytics weights: {error}") from error
         if type(network.model[-1]).__name__ not in ("Detect", "v10Detect"):
@@ -154,15 +153,29 @@ class _ExactHead(torch.nn.Module):
         return copy.copy(self.head)([level.float() for level in levels])
 
 
+def _load_safely(path: Path) -> Any:
+    """Unpickles only Ultralytics' and torch's own classes. The switch is set for this call, since
+    Ultralytics reads it from the environment on import, which may have come before ours."""
+    # Under a plain name: Ultralytics would take yolov5n.pt to mean its own yolov5nu.pt.
+    with _loading, tempfile.TemporaryDirectory() as folder:
+        copied = shutil.copyfile(path, Path(folder, "users.pt"))
+        before = tasks.SAFE_LOAD
+        tasks.SAFE_LOAD = True
+        try:
+            return tasks.load_checkpoint(str(copied))[0]
+        finally:
+            tasks.SAFE_LOAD = before
+
+
 def _weights_file(weights: str) -> Path:
     if (path := Path(weights).expanduser()).is_file():
         return path
     if weights not in downloads.GITHUB_ASSETS_NAMES:
         raise PrivlensError(f"{weights}: neither a file nor the name of Ultralytics weights")
     path = user_cache_path("privlens", ensure_exists=True) / weights
-    if not path.is_file():
+    if not zipfile.is_zipfile(path):  # as all of torch's checkpoints are
         try:
-            download_file(f"{RELEASE}/{weights}", path)
+            download_file(f"{RELEASE}/{weights}", path, is_whole=zipfile.is_zipfile)
         except requests.RequestException as error:
             raise PrivlensError(
                 f"{weights}: could not be downloaded from Ultralytics ({error}). "

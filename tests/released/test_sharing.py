@@ -1,0 +1,65 @@
+"""The profile, the plan, the ledger and the review's entries of 7e2f59a (capture.py)."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from archives import unpack_sharing
+from PIL import Image
+from reviewing import review
+from typer.testing import CliRunner
+
+import privlens
+from privlens.cli import app
+
+pytestmark = pytest.mark.xdist_group("released_sharing")
+DRAWN = [100, 60, 120, 80]
+
+
+@pytest.fixture
+def captured(tmp_path, monkeypatch):
+    return unpack_sharing(tmp_path, monkeypatch)
+
+
+def is_covered(name):
+    left, top, width, height = DRAWN
+    inside = Image.open(name).crop((left + 4, top + 4, left + width - 4, top + height - 4))
+    return np.asarray(inside.convert("L")).std() < 2
+
+
+def test_its_profile_grades_as_it_did(captured):
+    results = privlens.Scanner(profile="profile.json", precision="float32").scan("in")
+    assert [(result.path, result.verdict) for result in results] == [
+        (old["path"], old["verdict"]) for old in captured["taught"]
+    ]
+
+
+def test_its_plan_paints_the_copies_that_it_did(captured):
+    assert CliRunner().invoke(app, "clean --plan plan.json --out again").exit_code == 0
+    assert len(list(Path("again").iterdir())) == 5
+    for name in ("form.jpg", "portrait.jpg", "landscape.jpg"):
+        now, before = (np.asarray(Image.open(f"{out}/{name}"), int) for out in ("again", "out"))
+        assert np.abs(now - before).mean() < 0.5
+
+
+def test_its_review_keeps_the_drawn_cover_and_the_decisions_and_knows_its_copies(captured):
+    assert is_covered("out/cat.jpg") and not is_covered("in/cat.jpg")
+    with review(precision="float32") as client:
+        photos = client.settled()
+        assert {name: photo["decision"] for name, photo in photos.items()} == {
+            "cat.jpg": "accepted",
+            "coffee.jpg": "left out",
+            "form.jpg": "undecided",
+            "landscape.jpg": "undecided",
+            "portrait.jpg": "accepted",
+        }
+        regions = client.get(f"photos/{photos['cat.jpg']['id']}").json()["regions"]
+        assert [region["box"] for region in regions if region["kind"] == "drawn"] == [DRAWN]
+        assert client.decide("left out", photos["landscape.jpg"]).ok
+        client.write()
+    assert sorted(path.name for path in Path("out").iterdir()) == [
+        "cat.jpg",
+        "form.jpg",
+        "portrait.jpg",
+    ]
+    assert is_covered("out/cat.jpg")
