@@ -53,7 +53,12 @@ def write_made_up(folder: Path, scale: float = 1, names: list[str] = coco.NAMES)
     """Write both tables, and return the dataset's entry for params.yaml."""
     for name, table in zip(("manifest", "detections"), made_up(scale, names=names), strict=True):
         table.to_csv(folder / f"{name}.csv", index=False)
-    return {"manifest": "manifest.csv", "detections": "detections.csv"}
+    return {
+        "manifest": "manifest.csv",
+        "detections": "detections.csv",
+        "missing": "empty",
+        "confidence": 0,
+    }
 
 
 def with_made_up_boxes(detections: Path) -> None:

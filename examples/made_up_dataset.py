@@ -20,6 +20,8 @@ def scenes(photos: int = 600, noise: float = 0.05) -> tuple[pd.DataFrame, pd.Dat
         is_private = {"person", "bed"} <= {*things} or "laptop" in things
         labels.append((name, is_private != (chance.random() < noise)))
         detections += [(name, thing, round(chance.uniform(0.7, 1), 2)) for thing in things]
+        if not things:
+            detections.append((name, None, None))  # it was looked at, and holds nothing
     return (
         pd.DataFrame(labels, columns=["id", "label"]),
         pd.DataFrame(detections, columns=["id", "category", "confidence"]),

@@ -14,7 +14,7 @@ from privlens.features import building, splits
 from privlens.features.feature_set import FeatureSet
 from privlens.features.vocabulary import Vocabulary
 from privlens.models.store import load_model, save_model
-from privlens.models.training import own_predictions, reason_to_skip, train
+from privlens.models.training import Transfer, own_predictions, reason_to_skip, train
 from privlens.scoring.metrics import is_private, scores
 from privlens.settings.kinds import MODELS
 from privlens.settings.sections import ExplainSettings
@@ -152,7 +152,9 @@ def test_transfer_matches_categories_by_name_and_tells_a_poor_overlap(tmp_path):
         (["kite", "tie", "bed"], True),
     ):
         target = dataset(names=names, person="people", seed=1)
-        save_model(tmp_path / "w", train(target, settings, source=source).trained)
+        save_model(
+            tmp_path / "w", train(target, settings, transfer=Transfer.to(target, source)).trained
+        )
         trained = load_model(tmp_path / "w")
         assert on_test(trained, target)["balanced_accuracy"] > 83
         words, poor = trained.folds[0].overlap(torch.tensor(target.matrix("objects")))
@@ -188,7 +190,7 @@ def test_own_features_may_be_signed_and_of_any_scale(columns):
 def test_a_group_stays_in_one_split_even_if_it_comes_later(folds, size):
     listed = DATA.photos[["id", "label", "lost"]][:size].assign(split="")
     grouped = listed.assign(group=[f"g{n // 4}" if n % 8 else "" for n in range(size)], sha256="")
-    grouped.loc[[1, 9], "sha256"] = "the same bytes"
+    grouped.loc[[1, 9], "sha256"] = "ab12"
     for earlier in (None, splits.assign(listed, folds, 0)):
         photos = splits.assign(grouped, folds, 0, earlier)
         assert splits.without_leaks(photos).equals(photos)

@@ -17,7 +17,7 @@ from matplotlib import font_manager
 from PIL import Image
 from workspace import Workspace
 
-from privlens import PrivlensError
+from privlens import PrivlensError, evaluate
 from privlens.core import storage
 from privlens.images.photos import Photo
 from privlens.images.thumbnails import thumbnail
@@ -26,7 +26,6 @@ from privlens.report.figures import style
 from privlens.report.figures.pictures import Picture
 from privlens.report.page.provenance import describe_commit
 from privlens.report.tables.table1 import escape_latex
-from privlens.scoring.evaluation import evaluate
 
 PLANTED = "</script><script>alert(1)</script>$^"
 HOSTILE_ID = "<img src=x onerror=alert(2)>"
@@ -41,7 +40,7 @@ pytestmark = pytest.mark.xdist_group("report")
 
 @pytest.fixture(scope="module")
 def workspace(tmp_path_factory):
-    dataset = {"manifest": "manifest.csv", "detections": "detections.csv"}
+    dataset = {"manifest": "manifest.csv", "detections": "detections.csv", "missing": "empty"}
     workspace = Workspace.create(tmp_path_factory.mktemp("report"), dataset, models=MODELS)
     with workspace.params() as params:
         params["seeds"] = [1, 2]

@@ -8,14 +8,11 @@ from pathlib import Path
 import pandas as pd
 
 from privlens.core.errors import PrivlensError
-from privlens.core.progress import progress
 from privlens.core.spreadsheets import ENCODING_ADVICE, is_garbled
-from privlens.core.storage import read_table
 from privlens.download.downloader import WITHHELD, Downloader
 from privlens.download.fetch import Status
 from privlens.download.losses import MAX_PASSING_SHARE, MAY_PASS, VANISHED
 from privlens.download.store import Store, stored_path
-from privlens.images.appearance import appearance_of
 from privlens.settings.sections import DownloadSettings
 
 
@@ -72,20 +69,6 @@ def gather(photos: pd.DataFrame, settings: DownloadSettings, ask_again: bool) ->
         for status, detail, sha256 in [by_url[url]]
     ]
     return photos
-
-
-def appearances(photos: pd.DataFrame, before: pd.DataFrame, downloads: Path) -> pd.Series:
-    """Each photo's perceptual hash. Those of the last run, and of the other datasets in
-    `downloads`, are taken over, so that a photo keeps its own when it has vanished."""
-    others = (read_table(path) for path in sorted(downloads.glob("*/located.parquet")))
-    known = {"": ""}
-    for table in (before, *others):
-        if "appearance" in table:
-            found = table[table.appearance != ""]
-            known |= zip(found.sha256, found.appearance, strict=True)
-    new = photos[~photos.sha256.isin(known)].drop_duplicates("sha256")
-    known |= zip(new.sha256, map(appearance_of, progress("hashing", new.path)), strict=True)
-    return photos.sha256.map(known)
 
 
 def refuse_garbled_paths(absent: list[Path]) -> None:

@@ -39,6 +39,7 @@ class Reads:
     text: Path | None
     searched: Path | None
     optional: dict[str, IfPresent]
+    appearances: IfPresent
     name: str
     folds: int | None
     split_seed: int
@@ -70,6 +71,7 @@ def reads(settings: Settings) -> Reads:
             name: IfPresent(listed / f"{name}.parquet")
             for name in ("own", "groups", "judgements", "subgroups")
         },
+        appearances=IfPresent(Path("data/download", settings.dataset, "appearances.parquet")),
         name=settings.dataset,
         folds=source.folds,
         split_seed=source.split_seed,
@@ -95,6 +97,8 @@ def run(job: Job[Reads]) -> None:
 
     given = job.reads
     examined = read_table(given.examined)
+    if (hashes := read_if_present(given.appearances.path)) is not None:
+        examined = examined.merge(hashes, "left", "sha256").fillna({"appearance": ""})
     require_enough(given.name, examined, given.allow_incomplete)
     listed, placing, is_kept = _split(job, examined)
     listed = splits.without_leaks(listed)

@@ -50,12 +50,8 @@ def reads(settings: Settings) -> Reads:
 def run(job: Job[Reads]) -> None:
     from privlens.core.progress import progress
     from privlens.core.storage import read_if_present, read_table, write_table
-    from privlens.download.gathering import (
-        appearances,
-        refuse_garbled_paths,
-        seen_before,
-        with_settled_losses,
-    )
+    from privlens.download.appearances import APPEARANCES, appearances
+    from privlens.download.gathering import refuse_garbled_paths, seen_before, with_settled_losses
 
     given, module = job.reads, plugins.load(job.reads.module.path)
     context = Context(given.name, timeout_seconds=given.pace.timeout_seconds)
@@ -97,7 +93,7 @@ def run(job: Job[Reads]) -> None:
         is_users = path in listed_paths and not is_ours
         sources = job.sources.needed if is_users else job.sources.replaceable
         sources[path] = digests.get(path) or None
-    photos["appearance"] = appearances(photos, before, job.folder.parent)
+    write_table(job.extra(APPEARANCES), appearances(photos, job.folder.parent))
     write_table(job.folder / "located.parquet", photos.drop(columns="url"))
     write_text(job.folder / "on_disk", "")
 
