@@ -49,10 +49,8 @@ bench: $(WITH_TOOLS)
 # Brings the demo up to date, and replaces the remote in this repository with its artefacts alone.
 remote: $(INSTALLED)
 	grep -q '^dataset: demo$$' params.yaml
-	grep -q '^  precision: auto' params.yaml
-	"$(BIN)/dvc" pull --force --allow-missing --quiet
-	rm -rf dvc.lock demo-remote reports/demo
-	"$(BIN)/snakemake" data/download/demo/on_disk  # the page shows some of the collages
+	git diff --quiet HEAD params.yaml
+	rm -rf dvc.lock demo-remote reports/demo data/kept data/recipes data/*/demo
 	$(MAKE) run
 	"$(BIN)/dvc" push --remote demo --no-run-cache
 	git add --force --all demo-remote  # git ignores it, so that no push of other results lands in git

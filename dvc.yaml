@@ -1,99 +1,106 @@
-# Each stage calls the Snakemake target of its name, which does only the work that is left. The DAG
-# itself is in workflow/. privlens keeps the `foreach` lists: the selected dataset, and all that is
-# recorded, so that push, pull and gc know of it. What is not selected is kept as it is, not run.
+# DVC records what Snakemake makes. Each stage calls the target of its name, for every entry of
+# `datasets` or `comparisons` in params.yaml. Snakemake then does only the work that is left.
+# Add your own stages at the end (docs/workflow.md).
+vars:
+  - comparisons: {} # params.yaml need not have any
 stages:
+  # DVC cannot see the installed code or your own files. This notes their changes in data/recipes/.
   select:
-    cmd: python -m privlens.pipeline.dvc_recipes --start
-    # Only the workflow knows where a dataset's files and the package's code are. It writes
-    # data/recipes/, which changes when a stage has work to do.
+    cmd: python -m privlens.pipeline.dvc_select
     always_changed: true
+    params:
+      - params.yaml:
     outs:
-      - data/selected: {cache: false, persist: true} # only to put this stage first
+      - data/recipes: &kept {persist: true} # DVC would otherwise delete an output before each run
   dataset:
-    foreach: ["${dataset}", "demo"]
+    foreach: ${datasets}
     do:
-      cmd: python -m privlens.pipeline.dvc_stage dataset ${item}
-      deps: [data/selected]
+      cmd: snakemake dataset --config dataset=${key}
+      params: ["datasets.${key}"]
+      deps: ["data/recipes/${key}/dataset"]
       outs:
-        - data/dataset/${item}: &kept {persist: true}
-        - data/recipes/${item}: *kept
+        - data/dataset/${key}: *kept
   detect:
-    foreach: ["${dataset}", "demo"]
+    foreach: ${datasets}
     do:
-      cmd: python -m privlens.pipeline.dvc_stage detect ${item}
-      deps: ["data/dataset/${item}", "data/recipes/${item}/detect"]
+      cmd: snakemake detect --config dataset=${key}
+      params: ["datasets.${key}"]
+      deps: ["data/dataset/${key}", "data/recipes/${key}/detect"]
       outs:
-        - data/download/${item}: *kept # a list of the photos, not the photos
-        - data/detect/${item}: *kept
+        - data/download/${key}: *kept # a list of the photos, not the photos
+        - data/detect/${key}: *kept
   features:
-    foreach: ["${dataset}", "demo"]
+    foreach: ${datasets}
     do:
-      cmd: python -m privlens.pipeline.dvc_stage features ${item}
-      deps: ["data/dataset/${item}", "data/detect/${item}", "data/recipes/${item}/features"]
+      cmd: snakemake features --config dataset=${key}
+      params: ["datasets.${key}"]
+      deps: ["data/dataset/${key}", "data/detect/${key}", "data/recipes/${key}/features"]
       outs:
-        - data/features/${item}: *kept
+        - data/features/${key}: *kept
   train:
-    foreach: ["${dataset}", "demo"]
+    foreach: ${datasets}
     do:
-      cmd: python -m privlens.pipeline.dvc_stage train ${item}
-      deps: ["data/features/${item}", "data/recipes/${item}/train"]
+      cmd: snakemake train --config dataset=${key}
+      params: [models, seeds]
+      deps: ["data/features/${key}", "data/recipes/${key}/train"]
       outs:
-        - data/train/${item}: *kept
+        - data/train/${key}: *kept
   explain:
-    foreach: ["${dataset}", "demo"]
+    foreach: ${datasets}
     do:
-      cmd: python -m privlens.pipeline.dvc_stage explain ${item}
-      deps: ["data/features/${item}", "data/train/${item}", "data/recipes/${item}/explain"]
+      cmd: snakemake explain --config dataset=${key}
+      deps: ["data/features/${key}", "data/train/${key}", "data/recipes/${key}/explain"]
       outs:
-        - data/explain/${item}: *kept
+        - data/explain/${key}: *kept
   report:
-    foreach: ["${dataset}", "demo"]
+    foreach: ${datasets}
     do:
-      cmd: python -m privlens.pipeline.dvc_stage report ${item}
+      cmd: snakemake report --config dataset=${key}
       deps:
-        - data/features/${item}
-        - data/train/${item}
-        - data/explain/${item}
-        - data/recipes/${item}/report
+        - data/features/${key}
+        - data/train/${key}
+        - data/explain/${key}
+        - data/recipes/${key}/report
       outs:
-        - reports/${item}/predictions.parquet: *kept
-        - reports/${item}/attributions.parquet: *kept
-        - reports/${item}/index.html: *kept
-        - reports/${item}/figure2.png: *kept
-        - reports/${item}/figure2.pdf: *kept
-        - reports/${item}/figure3.pdf: *kept
-        - reports/${item}/details: *kept
+        - reports/${key}/predictions.parquet: *kept
+        - reports/${key}/attributions.parquet: *kept
+        - reports/${key}/index.html: *kept
+        - reports/${key}/figure2.png: *kept
+        - reports/${key}/figure2.pdf: *kept
+        - reports/${key}/figure3.pdf: *kept
+        - reports/${key}/details: *kept
         # Git holds only small text.
-        - reports/${item}/receipt.json: &in_git {cache: false, persist: true}
-        - reports/${item}/table1.md: *in_git
-        - reports/${item}/table1.tex: *in_git
-        - reports/${item}/explainers.csv: *in_git
-        - reports/${item}/people.csv: *in_git
-        - reports/${item}/metrics.json: *in_git
+        - reports/${key}/receipt.json: &in_git {cache: false, persist: true}
+        - reports/${key}/table1.md: *in_git
+        - reports/${key}/table1.tex: *in_git
+        - reports/${key}/explainers.csv: *in_git
+        - reports/${key}/people.csv: *in_git
+        - reports/${key}/metrics.json: *in_git
       # Experiments are compared on validation, so that the test photos choose nothing.
       metrics:
-        - reports/${item}/validation.json: *in_git
+        - reports/${key}/validation.json: *in_git
       plots:
-        - reports/${item}/figure3.png: *kept
-        - reports/${item}/table1.csv:
+        - reports/${key}/figure3.png: *kept
+        - reports/${key}/table1.csv:
             cache: false
             persist: true
             template: bar_horizontal
-            x: balanced_accuracy
+            x: val_balanced_accuracy
             y: model
+            x_label: Balanced accuracy on the validation photos
   compare:
-    foreach: []
+    foreach: ${comparisons}
     do:
-      cmd: python -m privlens.pipeline.dvc_stage compare ${item}
-      deps: [data/selected]
+      cmd: snakemake compare --config comparison=${key}
+      params: ["comparisons.${key}"]
+      deps: ["data/recipes/${key}/compare"]
       outs:
-        - data/recipes/${item}: *kept
-        - reports/${item}/index.html: *kept
-        - reports/${item}/goes_by.png: *kept
-        - reports/${item}/goes_by.pdf: *kept
-        - reports/${item}/details: *kept
-        - reports/${item}/receipt.json: *in_git
-        - reports/${item}/comparison.csv: *in_git
-        - reports/${item}/comparison.md: *in_git
-        - reports/${item}/comparison.tex: *in_git
-        - reports/${item}/goes_by.csv: *in_git
+        - reports/${key}/index.html: *kept
+        - reports/${key}/goes_by.png: *kept
+        - reports/${key}/goes_by.pdf: *kept
+        - reports/${key}/details: *kept
+        - reports/${key}/receipt.json: *in_git
+        - reports/${key}/comparison.csv: *in_git
+        - reports/${key}/comparison.md: *in_git
+        - reports/${key}/comparison.tex: *in_git
+        - reports/${key}/goes_by.csv: *in_git

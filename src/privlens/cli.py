@@ -282,8 +282,8 @@ def init(
 def upgrade(
     folder: Annotated[Path, Argument(metavar="[DIR]", help="The workspace.")] = Path(),
 ) -> None:
-    """Renew the files that `init` wrote. Your own rules and edits stay, and there is a backup."""
-    from privlens.pipeline.upgrading.upgrade import upgrade as upgrade_workspace
+    """Renew the files that `init` wrote. Your own rules and stages stay, and there is a backup."""
+    from privlens.pipeline.upgrade import upgrade as upgrade_workspace
 
     with chdir(folder):
         for line in upgrade_workspace():

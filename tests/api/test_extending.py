@@ -24,8 +24,6 @@ from privlens.explain.groups import groups
 from privlens.features.vocabulary import Vocabulary
 from privlens.models.base import Examples
 from privlens.models.store import build
-from privlens.pipeline.freshness import stale_tasks
-from privlens.pipeline.tasks import all_tasks
 from privlens.pipeline.workspace import create_workspace
 from privlens.settings.models import PluginModel
 from privlens.settings.sections import PluginSection
@@ -161,12 +159,11 @@ def test_editing_the_model_retrains_it_alone_and_editing_its_words_nothing(study
     model = study / "set_transformer.py"
     model.write_text(model.read_text().replace("nn.ReLU()", "nn.Tanh()"))
     assert study.stale() == {"train_model", "explain_model", "write_report"}
-    with study.inside() as settings:
-        assert {task.model for task in stale_tasks(all_tasks(settings))} == {"set_transformer", ""}
+    assert set(re.findall(r"model=(\w+)", study.dry_run())) == {"set_transformer"}
     with study.params() as params:
         params["models"]["set_transformer"]["width"] = "wide"
     with pytest.raises(privlens.PrivlensError, match=r"SetTransformer\.width: Input should be"):
-        study.make("dataset")
+        study.dry_run()
 
 
 def test_the_notebook_ends_in_a_picture(study):

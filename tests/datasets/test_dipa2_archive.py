@@ -70,7 +70,7 @@ def test_one_flag_leads_from_the_archive_to_the_report(server, tmp_path, yolo_we
     workspace = Workspace.create(tmp_path, {"manifest": "absent"}, models={"strategy_2": {}})
     workspace.use_tiny_yolo(yolo_weights)
     with workspace.params() as params:
-        params["datasets"]["dipa2"].update(archive=server.url, detector="yolov3")
+        params["datasets"]["dipa2"] = {"archive": server.url, "detector": "yolov3"}
     _, analysis, _ = workspace.analysed("dipa2")
     assert server.resumed_from[0] > 0
     assert analysis.table.balanced_accuracy["strategy_2"] > 70

@@ -18,8 +18,6 @@ from privlens.datasets import archives, privacyalert, published
 from privlens.datasets.base import Context
 from privlens.datasets.curated import LABELS_ARCHIVE
 from privlens.features.splits import A_COPY
-from privlens.pipeline.run import run_job
-from privlens.pipeline.tasks import Task
 from privlens.report.tables.table1 import markdown
 from privlens.settings.loading import load_settings
 
@@ -211,9 +209,7 @@ def test_from_the_published_detections_to_the_report(server, tmp_path):
         server, {name: zipped(content) for name, content in contents.items()}, older_listing=True
     )
     workspace = Workspace.create(tmp_path, {"zenodo": server.url}, name := "privacyalert_published")
-    with workspace.inside() as settings:  # all that a cluster's nodes cannot fetch for themselves
-        for rule in ("list_photos", "download"):
-            run_job(Task(settings, rule), threads=1)
+    workspace.make(f"data/download/{name}/on_disk")  # all that a cluster's nodes cannot fetch
     server.routes.clear()
     _, text = assert_report(workspace, name)
     assert "| 100.00 | 100.00 | 100.00 | 100.00 | 100.00 | 100.00 |" in text

@@ -273,8 +273,10 @@ def run_stage(photos, is_forced=False, **download_settings):
     settings = load_settings(ROOT / "params.yaml", {"dataset": "privacyalert"})
     pace = DownloadSettings(**QUICK | download_settings)
     reads = download.reads(settings.model_copy(update={"download": pace}))
-    write_table(reads.labels, pd.DataFrame(photos))
-    download.run(Job(reads, Path("out"), is_forced=is_forced))
+    write_table(labels := Path("labels.parquet"), pd.DataFrame(photos))
+    names = ("located.parquet", "on_disk", "receipt.json")
+    outputs = {Path(name).stem: Path("out", name) for name in names}
+    download.run(Job(reads, {"labels": [labels]}, outputs, is_forced=is_forced))
     return read_table(Path("out/located.parquet")).set_index("id")
 
 

@@ -4,8 +4,11 @@ import hashlib
 import json
 import shutil
 import tarfile
+from unittest.mock import patch
 
 from workspace import ROOT, Workspace
+
+from privlens.pipeline import upgrade
 
 
 def unpack(version, folder):
@@ -13,6 +16,12 @@ def unpack(version, folder):
         archive.extractall(folder, filter="data")
     workspace = Workspace(folder)
     workspace.version = version
+    return workspace
+
+
+def upgraded(workspace):
+    with workspace.inside(), patch.object(upgrade, "lock_workspace"):
+        list(upgrade.upgrade())
     return workspace
 
 

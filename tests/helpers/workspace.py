@@ -1,14 +1,17 @@
 """Real workspaces. `run` and `work` start the real `snakemake`, `dvc` or `git`. `make` and `stale`
-ask the receipts and run the same jobs in this process, which spares the start of each."""
+run Snakemake and its jobs in this process, which spares the start of each."""
 
+import io
 import json
+import logging
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
 import sys
-from contextlib import chdir, contextmanager
+from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout, suppress
 from importlib import invalidate_caches
 from pathlib import Path
 from unittest.mock import patch
@@ -16,14 +19,13 @@ from unittest.mock import patch
 from loopback import Reply, encoded
 from PIL import Image, ImageChops
 from ruamel.yaml import YAML
+from snakemake.cli import args_to_api, parse_args
 from tiny_yolo import SIZE, draw
 
 from privlens.core import fingerprints, plugins
-from privlens.pipeline import previous
-from privlens.pipeline.freshness import stale_tasks
+from privlens.pipeline import rules, startup, terminal
+from privlens.pipeline.recipes import Recipe
 from privlens.pipeline.run import run_job
-from privlens.pipeline.startup import audit
-from privlens.pipeline.tasks import RULES, Task, all_tasks
 from privlens.pipeline.workspace import create_workspace
 from privlens.report import findings
 from privlens.report.analysis.comparison import compare
@@ -33,6 +35,7 @@ from privlens.stages.report_inputs import read_results
 
 ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
+IDLE = "nothing that it reads has changed"
 QUICK_MODELS = {
     "mlp": {"learning_rate": 0.01, "max_epochs": 100},
     "strategy_2": {},
@@ -57,7 +60,7 @@ class Workspace:
         workspace = cls(folder)
         with workspace.params() as params:
             params.update(dataset=name, seeds=[1], models=json.loads(json.dumps(models)))
-            params["datasets"][name] = dataset
+            params["datasets"] = {name: dataset}
             params["download"]["first_pause_seconds"] = 0.01
         return workspace
 
@@ -91,11 +94,11 @@ class Workspace:
         return output
 
     def work(self, command):
-        """Run it, and name the jobs that ran: each leaves a log."""
+        """Run it, and name the jobs that had work to do."""
         shutil.rmtree(self / "logs", ignore_errors=True)
         self.run(command)
-        logs = (path.relative_to(self / "logs") for path in (self / "logs").rglob("*.log"))
-        return {"/".join(path.with_suffix("").parts[1:]) for path in logs}
+        logs = (path for path in (self / "logs").rglob("*.log") if IDLE not in path.read_text())
+        return {_job_name(path.relative_to(self.folder)) for path in logs}
 
     @contextmanager
     def inside(self, dataset=None):
@@ -121,48 +124,99 @@ class Workspace:
         fingerprints._read.cache_clear()
         invalidate_caches()
 
+    def dry_run(self, stage="report", dataset=None):
+        return self._snakemake(f"{stage} --dry-run", dataset, launch=None)
+
     def stale(self, stage="report", dataset=None):
-        """The rules whose results do not hold, up to that stage."""
-        with self.inside(dataset) as settings:
-            return {task.rule for task in _up_to(stage, stale_tasks(all_tasks(settings)))}
+        """The rules that a dry run lists, up to that stage."""
+        printed = self.dry_run(stage, dataset)
+        return set(re.findall(r"(?m)^(?:local)?rule (\w+):", printed)) - set(terminal.TARGETS)
 
     def make(self, stage="explain", dataset=None, force=()):
-        """As `work("snakemake <stage>")`."""
-        with self.inside(dataset) as settings:
-            stale = {task.folder for task in audit(settings)}
-            previous.note_forced(force)
-            tasks, due = _up_to(stage, all_tasks(settings)), []
-            needed = {path for task in tasks if task.folder in stale for path in task.inputs}
-            for task in tasks:
-                lacks_output = any(not path.exists() for path in needed.intersection(task.outputs))
-                follows = any({*other.outputs} & {*task.inputs, *task.borrowed} for other in due)
-                if task.folder in stale or task.rule in force or lacks_output or follows:
-                    due.append(task)
-            try:
-                for task in due:
-                    for path in task.outputs:
-                        path.unlink(missing_ok=True)
-                    run_job(task, threads=2)
-            finally:
-                previous.put_all_back()
-        return {task.stage.LOG.format(model=task.model, run=task.run) for task in due}
+        """As `work("snakemake <stage>")`. A job's error is raised."""
+        worked = set()
+
+        def launch(order):
+            if run_job(order.model_copy(update={"threads": 2})):
+                worked.add(_job_name(order.log))
+
+        self._snakemake(
+            " ".join([stage, *(["--forcerun", *force] if force else ())]), dataset, launch
+        )
+        return worked
 
     def analysed(self, dataset=None):
         """The report's results, numbers and sentences, without the time that drawing takes."""
-        self.make("explain", dataset)
-        with self.inside(dataset) as settings:
-            results = read_results(Task(settings, "write_report").reads)
+        with self._given("report", dataset) as (reads, inputs):
+            results = read_results(reads, inputs)
             analysis = analyse(results)
             words = [*findings.findings(results, analysis), *findings.cautions(results, analysis)]
         return results, analysis, " ".join(words)
 
     def compared(self):
         """The selected comparison's numbers, likewise."""
-        self.make("explain")
-        with self.inside() as settings:
-            given = Task(settings, "write_comparison").reads
-            results = {name: read_results(own) for name, own in given.datasets.items()}
-            return compare(given.name, results, given.origins)
+        with self._given("compare", None) as (reads, inputs):
+            results = {name: read_results(own, inputs) for name, own in reads.datasets.items()}
+            return compare(reads.name, results, reads.origins)
+
+    @contextmanager
+    def _given(self, target, dataset):
+        """Runs all but the reports, and gives what the last of those would be given."""
+        reports = []
+
+        def launch(order):
+            if not order.rule.startswith("write_"):
+                run_job(order.model_copy(update={"threads": 2}))
+                return
+            reports.append(order)
+            if order.rule == "write_comparison" or target == "report":
+                raise Enough
+            for path in order.outputs.values():
+                path.touch()
+
+        rule = {"report": "write_report", "compare": "write_comparison"}[target]
+        with suppress(Enough):
+            self._snakemake(f"{target} --forcerun {rule}", dataset, launch)
+        for path in (path for order in reports for path in order.outputs.values()):
+            if (self / path).exists() and not (self / path).stat().st_size:
+                (self / path).unlink()
+        with self.inside(dataset) as settings:
+            yield Recipe.of(settings, rule, reports[-1].wildcards).reads, reports[-1].inputs
+
+    def _snakemake(self, arguments, dataset, launch):
+        errors, printed = [], io.StringIO()
+
+        def stop(error):
+            errors.append(error)
+            raise error
+
+        def launch_here(order):
+            try:
+                launch(order)
+            except Exception as error:
+                errors.append(error)
+                return 1
+            return 0
+
+        selection = ["--config", f"dataset={dataset}"] if dataset else []
+        with (
+            self.inside(dataset),
+            patch.object(startup, "stop", stop),
+            patch.object(startup, "lock_workspace"),
+            patch.object(terminal, "tidy_terminal"),
+            patch.object(rules, "launch", launch_here),
+            patch.object(rules, "atexit"),
+            patch.dict(os.environ),
+            redirect_stdout(printed),
+            redirect_stderr(printed),
+        ):
+            parser, options = parse_args([*arguments.split(), "--cores", "1", *selection])
+            succeeded = args_to_api(options, parser)
+            logging.getLogger("snakemake.logging").handlers.clear()
+        if errors:
+            raise errors[0]
+        assert succeeded, printed.getvalue()[-4000:]
+        return printed.getvalue()
 
     def log(self, job, dataset="mine"):
         return (self / f"logs/{dataset}/{job}.log").read_text()
@@ -196,9 +250,12 @@ class Workspace:
             params["inference"]["device"] = "cpu"
 
 
-def _up_to(stage, tasks):
-    stages = list(dict.fromkeys(RULES.values()))
-    return [task for task in tasks if stages.index(RULES[task.rule]) <= stages.index(stage)]
+class Enough(Exception):
+    """Ends a run early."""
+
+
+def _job_name(log):
+    return "/".join(log.with_suffix("").parts[2:])
 
 
 def squares(number):

@@ -5,7 +5,6 @@ import pytest
 from workspace import ROOT, Workspace, serve_squares, squares
 
 from privlens import PrivlensError
-from privlens.pipeline import dvc_recipes
 
 BESIDE_PHOTOS = {
     "album/a.jpg.json": '{"geoData": {"latitude": 51.5}}',
@@ -53,7 +52,7 @@ def test_the_secret_of_a_signed_url_is_not_versioned(tmp_path, server, yolo_weig
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
-def test_in_a_clone_nothing_of_ones_own_dataset_reaches_git_and_a_push_needs_a_remote(tmp_path):
+def test_in_a_clone_nothing_of_ones_own_dataset_reaches_git(tmp_path):
     clone = Workspace(ROOT).clone(tmp_path / "clone")
     for name in ("labels.csv", "reports/mine/subgroups.csv", "demo-remote/files/md5/00/0123"):
         (clone / name).parent.mkdir(parents=True, exist_ok=True)
@@ -61,18 +60,8 @@ def test_in_a_clone_nothing_of_ones_own_dataset_reaches_git_and_a_push_needs_a_r
     with clone.params() as params:
         params["datasets"]["mine"], params["dataset"] = {"manifest": "labels.csv"}, "mine"
     clone.run("dvc repro dataset@mine")
-    assert "no remote specified" in clone.run("dvc push dataset@mine", fails=True)
-    assert added(clone) == {"params.yaml", "dvc.yaml", "dvc.lock", ".dvc/config"}
-    with clone.params() as params:
-        params["dataset"] = "demo"
-    with clone.inside() as settings:
-        dvc_recipes._offer_demo_remote(settings)
-    assert ".dvc/config" in added(clone)  # a push would still take the recorded dataset along
-    with clone.params() as params:
-        del params["datasets"]["mine"]
-    with clone.inside() as settings:
-        dvc_recipes._offer_demo_remote(settings)
-    assert ".dvc/config" not in added(clone)
+    clone.run("dvc push dataset@mine")
+    assert added(clone) == {"params.yaml", "dvc.lock"}
 
 
 PLAIN = "id,label,url,camera\na,0,http://127.0.0.1/a,old\nb,1,http://127.0.0.1/b,new\n"

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
@@ -9,6 +10,7 @@ from browser import opened
 from workspace import ROOT, Workspace, serve_squares
 
 from privlens.core.storage import read_table
+from privlens.pipeline import branches
 
 PHOTOS = 60
 MODELS = {"logistic": {}, "from_a": {"kind": "trained", "weights": "data/train/a/logistic/fixed"}}
@@ -17,7 +19,7 @@ pytestmark = pytest.mark.xdist_group("teams")
 
 @pytest.fixture(scope="module")
 def anna(tmp_path_factory, photo_server, yolo_weights):
-    """`a` was selected and recorded, and then `b`, which has other photos and a's weights."""
+    """Has recorded `a`, and `b`, which has other photos and a's weights."""
     folder = tmp_path_factory.mktemp("team")
     dataset = {"manifest": "a.csv", "concepts": False}
     workspace = Workspace.create(folder / "work", dataset, "a", MODELS)
@@ -30,7 +32,7 @@ def anna(tmp_path_factory, photo_server, yolo_weights):
             params["datasets"][name] = dataset | {"manifest": f"{name}.csv"}
             params["dataset"] = name
         workspace.make("report")
-        workspace.run("dvc repro")
+    workspace.run("dvc repro")
     workspace.run(f"dvc remote add --default store {folder / 'store'}")
     workspace.commit()
     workspace.run("dvc push")
@@ -61,16 +63,22 @@ def test_two_branches_merge_as_the_manual_says_and_nothing_is_detected_twice(
         params["seeds"] = [2]
         params["explain"]["checked_photos"] = 5
     for clone in (theirs, ours):
+        (clone / "reports/b/mine.csv").write_text(clone.folder.name)
+        clone.make("report", "a")
         clone.make("report")
         clone.run("dvc repro")
         clone.commit()
     theirs.run("dvc push")
-    report_of_a = (ours / "reports/a/index.html").read_bytes()
 
     shutil.rmtree(ours / "data/photos")
     photo_server.requests.clear()
     ours.run(f"git pull --no-rebase {theirs.folder}", fails=True)
     assert "Run `privlens merge`" in ours.run("snakemake", fails=True)
+    assert "mine.csv: resolve its conflicts" in ours.run("privlens merge", fails=True)
+    (ours / "reports/b/mine.csv").write_text("both")
+    ours.run("git add reports/b/mine.csv")
+    with ours.inside(), patch.object(branches, "lock_workspace"):
+        next(branches.merge())  # and no more, as after Ctrl-C
     page = (ROOT / "docs/teams.md").read_text()
     merge, pull, *rest = re.search(r"(?s)```sh\n(privlens merge.*?)\n```", page)[1].splitlines()
     for command in (merge, pull):
@@ -83,15 +91,11 @@ def test_two_branches_merge_as_the_manual_says_and_nothing_is_detected_twice(
     assert not photo_server.requests and not ours.run("git status --porcelain")
     assert set(read_table(ours / "data/features/b/photos.parquet").lost) == {""}
     assert set(ours.metrics("b")) == {"logistic", "from_a", "strategy_2"}
-    assert (ours / "reports/a/index.html").read_bytes() == report_of_a
+    assert (ours / "reports/b/mine.csv").read_text() == "both"
 
-    # Files of an older record must not replace the newer one, though nobody runs that dataset.
     theirs.run(f"git pull --ff-only {ours.folder}")
-    with theirs.params() as params:
-        params["dataset"] = "a"
-    theirs.make("report")
-    theirs.run("dvc repro")
-    assert theirs.stale(dataset="b") == set() and not photo_server.requests
+    theirs.run("dvc pull")
+    assert theirs.stale(dataset="a") == theirs.stale() == set()
     assert len(read_table(theirs / "data/features/b/photos.parquet")) == PHOTOS + 10
 
 
@@ -103,19 +107,19 @@ def test_gc_keeps_every_recorded_dataset(anna, tmp_path):
     assert workspace.stale(dataset="a") == set()
 
 
-def test_dvc_runs_and_records_a_comparison_in_a_clone_that_has_pulled_one_dataset(
+def test_one_dvc_repro_adds_a_dataset_and_a_comparison_and_keeps_the_two_in_step(
     anna, tmp_path, photo_server
 ):
     clone = anna.clone(tmp_path / "clone")
-    clone.run("dvc pull --with-deps report@b")
+    clone.run("dvc pull")
     with clone.params() as params:
         params["datasets"]["strict"] = {"like": "b", "confidence": 0.6}
-        params.update(comparisons={"both": ["b", "strict"]}, comparison="both")
+        params["comparisons"] = {"both": ["b", "strict"]}
     photo_server.requests.clear()
     assert "Against b (paired), strict" in clone.run("dvc repro")
-    assert not photo_server.requests and not (clone / "logs/a").exists()
+    assert not photo_server.requests
+    assert {path.name for path in clone.folder.glob("logs/*")} == {"strict", "both"}
     assert f"detecting 0 of {PHOTOS}" in clone.log("detect", "strict")
-    assert clone.stale("compare") == set()
     assert set(re.findall(r"(?m)^(\S+):", clone.run("dvc status"))) == {"select"}
     lock = (clone / "dvc.lock").read_text()
     assert all(f"  {stage}:" in lock for stage in ("report@a", "report@strict", "compare@both"))
@@ -126,3 +130,20 @@ def test_dvc_runs_and_records_a_comparison_in_a_clone_that_has_pulled_one_datase
         links = page.locator("#datasets a").all()
         pages = [clone / "reports/both" / link.get_attribute("href") for link in links]
         assert [path.parent.name for path in pages if path.exists()] == ["b", "strict"]
+
+    with clone.params() as params:
+        params["datasets"]["strict"]["confidence"] = 0.999
+    clone.run("dvc repro")
+    renewed = pd.read_csv(clone / "reports/both/comparison.csv").set_index(["dataset", "model"])
+    own = clone.metrics("strict")["logistic"]["balanced_accuracy"]
+    assert renewed.balanced_accuracy["strict", "logistic"] == pytest.approx(own, abs=0.01)
+    assert own != pytest.approx(table.balanced_accuracy["strict", "logistic"], abs=0.01)
+
+
+def test_one_dataset_can_be_pulled_and_worked_on_alone(anna, tmp_path, photo_server):
+    clone = anna.clone(tmp_path / "clone")
+    clone.run("dvc pull --with-deps report@b")
+    with clone.params() as params:
+        params["models"]["strategy_2"] = {}
+    photo_server.requests.clear()
+    assert clone.make("train") == {"train/strategy_2.fixed"} and not photo_server.requests

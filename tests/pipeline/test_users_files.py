@@ -41,10 +41,12 @@ def finished(tmp_path_factory):
     (raw / "m.csv").write_text("\n".join(["id,label,path", *rows]))
     (raw / "d.csv").write_text("id,category,confidence\n1,person,0.9")
     (workspace / "data/dataset/mine").mkdir(parents=True)
-    (workspace / "data/dataset/mine/notes.txt").write_text("the user's")
+    (notes := workspace / "data/dataset/mine/notes.txt").write_text("the user's")
     users = dates(raw) | dates(top / "originals") | dates(workspace / "data/dataset/mine")
     workspace.run(FEATURES)
     assert {path: path.stat().st_mtime_ns for path in users} == users
+    assert "notes.txt lies among the results" in workspace.run("dvc repro", fails=True)
+    notes.unlink()
     return workspace
 
 
@@ -84,7 +86,12 @@ def test_a_clone_that_never_had_the_files_does_no_work_even_after_an_upgrade(wor
 @pytest.mark.parametrize("year", [1980, 2100])
 def test_no_answer_depends_on_a_files_date(workspace, year):
     manifest, before = workspace / "data/raw/mine/m.csv", photos(workspace)
-    os.utime(workspace / "params.yaml", (moment := (year - 1970) * 31_557_600, moment))
+    moment = (year - 1970) * 31_557_600
+    for path in (workspace / "params.yaml", *workspace.folder.glob("data/d*/mine/**/*.*")):
+        os.utime(path, (moment, moment))
+    with workspace.params() as params:
+        params["datasets"]["mine"]["confidence"] = 0.7
+    assert workspace.make("features") == {"features"}
     assert workspace.stale("features") == set()
     date = manifest.stat().st_mtime_ns
     manifest.write_text(manifest.read_text().replace("\n4,0,", "\n4,1,"))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import re
 import shutil
 import signal
@@ -10,7 +11,7 @@ import time
 import boto3
 import pytest
 from moto.server import ThreadedMotoServer
-from workspace import Workspace, serve_squares
+from workspace import ROOT, Workspace, serve_squares
 
 from privlens.core.storage import read_table
 
@@ -21,6 +22,15 @@ FROM_FEATURES = MLP | {"features", "train/strategy_2.fixed", "explain/strategy_2
 pytestmark = pytest.mark.xdist_group("workflow")
 
 
+def add_the_manuals_rule(workspace):
+    page = (ROOT / "docs/workflow.md").read_text().partition("## Your own rule")[2]
+    rule, stage = re.findall(r"(?s)```\w+\n(.*?)```", page.replace("demo", "mine"))[:2]
+    snakefile = workspace / "workflow/Snakefile"
+    text = snakefile.read_text().replace("RESULTS,\n", 'RESULTS,\n        "best.csv",\n')
+    snakefile.write_text(f"{text}\n\n{rule}")
+    append(workspace / "dvc.yaml", stage)
+
+
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory, photo_server, yolo_weights):
     """Run by Snakemake, recorded by DVC, committed and pushed."""
@@ -29,7 +39,11 @@ def finished(tmp_path_factory, photo_server, yolo_weights):
     workspace.take_code()
     workspace.use_tiny_yolo(yolo_weights)
     serve_squares(photo_server, workspace / "manifest.csv", PHOTOS)
+    add_the_manuals_rule(workspace)
     assert workspace.work(SNAKEMAKE) == FROM_FEATURES | {"dataset", "download", "detect"}
+    made = (workspace / "best.csv").stat().st_ctime_ns
+    assert "Nothing to be done" in workspace.run(SNAKEMAKE)
+    assert (workspace / "best.csv").stat().st_ctime_ns == made
     assert workspace.work(DVC) == set(), "DVC after Snakemake"
     workspace.run(f"dvc remote add --default store {folder / 'store'}")
     workspace.commit()
@@ -51,6 +65,67 @@ def clone(finished, tmp_path, photo_server):
 
 def append(path, text):
     path.write_text(path.read_text() + text)
+
+
+def outside_snakemakes_folder(workspace):
+    paths = (p for p in workspace.folder.rglob("*") if p.is_file())
+    others = {".snakemake", ".git", ".dvc", "__pycache__"}
+    return {p: p.stat().st_ctime_ns for p in paths if others.isdisjoint(p.parts)}
+
+
+def test_looking_changes_nothing_and_shows_the_edit_and_its_work(workspace):
+    with workspace.params() as params:
+        params["models"]["mlp"]["width"] = 8
+    before = outside_snakemakes_folder(workspace)
+    listed = re.findall(r"(?m)^(?:local)?rule (\w+):", workspace.run("snakemake --dry-run"))
+    assert listed == ["train_model", "explain_model", "write_report", "best_row", "all"]
+    assert "reports/mine/table1.csv" in workspace.run("snakemake --summary")
+    assert re.search(r"train_model \(Trains one row", workspace.run("snakemake --list-rules"))
+    assert outside_snakemakes_folder(workspace) == before
+    assert re.search(r"train@mine:[^@]*modified: +models", workspace.run("dvc status"))
+    assert workspace.work(SNAKEMAKE) == MLP
+    assert (workspace / "best.csv").stat().st_ctime_ns > before[workspace / "best.csv"]
+
+
+def test_a_users_rule_runs_again_when_its_command_changes(workspace):
+    snakefile = workspace / "workflow/Snakefile"
+    snakefile.write_text(snakefile.read_text().replace("-n 1p", "-n 1,2p"))
+    printed = workspace.run(f"snakemake --directory {workspace.folder} --cores 2")
+    assert len((workspace / "best.csv").read_text().splitlines()) == 2
+    assert printed.splitlines()[1:] == ["  0:00  Running best_row"]
+
+
+def test_a_run_from_another_folder_ends_in_the_summary(workspace):
+    options = "--snakefile work/workflow/Snakefile --directory work --forcerun write_report"
+    printed = Workspace(workspace.folder.parent).run(f"snakemake {options}")
+    assert printed.splitlines()[-1] == "Open work/reports/mine/with-photos/index.html"
+
+
+def test_forcerun_of_training_runs_it_and_all_that_follows(workspace):
+    assert workspace.make("report", force=["train_model"]) == FROM_FEATURES - {"features"}
+    assert workspace.stale() == set()
+
+
+def test_snakemakes_report_holds_the_tables_and_figures_but_no_photo(finished, tmp_path):
+    printed = finished.run(f"snakemake --report {tmp_path / 'report.zip'}")
+    assert "Missing metadata" not in printed
+    shutil.unpack_archive(tmp_path / "report.zip", tmp_path / "report")
+    held = {path.name: path.read_bytes() for path in tmp_path.glob("report/**/*.*")}
+    for name in ("table1.csv", "figure2.png", "figure3.png", "index.html"):
+        assert held[name] == (finished / "reports/mine" / name).read_bytes()
+    assert b"Table 1" in held["report.html"]
+
+
+def test_dvc_names_the_entry_that_a_dataset_lacks(workspace):
+    with workspace.params() as params:
+        params["dataset"] = "privacyalert"
+    assert "download" in workspace.stale()
+    assert "Add `privacyalert: {}` there" in workspace.run(DVC, fails=True)
+
+
+def test_a_new_kind_of_finding_leaves_the_features_alone(workspace):
+    append(workspace / "code/src/privlens/scanning/kinds.py", "EDITED = True\n")
+    assert workspace.stale("explain") == set()
 
 
 def test_the_rule_is_learnt_and_no_photo_is_versioned(finished, photo_server):
@@ -85,7 +160,13 @@ def test_lint_and_dag(finished):
 
 def test_a_clone_pulls_and_then_does_only_what_changed(clone, photo_server):
     clone.run("dvc pull")
-    assert clone.stale() == set()
+    best = max(clone.metrics().values(), key=lambda row: row["balanced_accuracy"])
+    assert f"{best['balanced_accuracy']}" in (clone / "best.csv").read_text()
+    chance = random.Random(0)
+    for path in sorted(outside_snakemakes_folder(clone)):
+        os.utime(path, (moment := chance.uniform(1e8, 1.7e9), moment))
+    assert clone.stale() == clone.work("dvc repro report@mine") == set()
+    assert not clone.run("git status --porcelain")
 
     with clone.params() as params:
         params["models"]["mlp"]["learning_rate"] = 0.00002
@@ -94,7 +175,7 @@ def test_a_clone_pulls_and_then_does_only_what_changed(clone, photo_server):
     (changes,) = json.loads(clone.run("dvc metrics diff --json")).values()
     assert {name.partition(".")[0] for name in changes} == {"mlp"}
     clone.run("dvc plots diff --out plots")
-    assert "balanced_accuracy" in (clone / "plots/index.html").read_text()
+    assert '"field": "val_balanced_accuracy"' in (clone / "plots/index.html").read_text()
 
     with clone.params() as params:
         params["seeds"].append(2)
@@ -142,7 +223,11 @@ def test_an_older_commit_gets_its_results_back(workspace):
     workspace.commit()
     workspace.run("git checkout --quiet HEAD~")
     workspace.run("dvc checkout")
-    assert workspace.make("report") == set() and weights.read_bytes() == before
+    assert workspace.work(DVC) == set() and weights.read_bytes() == before
+    workspace.run("git checkout --quiet - ")
+    workspace.run("dvc checkout")
+    workspace.run("git checkout --quiet HEAD~ -- code")  # the older code, with the newer results
+    assert workspace.make("train") == {"train/mlp.seed-1"} and weights.read_bytes() == before
 
 
 ORDER = ["list_photos", "download", "detect_objects", "build_features"]
@@ -203,17 +288,19 @@ def test_snakemakes_forcerun_asks_again_for_a_photo_that_was_gone(
     assert photo_server.paths == [f"/{PHOTOS}.png"] * 2
 
 
-def test_an_experiment_deletes_no_finished_result(workspace, photo_server):
+@pytest.mark.parametrize("has_a_record", [True, False])
+def test_an_experiment_loses_no_detection(workspace, photo_server, has_a_record):
     serve_squares(photo_server, workspace / "manifest.csv", PHOTOS + 5)
-    with workspace.params() as params:
-        params["models"]["logistic"] = {}
-    assert {"detect", "train/logistic.fixed"} <= workspace.make("train")
+    assert "detect" in workspace.make("detect")
+    if not has_a_record:
+        workspace.run("git rm --quiet dvc.lock")
+        workspace.run("git commit --quiet --message unrecorded")
     shutil.rmtree(workspace / "data/photos")
-    workspace.run("dvc exp run --set-param report.gallery_photos=0", fails=True)
-    workspace.run("git checkout params.yaml")
-    with workspace.params() as params:
-        params["models"]["logistic"] = {}
-    assert workspace.make("train") == set()
+    photo_server.requests.clear()
+    workspace.run("dvc exp run features@mine --set-param report.gallery_photos=5")
+    assert not photo_server.requests and not re.search("detecting [1-9]", workspace.log("detect"))
+    photos = read_table(workspace / "data/features/mine/photos.parquet")
+    assert list(photos.lost) == [""] * (PHOTOS + 5)
 
 
 def test_an_experiment_in_a_copy_refuses_an_edited_file_that_git_does_not_hold(workspace):
@@ -249,16 +336,6 @@ def test_a_failed_or_interrupted_report_leaves_the_last_one(workspace):
     output = kill_when(workspace, SNAKEMAKE, (workspace / "reached").exists, signal.SIGINT)
     assert_kept(output)
     assert output.splitlines()[-1].startswith("Stopped.") and len(output.splitlines()) < 5
-
-
-def test_a_users_rule_beside_the_packages(workspace):
-    snakefile = workspace / "workflow/Snakefile"
-    example = snakefile.read_text().partition("#\n# rule")[2]
-    append(snakefile, "rule" + example.replace("\n# ", "\n"))
-    assert "Nothing to be done" in workspace.run("snakemake --dry-run")
-    assert "localrule best_row:" in workspace.run("snakemake best_row --verbose")
-    best = max(workspace.metrics().values(), key=lambda row: row["balanced_accuracy"])
-    assert f"{best['balanced_accuracy']}" in (workspace / "best.csv").read_text()
 
 
 def test_costly_work_is_kept_per_photo(workspace, photo_server, caplog):
@@ -323,7 +400,7 @@ def test_altered_artefacts_are_rebuilt(workspace, finished, photo_server, caplog
     weights = "data/train/mine/mlp/seed-1/weights.safetensors"
     data = (workspace / weights).read_bytes()
     (workspace / weights).write_bytes(data[:-1] + bytes([data[-1] ^ 1]))
-    assert workspace.make("train") == {"train/mlp.seed-1"}
+    assert workspace.make("report") == {"train/mlp.seed-1"}
     assert (workspace / weights).read_bytes() == data
 
     shard = max(

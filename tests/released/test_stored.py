@@ -8,7 +8,7 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 import pytest
-from archives import unpack, without_photos_or_networks
+from archives import unpack, upgraded, without_photos_or_networks
 from drawn import CLOSE, scene
 from scipy.special import expit, logit
 from typer.testing import CliRunner
@@ -36,7 +36,7 @@ def released(request, tmp_path_factory):
 
 @pytest.fixture
 def workspace(released, tmp_path, monkeypatch):
-    workspace = without_photos_or_networks(released.version, tmp_path, monkeypatch)
+    workspace = upgraded(without_photos_or_networks(released.version, tmp_path, monkeypatch))
     with workspace.params() as params:
         rows = (*FEW_ROWS, "sparse_linear_text")
         params["models"] = {row: params["models"][row] for row in rows if row in params["models"]}
@@ -193,6 +193,7 @@ def test_stored_boxes_embeddings_and_text_are_what_todays_code_gives(
     """If not, raise the `RESULTS` of the code that has changed them (docs/development.md)."""
     released, workspace = (unpack(archive, tmp_path / name) for name in ("released", "work"))
     shutil.rmtree(workspace / "data/detect")  # or the stored results would be taken over
+    upgraded(workspace)
     caplog.set_level("INFO")
     workspace.make("detect", dataset)
     for verb in verbs:

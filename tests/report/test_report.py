@@ -24,7 +24,6 @@ from privlens.images.thumbnails import thumbnail
 from privlens.report.analysis import claims
 from privlens.report.figures import style
 from privlens.report.figures.pictures import Picture
-from privlens.report.page.provenance import describe_commit
 from privlens.report.tables.table1 import escape_latex
 
 PLANTED = "</script><script>alert(1)</script>$^"
@@ -113,12 +112,17 @@ def test_the_explainer_checks_tell_good_from_random(workspace):
     assert good.deletion < bad.deletion and good.insertion > bad.insertion
 
 
-def test_the_twin_with_photos_goes_once_its_report_is_another(workspace, tmp_path):
+def test_the_twin_with_photos_warns_once_its_report_is_another_and_then_goes(workspace, tmp_path):
     workspace = workspace.copy(tmp_path / "copy")
     twin = workspace / "reports/mine/with-photos/index.html"
-    assert workspace.make("dataset") == set() and twin.exists()
-    (workspace / "reports/mine/index.html").write_text("as `dvc checkout` would leave it")
-    assert workspace.make("dataset") == set() and not twin.exists()
+    with opened(twin) as page:
+        assert not page.get_by_text("This page may be out of date").is_visible()
+    for name in ("index.html", "details/current.css"):
+        (workspace / "reports/mine" / name).write_text("/* as `dvc checkout` would leave it */")
+    with opened(twin) as page:
+        assert page.get_by_text("This page may be out of date").is_visible()
+    workspace.make("dataset", force=["list_photos"])
+    assert not twin.exists()
 
 
 @pytest.fixture
@@ -404,20 +408,3 @@ def test_picalert_tags_reaches_the_features(real_data, tmp_path):
     Workspace.create(tmp_path, dataset, "picalert_tags").make("features")
     about = storage.read_about(tmp_path / "data/features/picalert_tags/features.parquet")
     assert len(about["vocabulary"]["objects"]) == 80
-
-
-def test_the_provenance_counts_edits_but_not_the_runs_own_outputs(tmp_path, monkeypatch):
-    workspace = Workspace(tmp_path)
-    monkeypatch.chdir(tmp_path)
-    workspace.run("git init --quiet")
-    assert describe_commit() == "none"
-    (workspace / "reports").mkdir()
-    for name in ("params.yaml", "dvc.lock", "reports/index.html"):
-        (workspace / name).write_text("first")
-    workspace.commit()
-    commit = workspace.run("git rev-parse HEAD")[:12]
-    (workspace / "reports/index.html").unlink()
-    (workspace / "dvc.lock").write_text("second")
-    assert describe_commit() == commit
-    (workspace / "params.yaml").write_text("second")
-    assert describe_commit() == f"{commit} with uncommitted changes"

@@ -96,11 +96,14 @@ def test_a_name_that_snakemake_reads_as_a_number_is_kept(tmp_path, name, as_give
 def test_snakemakes_start_imports_no_table_library():
     code = """
 import sys
-from privlens.pipeline.tasks import all_tasks
-from privlens.pipeline import rules
+from privlens.pipeline import rules, terminal
+from privlens.pipeline.recipes import Recipe
 from privlens.settings.loading import load_settings
-for task in all_tasks(load_settings(overrides={"dataset": "dipa2"})):
-    task.code
+settings = load_settings(overrides={"dataset": "dipa2"})
+for rule in terminal.DOING.keys() - {"write_comparison"}:
+    row = {"model": "mlp", "run": "seed-789"} if rule.endswith("_model") else {}
+    if recipe := Recipe.of(settings, rule, {"dataset": "dipa2", **row}):
+        recipe.code
 assert not {"pandas", "torch"} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", code], check=True, cwd=ROOT)

@@ -1,11 +1,13 @@
 # dataset → download → detect → features → train (model × seed) → explain → report → compare
-# Each rule runs the file of its name in src/privlens/stages/, which declares what it reads and
-# writes. docs/architecture.md explains how a rule knows that it has to run again.
+#
+# Each rule runs the file of its name in src/privlens/stages/, and hands it the paths that it shows.
+# - `checked` wraps its inputs. The job runs if the receipt among its outputs no longer holds.
+# - `params` are inputs that only some jobs have, and that Snakemake therefore cannot ask for.
+# - `update` leaves its outputs in place until new ones are written.
 
 from snakemake.utils import min_version
 
-from privlens.pipeline.forked import run_forked
-from privlens.pipeline.rules import Declared
+from privlens.pipeline.rules import Receipts
 from privlens.pipeline.startup import start
 from privlens.pipeline.terminal import tidy_terminal
 from privlens.settings.loading import NAME
@@ -13,14 +15,18 @@ from privlens.settings.loading import NAME
 min_version("9.27")
 
 settings = start(config, workflow.is_main_process)
-declared = Declared(settings, workflow)
+receipts = Receipts(settings, workflow)
+checked = receipts.checked
 if workflow.is_main_process:
     tidy_terminal(workflow.output_settings, settings.comparison or settings.dataset)
 
 
+include: "common.smk"
+
+
 wildcard_constraints:
-    dataset=declared.names("list_photos"),
-    comparison=declared.names("write_comparison"),
+    dataset=one_of(settings.datasets),
+    comparison=one_of(settings.comparisons),
     model=NAME,
     run=r"seed-\d+|fixed",
 
@@ -33,5 +39,10 @@ include: "explain.smk"
 include: "report.smk"
 include: "compare.smk"
 
+
 RESULTS = [*rules.features.input, *rules.train.input, *rules.explain.input, *rules.report.input]
 RESULTS += rules.compare.input
+
+
+onsuccess:
+    receipts.confirm()

@@ -1,14 +1,23 @@
 rule list_photos:
+    """Lists a dataset's photos with their labels, from your files or a published archive."""
     input:
-        declared.inputs("list_photos"),
+        checked("list_photos"),
     output:
-        **declared.outputs("list_photos"),
+        labels=update("data/dataset/{dataset}/labels.parquet"),
+        flagged=update("data/dataset/{dataset}/flagged.parquet"),
+        receipt=update("data/dataset/{dataset}/receipt.json"),
+        # Where a dataset has them, also own, groups, judgements and subgroups.parquet.
     log:
-        declared.log("list_photos"),
-    shell:
-        declared.command("list_photos")
+        "logs/{dataset}/dataset.log",
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    run:
+        receipts.run(rule, wildcards, input, params, output, log, threads, resources)
 
 
 rule dataset:
+    """Stops after the photos are listed."""
     input:
-        declared.results("dataset"),
+        selected(each_dataset("data/dataset/{dataset}/labels.parquet")),

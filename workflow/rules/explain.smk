@@ -1,26 +1,59 @@
 rule explain_model:
+    """Explains one trained model's verdicts, and checks the explainers."""
     input:
-        declared.inputs("explain_model"),
+        checked(
+            "explain_model",
+            features="data/features/{dataset}/features.parquet",
+            photos="data/features/{dataset}/photos.parquet",
+            boxes=if_given("boxes", "data/features/{dataset}/boxes.parquet"),
+            weights="data/train/{dataset}/{model}/{run}/weights.safetensors",
+        ),
     output:
-        **declared.outputs("explain_model"),
+        attributions=update("data/explain/{dataset}/{model}/{run}/attributions.parquet"),
+        explained=update("data/explain/{dataset}/{model}/{run}/explained.parquet"),
+        receipt=update("data/explain/{dataset}/{model}/{run}/receipt.json"),
+        # For a row that is given boxes, also box_scores.parquet.
     log:
-        declared.log("explain_model"),
+        "logs/{dataset}/explain/{model}.{run}.log",
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
     run:
-        run_forked("explain_model", wildcards, log)
+        receipts.run(rule, wildcards, input, params, output, log, threads, resources)
 
 
 rule explain_on_pixels:
+    """Tests the headline's explanations by removing objects from the photos."""
     input:
-        declared.inputs("explain_on_pixels"),
+        checked(
+            "explain_on_pixels",
+            located="data/download/{dataset}/located.parquet",
+            features="data/features/{dataset}/features.parquet",
+            photos="data/features/{dataset}/photos.parquet",
+            boxes="data/features/{dataset}/boxes.parquet",
+            weights=of_the_headline("data/train/{dataset}/{model}/{run}/weights.safetensors"),
+            predictions=of_the_headline("data/train/{dataset}/{model}/{run}/predictions.parquet"),
+            attributions=of_the_headline("data/explain/{dataset}/{model}/{run}/attributions.parquet"),
+        ),
+    params:
+        box_scores=of_the_headline("data/explain/{dataset}/{model}/{run}/box_scores.parquet"),
     output:
-        **declared.outputs("explain_on_pixels"),
+        removals=update("data/explain/{dataset}/_on_pixels/removals.parquet"),
+        receipt=update("data/explain/{dataset}/_on_pixels/receipt.json"),
     log:
-        declared.log("explain_on_pixels"),
+        "logs/{dataset}/on_pixels.log",
     threads: 16
-    shell:
-        declared.command("explain_on_pixels")
+    resources:
+        mem_mb=8000,
+        runtime=120,
+        gpu=GPUS,
+    run:
+        receipts.run(rule, wildcards, input, params, output, log, threads, resources)
 
 
 rule explain:
+    """Stops after every row is explained."""
     input:
-        declared.results("explain"),
+        selected(each_run("data/explain/{dataset}/{model}/{run}/explained.parquet")),
+        selected(each_dataset("data/explain/{dataset}/_on_pixels/removals.parquet", "explains_on_pixels")),

@@ -21,19 +21,10 @@ def ask_git(*arguments: str) -> str:
     return os.fsdecode(subprocess.run(command, capture_output=True).stdout).strip()
 
 
-def files_to_add() -> list[Path]:
-    """Those that are new to git, and that `git add --all` would take."""
-    return _listed("--others", "--exclude-standard")
-
-
 def tracked_files() -> list[Path]:
-    return _listed("--cached")
+    return [Path(name) for name in ask_git("ls-files", "-z").split("\0") if name]
 
 
 def unmerged_files() -> list[Path]:
     names = ask_git("diff", "--name-only", "--relative", "-z", "--diff-filter=U").split("\0")
     return [Path(name) for name in dict.fromkeys(names) if name]
-
-
-def _listed(*options: str) -> list[Path]:
-    return [Path(name) for name in ask_git("ls-files", "-z", *options).split("\0") if name]

@@ -1,6 +1,7 @@
 """What this process may use of the machine: its cores and its memory."""
 
 import ctypes
+import gc
 import os
 import platform
 
@@ -28,3 +29,17 @@ def reuse_freed_memory() -> None:
             M_TOP_PAD: 64,
         }.items():
             ctypes.CDLL(None).mallopt(parameter, megabytes * 2**20)
+
+
+def prepare_imports() -> None:
+    """Before a job's heavy imports."""
+    for variable in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ[variable] = "1"  # stages that use more cores start their own workers
+    # Importing torch makes millions of objects and no garbage. Collecting as often as Python
+    # does by default would double its time.
+    gc.set_threshold(100_000, 20, 20)
+
+
+def hide_gpus() -> None:
+    """Even on the processor, torch's optimisers would open GPU 0, and take memory on it."""
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""

@@ -3,7 +3,7 @@
 import platform
 import sys
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 LIBRARIES = ("torch", "captum", "sklearn", "transformers", "ultralytics", "onnxruntime", "PIL")
 
 

@@ -7,11 +7,8 @@ import multiprocessing
 import sys
 import tempfile
 import threading
-from collections.abc import Mapping, Sequence
 from multiprocessing.connection import wait
 from typing import Any
-
-from snakemake.exceptions import WorkflowError
 
 from privlens.pipeline.run import main
 
@@ -20,17 +17,15 @@ LONGEST_SOCKET_FOLDER = 70  # the server's socket lies in TMPDIR, and its path m
 _collecting = threading.Lock()
 
 
-def run_forked(rule: str, wildcards: Mapping[str, str], log: Sequence[str]) -> None:
-    arguments = [rule, ",".join(f"{name}={value}" for name, value in wildcards.items())]
-    arguments += ["--log", *log]
-    process = _context().Process(target=main, args=[[f"{part}" for part in arguments]])
+def run_forked(order: str) -> int:
+    """Returns the exit status."""
+    process = _context().Process(target=main, args=[order])
     with _collecting:
         process.start()
     wait([process.sentinel])
     with _collecting:
         process.join()
-    if process.exitcode:
-        raise WorkflowError(f"{rule} ended with status {process.exitcode}")
+    return process.exitcode
 
 
 def _context() -> Any:

@@ -3,7 +3,7 @@
 import gc
 from importlib import import_module
 
-from privlens.pipeline.importing import hide_gpus, prepare_imports
+from privlens.core.machine import hide_gpus, prepare_imports
 
 LIBRARIES = (
     "torch",

@@ -3,95 +3,82 @@
 It lies beside them, and travels with them through git and DVC.
 """
 
-import json
 from pathlib import Path
-from typing import Any
+
+from pydantic import BaseModel, ValidationError
 
 from privlens.core.errors import PrivlensError
-from privlens.core.files import file_digest, write_json
-from privlens.core.version import loaded_versions
-from privlens.pipeline.tasks import Task
-from privlens.stages.job import Sources
+from privlens.core.files import value_digest, write_json, write_text
 
 RECEIPT = "receipt.json"
-VERSION = 3
+VERSION = 4
 # What privlens notes about this machine alone.
 LOCAL = Path(".snakemake/privlens")
 PARSED_CODE = LOCAL / "code.json"
-# What a receipt says of its job apart from other jobs.
-OWN_KEYS = ("job", "settings", "setting_names", "code", "sources", "replaceable")
-Receipt = dict[str, Any]
+# By path. None is for a file that was looked for, and was not there.
+Digests = dict[str, str | None]
 
 
-def read_receipt(folder: Path) -> Receipt:
-    """Empty where there is none, or a damaged one."""
-    try:
-        receipt = json.loads((folder / RECEIPT).read_bytes())
-        is_newer = receipt["version"] > VERSION
-    except (OSError, ValueError, LookupError, TypeError):
-        return {}
-    if is_newer:
-        raise PrivlensError(f"{folder / RECEIPT}: written by a later privlens; upgrade to use it")
-    return receipt
+class Facts(BaseModel):
+    """What a receipt says of its job, apart from other jobs."""
+
+    rule: str = ""  # empty before version 4
+    wildcards: dict[str, str] = {}
+    settings: str = ""
+    setting_names: str = ""
+    code: dict[str, str] = {}
+    sources: Digests = {}  # the user's files
+    replaceable: Digests = {}  # downloaded photos and weights, which results outlive
+
+    def sources_were_here(self) -> bool:
+        """This tells a file that was deleted from one that a clone has never had."""
+        return self._mark().exists()
+
+    def note_if_sources_are_here(self) -> None:
+        names = [Path(name) for name, digest in self.sources.items() if digest]
+        if names and not self.sources_were_here() and all(map(_is_here, names)):
+            write_text(self._mark(), "")
+
+    def _mark(self) -> Path:
+        return LOCAL / "had-sources" / value_digest(self.sources)[:32]
 
 
-def write_receipt(task: Task, sources: Sources, extra_outputs: list[Path]) -> None:
-    receipt = {
-        "version": VERSION,
-        "job": [task.rule, task.model, task.run],
-        "settings": task.settings_digest(),
-        "setting_names": " ".join(task.setting_names),
-        "code": task.code,
-        "versions": loaded_versions(),
-        "sources": sources.needed,
-        "replaceable": sources.replaceable,
-        "inputs": digests(task.files_read),
-        "files": digests([*task.outputs, *extra_outputs], task.folder),
-    }
-    if task.rule == "build_features":
-        # Features may be pulled alone, so they carry what is needed to judge their ancestors.
-        receipt["ancestors"] = ancestors(receipt)
-    write_json(task.folder / RECEIPT, receipt)
-    note_if_sources_are_here(task.folder, receipt)
+class Receipt(Facts):
+    version: int = VERSION
+    is_unfinished: bool = False  # the job has been started again since, and may have been killed
+    versions: dict[str, str] = {}  # of the libraries; for the record only
+    inputs: Digests = {}
+    files: dict[str, str] = {}  # its outputs, within its folder
+    # Features may be pulled alone, so theirs carries what is needed to judge the jobs before them.
+    ancestors: dict[str, Facts] = {}
+
+    @classmethod
+    def read(cls, folder: Path) -> "Receipt | None":
+        """None where there is none, or a damaged one."""
+        try:
+            receipt = cls.model_validate_json((folder / RECEIPT).read_bytes())
+        except (OSError, ValidationError):
+            return None
+        if receipt.version > VERSION:
+            raise PrivlensError(
+                f"{folder / RECEIPT}: written by a later privlens; upgrade to use it"
+            )
+        return receipt
+
+    def write(self, folder: Path) -> None:
+        content = self.model_dump(exclude_defaults=True, exclude={"version"})
+        write_json(folder / RECEIPT, {"version": self.version} | content)
+
+    @property
+    def parents(self) -> list[Path]:
+        """The folders of the jobs whose files it has read."""
+        return sorted({Path(name).parent for name in self.inputs})
+
+    def absent_without_deletion(self) -> Digests:
+        """The files that may be absent here though nobody has deleted them."""
+        return self.replaceable if self.sources_were_here() else self.replaceable | self.sources
 
 
-def digests(paths: list[Path], folder: Path = Path()) -> dict[str, str]:
-    # A file without a suffix is a marker, which says something about this machine alone.
-    files = sorted({path for path in paths if path.suffix})
-    return {path.relative_to(folder).as_posix(): file_digest(path) for path in files}
-
-
-def ancestors(receipt: Receipt) -> dict[str, Receipt]:
-    found: dict[str, Receipt] = {}
-    waiting = [Path(name).parent for name in receipt["inputs"]]
-    for folder in waiting:
-        if folder.as_posix() not in found:
-            parent = read_receipt(folder)
-            found[folder.as_posix()] = {key: parent.get(key) for key in OWN_KEYS}
-            waiting += [Path(name).parent for name in parent.get("inputs", ())]
-    return found
-
-
-def note_if_sources_are_here(folder: Path, receipt: Receipt) -> None:
-    """This tells a file that was deleted from one that a clone has never had."""
-    names = [name for name, digest in receipt["sources"].items() if digest]
-    if names and not (mark := _mark(folder)).exists() and all(Path(n).exists() for n in names):
-        mark.parent.mkdir(parents=True, exist_ok=True)
-        mark.touch()
-
-
-def earlier_sources(folder: Path) -> Sources:
-    """For a job's next run: the hashes of the files that may be absent without a deletion."""
-    last = read_receipt(folder)
-    earlier = dict(last.get("replaceable", {}))
-    if last and not sources_were_here(folder):
-        earlier |= last.get("sources", {})
-    return Sources(earlier=earlier)
-
-
-def sources_were_here(folder: Path) -> bool:
-    return _mark(folder).exists()
-
-
-def _mark(folder: Path) -> Path:
-    return LOCAL / "had-sources" / file_digest(folder / RECEIPT)[:32]
+def _is_here(path: Path) -> bool:
+    """A name such as `*.yaml` stands for a list of files."""
+    return path.name.startswith("*") or path.exists()

@@ -7,7 +7,6 @@ from pathlib import Path
 from privlens.core.errors import PrivlensError
 from privlens.core.files import write_text
 from privlens.core.plugins import PACKAGE
-from privlens.pipeline.dvc_files import with_lists
 from privlens.pipeline.git_privacy import BEGIN, END
 
 COPIED = (
@@ -26,6 +25,8 @@ WRITTEN = {
     ".dvc/config": "[core]\n    analytics = false\n    check_update = false\n",
 }
 SNAKEFILE = Path("workflow/Snakefile")
+PIPELINE = Path("dvc.yaml")
+LOCK = Path("dvc.lock")
 CHECKOUT_ONLY = "\n# Only in privlens's own checkout"
 
 
@@ -39,15 +40,14 @@ def is_checkout() -> bool:
     return Path("src/privlens/pipeline/workspace.py").is_file()
 
 
-def is_of_first_release() -> bool:
-    """Such a workspace has its own copy of that release's rules."""
-    return SNAKEFILE.is_file() and b"privlens.pipeline.startup import" in SNAKEFILE.read_bytes()
+def needs_upgrade() -> bool:
+    """The dvc.yaml of every earlier release runs this module, and `upgrade` renews it last."""
+    return PIPELINE.is_file() and b"privlens.pipeline.dvc_recipes" in PIPELINE.read_bytes()
 
 
 def workspace_files() -> dict[str, str]:
     """What `init` writes, by its path."""
     texts = {name: (shipped_files() / name).read_text("utf-8") for name in COPIED} | WRITTEN
-    texts["dvc.yaml"] = with_lists(texts["dvc.yaml"])  # without what the checkout has recorded
     texts["concepts.yaml"] = (PACKAGE / "vision/concepts/concepts.yaml").read_text("utf-8")
     ignored = (shipped_files() / ".gitignore").read_text("utf-8")
     texts[".gitignore"] = ignored.partition(CHECKOUT_ONLY)[0] + f"\n{BEGIN}{END}"

@@ -12,6 +12,8 @@ WITH_PHOTOS = "with-photos"
 SHOW_PHOTOS = ("index.html", "figure2.png", "figure2.pdf")
 # Further charts and their tables.
 DETAILS = "details"
+# Hides the warning on the page with photos, for as long as the report beside it is its own.
+CURRENT = f"{DETAILS}/current.css"
 # What the terminal shows at the end of a run.
 SUMMARY = f"{DETAILS}/summary.txt"
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from privlens.core.files import write_text
+from privlens.core.files import file_digest, write_text
 from privlens.report.analysis.overview import Analysis, analyse
 from privlens.report.analysis.results import Results
 from privlens.report.figures.charts import charts
@@ -16,6 +16,7 @@ from privlens.report.figures.figure3 import figure_3
 from privlens.report.figures.style import save_figure, use_style
 from privlens.report.page.rendering import Page
 from privlens.report.places import (
+    CURRENT,
     DETAILS,
     SHOW_PHOTOS,
     WITH_PHOTOS,
@@ -62,4 +63,6 @@ def _write_pictures(
         return write(results, folder, names_files=wanted.share_photos)
     without = replace(results, settings=wanted.model_copy(update={"photos": False}))
     write(without, folder, names_files=False, twin=f"{WITH_PHOTOS}/index.html")
-    write(results, folder / WITH_PHOTOS, names_files=True, up="../")
+    mark = f"of-{file_digest(folder / 'index.html')[:16]}"
+    write_text(folder / CURRENT, f"#{mark} {{ display: none; }}\n")
+    write(results, folder / WITH_PHOTOS, names_files=True, up="../", mark=mark)

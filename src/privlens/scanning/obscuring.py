@@ -10,7 +10,6 @@ from privlens.scanning.grading import Rule
 from privlens.scanning.kinds import TABLE, Cover, kind_named, plain, spellings_of
 
 BOX = list(COLUMNS[2:])
-LEAST_CONFIDENCE = 0.25  # lower than what counts as a feature
 PRIVATE_KINDS = spellings_of([kind.name for kind in TABLE if kind.level != "none"])
 
 
@@ -23,15 +22,13 @@ def to_obscure(
 ) -> pd.DataFrame:
     """A row per box, with its photo's `id`. One without a box stands for the whole picture.
 
-    `regions` are the detections, with `counted`, and whatever was read.
+    `regions` are whatever was detected or read with some confidence.
     """
     if not knows_people:
         return pd.DataFrame({"id": list(ids)}).reindex(columns=["id", *BOX])
     names = {name: PRIVATE_KINDS.get(plain(name)) for name in regions.category.unique()}
     regions = regions.assign(kind=regions.category.map(names | {vocabulary.person: PERSON}))
-    regions = regions[
-        regions.kind.notna() & (regions.counted | (regions.confidence >= LEAST_CONFIDENCE))
-    ]
+    regions = regions[regions.kind.notna()]
     located = set(zip(regions.id, regions.kind, strict=True))
     whole = set(
         regions.id[regions.kind.map(lambda k: kind_named(k).cover is Cover.DOCUMENT).astype(bool)]

@@ -146,7 +146,7 @@ class Dipa2Dataset(PhotoDataset):
 
 
 class PicAlertTags(DatasetSettings):
-    root: str
+    root: str = "datasets/picalert-tags"
     person: str = "people"
     vocabulary_size: PositiveInt | None = 80
 
@@ -174,7 +174,7 @@ class IpdPublished(Published):
 
 
 class Vispr(PhotoDataset):
-    root: str
+    root: str = "datasets/vispr"
     subgroups: list[str] = Field(default_factory=lambda: ["attributes"])
 
 

@@ -28,7 +28,7 @@ from privlens.settings.sections import (
     Section,
     Seed,
 )
-from privlens.settings.users_files import refuse_paths_in_results
+from privlens.settings.users_files import refuse_paths_in_results, strings_in
 from privlens.settings.vision import ConceptSettings, DetectorSettings, InferenceSettings
 from privlens.settings.yaml_files import PARAMS, read_yaml, validate
 
@@ -63,6 +63,9 @@ class Settings(Section):
     def for_dataset(self, name: str) -> "Settings":
         """With that one alone selected. The properties below are those of `dataset`."""
         return self.model_copy(update={"dataset": name, "comparison": None})
+
+    def for_comparison(self, name: str) -> "Settings":
+        return self.model_copy(update={"comparison": name})
 
     def origin(self, name: str) -> str:
         """The dataset at which a chain of `like` ends."""
@@ -150,6 +153,17 @@ class Settings(Section):
     def explains_on_pixels(self) -> bool:
         return bool(self.explain.on_pixels and self.detector and self.headline in self.rows)
 
+    def has_run(self, model: str, run: str) -> bool:
+        return model in self.models and model not in self.skipped and run in self.runs(model)
+
+    def trained_here(self, model: str) -> str | None:
+        """The weights file that a row of `kind: trained` names, if these settings train it."""
+        match weights_of(self.models[model]).parts:
+            case ("data", "train", dataset, row, run, *_) if dataset in self.datasets:
+                if self.for_dataset(dataset).has_run(row, run):
+                    return f"data/train/{dataset}/{row}/{run}/weights.safetensors"
+        return None
+
     def runs(self, model: str) -> list[str]:
         if not isinstance(self.models[model], NetworkSettings | PluginModel):
             return [FIXED_RUN]
@@ -178,6 +192,7 @@ def load_settings(path: Path = PARAMS, overrides: Mapping[str, Any] | None = Non
         content["models"] = {name: with_settings_of_its_kind(rows[name], rows) for name in rows}
     if isinstance(content.get("datasets"), dict):
         entries = {str(name): values for name, values in content["datasets"].items()}
+        entries |= {name: {} for name in _built_in_without_entry(content, entries)}
         content["datasets"] = {name: whole_dataset(path, name, entries) for name in entries}
     for section, table in (("datasets", DATASETS), ("detectors", DETECTORS), ("models", MODELS)):
         if isinstance(content.get(section), dict):
@@ -188,6 +203,14 @@ def load_settings(path: Path = PARAMS, overrides: Mapping[str, Any] | None = Non
     settings = validate(Settings, content, path)
     _check_references(path, settings)
     return settings
+
+
+def _built_in_without_entry(content: dict[str, Any], entries: dict[str, Any]) -> list[str]:
+    """Those that the settings name. They need an entry only to be changed, or recorded by DVC."""
+    named = [content.get("dataset")]
+    named += [entry.get("like") for entry in entries.values() if isinstance(entry, dict)]
+    named += [name for _, name in strings_in(content.get("comparisons"))]
+    return [name for name in DATASETS.built_in if name in named and name not in {*entries, "own"}]
 
 
 def _selection(path: Path, overrides: Mapping[str, Any], content: dict[str, Any]) -> dict[str, Any]:
@@ -272,6 +295,7 @@ def _check_references(path: Path, settings: Settings) -> None:
     references += [("report.names", name, settings.models) for name in settings.report.names]
     for key, value, known in references:
         if value not in known:
+            known = {*known, *DATASETS.built_in} - {"own"} if known is settings.datasets else known
             raise PrivlensError(
                 f"{path}: {key}: unknown name '{value}'; {suggestion(value, known)}"
             )

@@ -8,7 +8,7 @@ from typing import Any
 from privlens.core.errors import PrivlensError
 
 # DVC pushes all that lies in these folders, and deletes what it has not recorded there.
-STAGES = ("dataset", "download", "detect", "features", "train", "explain")
+STAGES = ("dataset", "download", "detect", "features", "train", "explain", "recipes")
 OWN_SUFFIXES = (".parquet", ".safetensors")
 
 

@@ -1,16 +1,11 @@
-"""A file per Snakemake rule. Each declares:
+"""A file per rule of workflow/rules/. Each has:
 
-- `FOLDER`, `OUTPUTS` and `LOG`: what it writes.
-- `Reads`, and `reads(settings)` that fills it: every setting, earlier file and plug-in it uses.
-- `run(job)`, which is handed `job.reads` and no other setting.
+- `Reads`: every setting and plug-in that it uses. The job is handed these and no others.
+- `reads(settings, **wildcards)`, which fills that in, or gives None if there is no such job.
+- `run(job)`, which gets the paths of its inputs and outputs from its rule, through `job`.
+- `STAGE`, which names those two functions.
 
-Some add `check(reads)`, which refuses a plug-in's wrong settings before any job starts;
-`borrowed(reads)`, the files of other datasets that they read;
-and `KEEPS_PREVIOUS`, to be given their last outputs. Those that look at photos have `SHARDS` and
-`shard_key`, by which their results are stored per photo, and `RESULTS` for their code's hash.
-With `OUTDATED_WILL_DO`, a new `RESULTS` applies only to the photos that are on disk.
-
-The recipe that decides whether a stage runs again is made from its `Reads` and its code, so what
-a stage can read cannot go stale. Snakemake imports these files at every start, which is why each
-imports pandas, torch and all that needs them inside `run`.
+A job runs again when its `Reads`, its code or its files change. Those that look at photos have a
+constant `RESULTS` in the place of their code's hash. Snakemake imports these files at every start,
+which is why each imports pandas, torch and all that needs them inside `run`.
 """

@@ -2,26 +2,15 @@
 
 import logging
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from privlens.core.errors import PrivlensError
 from privlens.settings.loading import Settings
-from privlens.stages.job import IfPresent, Job
+from privlens.stages.job import Job, Stage
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FOLDER = "data/features/{dataset}"
-OUTPUTS = (
-    "features.parquet",
-    "photos.parquet",
-    "boxes.parquet",
-    "embeddings.parquet",
-    "flagged.parquet",
-)
-LOG = "features"
-KEEPS_PREVIOUS = True
 KEPT_SPLITS = (
     "Photos keep the splits of an earlier run, or of the dataset that this one is like. Another "
     "`split_seed` draws all of them anew"
@@ -31,15 +20,6 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Reads:
-    labels: Path
-    flagged: Path
-    detections: Path
-    examined: Path
-    concepts: Path | None
-    text: Path | None
-    searched: Path | None
-    optional: dict[str, IfPresent]
-    appearances: IfPresent
     name: str
     folds: int | None
     split_seed: int
@@ -50,28 +30,14 @@ class Reads:
     confidence: float
     min_score: float | None
     allow_incomplete: bool
-    # Those of the dataset that this one is like, unless it asks for other splits.
-    origins_splits: Path | None
+    uses_text: bool
+    origin_of_splits: str | None
     is_confidence_stated: bool
 
 
 def reads(settings: Settings) -> Reads:
-    source, has_concepts = settings.source, settings.uses_concepts
-    listed, detected = (Path("data", stage, settings.dataset) for stage in ("dataset", "detect"))
-    origin = settings.origin_of_splits
+    source = settings.source
     return Reads(
-        labels=listed / "labels.parquet",
-        flagged=listed / "flagged.parquet",
-        detections=detected / "objects/detections.parquet",
-        examined=detected / "objects/examined.parquet",
-        concepts=detected / "concepts/concepts.parquet" if has_concepts else None,
-        text=detected / "text/read.parquet" if settings.uses_text else None,
-        searched=detected / "text/searched.parquet" if settings.uses_text else None,
-        optional={
-            name: IfPresent(listed / f"{name}.parquet")
-            for name in ("own", "groups", "judgements", "subgroups")
-        },
-        appearances=IfPresent(Path("data/download", settings.dataset, "appearances.parquet")),
         name=settings.dataset,
         folds=source.folds,
         split_seed=source.split_seed,
@@ -80,9 +46,10 @@ def reads(settings: Settings) -> Reads:
         person=source.person,
         vocabulary_size=source.vocabulary_size,
         confidence=settings.confidence,
-        min_score=settings.concepts.min_score if has_concepts else None,
+        min_score=settings.concepts.min_score if settings.uses_concepts else None,
         allow_incomplete=settings.download.allow_incomplete,
-        origins_splits=Path("data/features", origin, "photos.parquet") if origin else None,
+        uses_text=settings.uses_text,
+        origin_of_splits=settings.origin_of_splits,
         is_confidence_stated=source.confidence is not None or settings.detector is not None,
     )
 
@@ -90,15 +57,14 @@ def reads(settings: Settings) -> Reads:
 def run(job: Job[Reads]) -> None:
     import pandas as pd
 
-    from privlens.core.storage import read_about, read_if_present, read_table, write_table
+    from privlens.core.storage import read_about, read_table, write_table
     from privlens.download.losses import require_enough
     from privlens.features import building, splits
-    from privlens.scanning.obscuring import to_obscure
 
     given = job.reads
-    examined = read_table(given.examined)
-    if (hashes := read_if_present(given.appearances.path)) is not None:
-        examined = examined.merge(hashes, "left", "sha256").fillna({"appearance": ""})
+    examined = read_table(job.input("examined"))
+    if path := job.optional("appearances"):
+        examined = examined.merge(read_table(path), "left", "sha256").fillna({"appearance": ""})
     require_enough(given.name, examined, given.allow_incomplete)
     listed, placing, is_kept = _split(job, examined)
     listed = splits.without_leaks(listed)
@@ -108,7 +74,8 @@ def run(job: Job[Reads]) -> None:
     if uneven := splits.unevenness(photos, given.folds) if is_drawn else "":
         log.warning("%s: %s Is a `group` very large?", given.name, uneven)
 
-    detected, boxes = read_about(given.detections), read_table(given.detections)
+    detected = read_about(job.input("detections"))
+    boxes = read_table(job.input("detections"))
     if not given.is_confidence_stated:
         building.refuse_faint_boxes(given.name, boxes)
     boxes = boxes[boxes.id.isin(photos.id)]
@@ -122,8 +89,9 @@ def run(job: Job[Reads]) -> None:
     )
 
     concepts, embeddings = None, pd.DataFrame(columns=["id", "embedding"])
-    if given.concepts and given.min_score:
-        concepts, scored = read_about(given.concepts), read_table(given.concepts)
+    if given.min_score:
+        concepts = read_about(job.input("concepts"))
+        scored = read_table(job.input("concepts"))
         concepts["settings"]["min_score"] = given.min_score
         scored = scored[scored.id.isin(photos.id)]
         listed["lacks_concepts"] = ~listed.id.isin(scored.id)
@@ -134,22 +102,24 @@ def run(job: Job[Reads]) -> None:
         embeddings = scored.drop(columns="scores")
 
     regions = boxes
-    if given.text and given.searched:
-        read = read_table(given.text)
+    if given.uses_text:
+        read = read_table(job.input("text"))
         read = read[read.id.isin(photos.id)]
-        listed["lacks_text"] = ~listed.id.isin(read_table(given.searched).id)
+        listed["lacks_text"] = ~listed.id.isin(read_table(job.input("searched")).id)
         features, vocabulary = building.with_text(features, vocabulary, read)
         regions = pd.concat([boxes, read.assign(counted=False)])
 
-    if (own := read_if_present(given.optional["own"].path)) is not None:
+    if path := job.optional("own"):
+        own = read_table(path)
         features, vocabulary = building.with_own(features, vocabulary, own[own.id.isin(photos.id)])
     for name in ("judgements", "subgroups"):
-        if (table := read_if_present(path := given.optional[name].path)) is not None:
+        if path := job.optional(name):
+            table = read_table(path)
             write_table(job.extra(path.name), table[table.id.isin(photos.id)], **read_about(path))
 
-    dataset = read_about(given.labels)
+    dataset = read_about(job.input("labels"))
     write_table(
-        job.folder / "features.parquet",
+        job.outputs["features"],
         features.sort_values(["id", "category"]),
         vocabulary=asdict(vocabulary),
         folds=given.folds,
@@ -162,14 +132,14 @@ def run(job: Job[Reads]) -> None:
         note=" ".join(filter(None, [dataset["note"], detected.get("note")])),
         is_privacyalert=dataset["is_privacyalert"],
     )
-    write_table(job.folder / "photos.parquet", listed, **placing)
-    write_table(job.folder / "boxes.parquet", building.boxes_to_show(boxes, vocabulary))
-    write_table(job.folder / "embeddings.parquet", embeddings)
-    write_table(job.folder / "flagged.parquet", read_table(given.flagged))
+    write_table(job.outputs["photos"], listed, **placing)
+    write_table(job.outputs["boxes"], building.boxes_to_show(boxes, vocabulary))
+    write_table(job.outputs["embeddings"], embeddings)
+    write_table(job.outputs["flagged"], read_table(job.input("flagged")))
     # Ready detections get COCO's categories, whether or not their maker looked for people.
     looked_for = detected["categories"] if detected["detector"] else boxes.category.unique()
-    obscured = to_obscure(photos.id, regions, features, vocabulary, vocabulary.person in looked_for)
-    write_table(job.extra("obscured.parquet"), obscured)
+    regions = regions[regions.counted | (regions.confidence >= building.OBSCURED_CONFIDENCE)]
+    write_table(job.outputs["regions"], regions, knows_people=vocabulary.person in looked_for)
 
 
 def _split(job: Job[Reads], photos: "pd.DataFrame") -> tuple["pd.DataFrame", dict[str, Any], bool]:
@@ -177,11 +147,11 @@ def _split(job: Job[Reads], photos: "pd.DataFrame") -> tuple["pd.DataFrame", dic
     were kept."""
     import pandas as pd
 
-    from privlens.core.storage import read_about, read_if_present, read_table
+    from privlens.core.storage import read_about, read_table
     from privlens.features import splits
 
     given = job.reads
-    groups = read_if_present(given.optional["groups"].path)
+    groups = read_table(path) if (path := job.optional("groups")) else None
     group = "" if groups is None else photos.id.map(groups.set_index("id").group).fillna("")
     earlier, about = _stored_splits(job)
     # That column meant nothing to version 1.
@@ -189,16 +159,16 @@ def _split(job: Job[Reads], photos: "pd.DataFrame") -> tuple["pd.DataFrame", dic
     ignores_groups &= earlier is not None
     # Earlier releases drew splits of its own for a dataset that ran before its origin.
     has_own_splits = earlier is not None and about.get("has_own_splits", True)
-    if given.origins_splits:
-        origins = read_table(given.origins_splits)
+    if given.origin_of_splits:
+        origins = read_table(job.input("origins_splits"))
         tables = [earlier, origins] if has_own_splits else [origins, earlier]
         earlier = pd.concat(tables).drop_duplicates("id")
         if not has_own_splits:
-            ignores_groups = read_about(given.origins_splits)["ignores_groups"]
+            ignores_groups = read_about(job.input("origins_splits"))["ignores_groups"]
     photos = photos.assign(group="" if ignores_groups else group)
     photos = splits.assign(photos, given.folds, given.split_seed, earlier, given.may_grow)
     placing = {"split_seed": given.split_seed, "part": given.part, "ignores_groups": ignores_groups}
-    placing["has_own_splits"] = has_own_splits and given.origins_splits is not None
+    placing["has_own_splits"] = has_own_splits and given.origin_of_splits is not None
     return photos.assign(group=group), placing, earlier is not None
 
 
@@ -207,14 +177,14 @@ def _stored_splits(job: Job[Reads]) -> tuple["pd.DataFrame | None", dict[str, An
     from privlens.core.storage import read_about, read_table
     from privlens.features import splits
 
-    given, name = job.reads, "photos.parquet"
-    if name in job.damaged:
+    given, last = job.reads, job.outputs["photos"]
+    if last in job.damaged:
         raise PrivlensError(
-            f"{job.folder / name}: this file holds the splits, and is missing or damaged. Drawn "
+            f"{last}: this file holds the splits, and is missing or damaged. Drawn "
             "anew, they could make test photos into training photos. Restore it with `dvc checkout "
             f"--force features@{given.name}`, or delete {job.folder} to draw them anew"
         )
-    if not (last := job.previous / name).exists():
+    if not last.exists():
         return None, {}
     table, about = read_table(last), read_about(last)
     if "split_seed" in about:
@@ -222,3 +192,6 @@ def _stored_splits(job: Job[Reads]) -> tuple["pd.DataFrame | None", dict[str, An
     else:  # version 1
         is_same = splits.dealt_with(table, given.split_seed)
     return (table, about) if is_same else (None, {})
+
+
+STAGE = Stage(reads, run)

@@ -19,13 +19,10 @@ from privlens.settings.vision import (
     OpenVocabularySettings,
     PluginDetector,
 )
-from privlens.stages.job import Code, Job, Sources, no_effect
+from privlens.stages.job import Code, Job, Sources, Stage, no_effect
 
 # Names what this code gives for a photo. Change it when that changes (docs/development.md).
 RESULTS = "version 1"
-FOLDER = "data/detect/{dataset}/objects"
-OUTPUTS = ("detections.parquet", "examined.parquet")
-LOG = "detect"
 SHARDS = "boxes"
 # Any other setting of a detector is part of the key only where it differs from its default.
 ALWAYS_IN_THE_KEY = ("kind", "max_boxes", "size", "iou", "revision")
@@ -34,25 +31,21 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Reads:
-    located: Path
-    on_disk: Path
     detector: DetectorSettings
     code: list[Code]
     precision: str
     inference: InferenceSettings = no_effect()
 
 
-def reads(settings: Settings) -> Reads:
-    detector, download = settings.detector, Path("data/download", settings.dataset)
-    assert detector
+def reads(settings: Settings) -> Reads | None:
+    if (detector := settings.detector) is None:
+        return None
     if isinstance(detector, OpenVocabularySettings):
         detector = detector.with_words_listed()
     code = [Code(detector.kind, DETECTORS[detector.kind].code)]
     if isinstance(detector, PluginDetector):
         code.append(Code("plug-in", "privlens.vision.detectors.plugin"))
     return Reads(
-        located=download / "located.parquet",
-        on_disk=download / "on_disk",
         # The threshold is applied to the stored boxes, by the features stage.
         detector=detector.model_copy(update={"confidence": STORED_CONFIDENCE}),
         code=code,
@@ -72,7 +65,7 @@ def run(job: Job[Reads]) -> None:
     from privlens.vision.shards import Shards
 
     given, key = job.reads, shard_key(job.reads, job.sources)
-    photos, shards = read_table(given.located), Shards(job.folder, SHARDS, key)
+    photos, shards = read_table(job.input("located")), Shards(job.folder, SHARDS, key)
     pending = shards.pending(photos, job.outdated_shards)
     log.info("detecting %d of %d photos", len(pending), len(photos))
     if pending:
@@ -85,8 +78,8 @@ def run(job: Job[Reads]) -> None:
         detector["revision"] = revisions[0]
     about = read_about(shards.paths[0])
     about |= {"detector": detector, "key": key, "versions": shards.noted("versions")}
-    write_parts(job.folder / "detections.parquet", TABLE, all_regions(shards, photos), **about)
-    write_table(job.folder / "examined.parquet", examined(shards, photos))
+    write_parts(job.outputs["detections"], TABLE, all_regions(shards, photos), **about)
+    write_table(job.outputs["examined"], examined(shards, photos))
 
 
 def shard_key(given: Reads, sources: Sources) -> str:
@@ -109,3 +102,6 @@ def _weights_files(detector: DetectorSettings) -> list[Path]:
         return [file for path in paths for file in (walk(path) if path.is_dir() else [path])]
     path = Path(getattr(detector, "weights", "")).expanduser()
     return sorted(path.glob("*.safetensors")) if path.is_dir() else [path]
+
+
+STAGE = Stage(reads, run, check)

@@ -10,21 +10,14 @@ from privlens.datasets.base import Context, code_of
 from privlens.settings.datasets import DatasetSettings
 from privlens.settings.loading import Settings
 from privlens.settings.sections import DownloadSettings
-from privlens.stages.job import Code, Job, chosen, no_effect
+from privlens.stages.job import Code, Job, Stage, chosen, no_effect
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FOLDER = "data/download/{dataset}"
-# The second is not versioned: a clone fetches photos only when a job needs their pixels.
-OUTPUTS = ("located.parquet", "on_disk")
-LOG = "download"
-KEEPS_PREVIOUS = True
-
 
 @dataclass(frozen=True)
 class Reads:
-    labels: Path
     name: str
     dataset: DatasetSettings
     module: Code
@@ -36,7 +29,6 @@ class Reads:
 
 def reads(settings: Settings) -> Reads:
     return Reads(
-        labels=Path("data/dataset", settings.dataset, "labels.parquet"),
         name=settings.dataset,
         dataset=settings.source.for_listing(),
         module=chosen(code_of(settings.source))[0],
@@ -49,25 +41,28 @@ def reads(settings: Settings) -> Reads:
 
 def run(job: Job[Reads]) -> None:
     from privlens.core.progress import progress
-    from privlens.core.storage import read_if_present, read_table, write_table
+    from privlens.core.storage import read_table, write_table
     from privlens.download.appearances import APPEARANCES, appearances
     from privlens.download.gathering import refuse_garbled_paths, seen_before, with_settled_losses
+    from privlens.download.kept import keep_photos, kept_photos
 
     given, module = job.reads, plugins.load(job.reads.module.path)
     context = Context(given.name, timeout_seconds=given.pace.timeout_seconds)
-    photos = read_table(given.labels).assign(detail="", sha256="")
-    listed_paths, before = set(photos.path) - {""}, read_if_present(job.previous / OUTPUTS[0])
-    if before is None or given.dataset.kind == "demo":  # its pictures cost nothing to compose
-        before = photos[:0]
+    photos = read_table(job.input("labels")).assign(detail="", sha256="")
+    listed_paths = set(photos.path) - {""}
+    is_demo = given.dataset.kind == "demo"  # its pictures cost nothing to compose
+    last = job.last("located")
+    before = read_table(last) if last and not is_demo else photos[:0]
+    kept = kept_photos()
     known = {
         path: sha256
         for path, sha256 in zip(before.path, before.sha256, strict=True)
         if sha256 and path in job.sources.earlier
     }
     # Another dataset's word is taken only for photos whose results it can share.
-    shared = {
-        p: sha256 for p, sha256 in job.photos_of_others.items() if sha256 in job.finished_photos
-    }
+    others = {} if is_demo else dict(zip(kept.path, kept.sha256, strict=True))
+    others |= job.photos_of_others
+    shared = {path: sha256 for path, sha256 in others.items() if sha256 in job.finished_photos}
     seen = seen_before(photos, shared | known)
     # No stage needs these photos again, and Flickr's vanish, so they are not asked for.
     if not job.is_forced or given.dataset.has_ready_detections:
@@ -93,9 +88,14 @@ def run(job: Job[Reads]) -> None:
         is_users = path in listed_paths and not is_ours
         sources = job.sources.needed if is_users else job.sources.replaceable
         sources[path] = digests.get(path) or None
-    write_table(job.extra(APPEARANCES), appearances(photos, job.folder.parent))
-    write_table(job.folder / "located.parquet", photos.drop(columns="url"))
-    write_text(job.folder / "on_disk", "")
+    hashed = [
+        path for path in job.folder.parent.glob(f"*/{APPEARANCES}") if path not in job.damaged
+    ]
+    found = appearances(photos, [kept, *map(read_table, sorted(hashed))])
+    keep_photos(photos[photos.path.isin(job.sources.replaceable)], found)
+    write_table(job.extra(APPEARANCES), found)
+    write_table(job.outputs["located"], photos.drop(columns="url"))
+    write_text(job.outputs["on_disk"], "")
 
 
 def _download(
@@ -118,3 +118,6 @@ def _download(
     photos = keep_vanished(photos, seen)
     log_losses(photos)
     return photos
+
+
+STAGE = Stage(reads, run)

@@ -2,39 +2,30 @@
 
 import logging
 from dataclasses import dataclass
-from pathlib import Path
 
 from privlens.core.errors import PrivlensError
 from privlens.core.files import value_digest
 from privlens.settings.loading import Settings
 from privlens.settings.vision import ConceptSettings, InferenceSettings
-from privlens.stages.job import Job, no_effect
+from privlens.stages.job import Job, Stage, no_effect
 
 # Names what this code gives for a photo. Change it when that changes (docs/development.md).
 RESULTS = "ff7d9765855272e16e31e610aa4f34b5a9fccf44a4c9331119a1ae6784865aec"
-FOLDER = "data/detect/{dataset}/embeddings"
-OUTPUTS = ("embedded.parquet",)
-LOG = "embed"
 SHARDS = "views"
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Reads:
-    on_disk: Path
-    detections: Path
-    examined: Path
     encoder: ConceptSettings
     precision: str
     inference: InferenceSettings = no_effect()
 
 
-def reads(settings: Settings) -> Reads:
-    objects = Path("data/detect", settings.dataset, "objects")
+def reads(settings: Settings) -> Reads | None:
+    if not settings.uses_concepts:
+        return None
     return Reads(
-        on_disk=Path("data/download", settings.dataset, "on_disk"),
-        detections=objects / "detections.parquet",
-        examined=objects / "examined.parquet",
         encoder=settings.concepts.encoder(),
         precision=settings.inference.precision,
         inference=settings.inference.for_a_study(),
@@ -47,14 +38,14 @@ def run(job: Job[Reads]) -> None:
     from privlens.vision.region_tables import by_digest
     from privlens.vision.shards import Shards
 
-    given = job.reads
-    photos = read_table(given.examined).query("lost == ''")
-    shards = Shards(job.folder, SHARDS, shard_key(given, read_about(given.detections)["key"]))
+    given, detections = job.reads, job.input("detections")
+    photos = read_table(job.input("examined")).query("lost == ''")
+    shards = Shards(job.folder, SHARDS, shard_key(given, read_about(detections)["key"]))
     pending = shards.pending(photos, job.outdated_shards)
     log.info("embedding %d of %d photos", len(pending), len(photos))
     if pending:
-        objects = by_digest(read_table(given.detections), photos)
-        detected = sorted(Path("data/detect").glob("*/objects/detections.parquet"))
+        objects = by_digest(read_table(detections), photos)
+        detected = sorted(detections.parents[2].glob(f"*/objects/{detections.name}"))
         keys = {shard_key(given, read_about(path).get("key", "")) for path in detected}
         others = (
             p for key in sorted(keys) for p in Shards(job.folder, SHARDS, key).of_other_datasets()
@@ -65,7 +56,7 @@ def run(job: Job[Reads]) -> None:
         raise PrivlensError("every photo has vanished. Set the dataset's 'concepts' to false")
     job.extra_outputs.extend(shards.paths)
     write_table(
-        job.folder / "embedded.parquet",
+        job.outputs["embedded"],
         embedded[["id", "sha256"]],
         shards=sorted(path.name for path in shards.paths),
         **{fact: shards.noted(fact) for fact in ("revision", "precision", "versions")},
@@ -75,3 +66,6 @@ def run(job: Job[Reads]) -> None:
 def shard_key(given: Reads, detector_key: str) -> str:
     """The detector's key covers the crops and the precision."""
     return value_digest([given.encoder.weights, given.encoder.revision, detector_key, RESULTS])
+
+
+STAGE = Stage(reads, run)

@@ -4,25 +4,19 @@ for all seeds of the headline's row.
 
 import logging
 from dataclasses import dataclass
-from pathlib import Path
 
 from privlens.core import plugins
 from privlens.models.fast import code_of_row, model_code
 from privlens.settings.kinds import EXPLAINERS
 from privlens.settings.loading import Settings, seed_of
 from privlens.settings.sections import ExplainSettings
-from privlens.stages.job import Code, Job, chosen
+from privlens.stages.job import Code, Job, Stage, chosen
 
-FOLDER = "data/explain/{dataset}/{model}/{run}"
-OUTPUTS = ("attributions.parquet", "explained.parquet")
-LOG = "explain/{model}.{run}"
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Reads:
-    features: list[Path]
-    weights: Path
     row: str
     seed: int | None
     every_test_photo: bool
@@ -32,17 +26,12 @@ class Reads:
     explainer_code: list[Code]
 
 
-def reads(settings: Settings, model: str, run: str) -> Reads:
-    features, kind = Path("data/features", settings.dataset), settings.models[model].kind
+def reads(settings: Settings, model: str, run: str) -> Reads | None:
+    if not settings.has_run(model, run):
+        return None
+    kind = settings.models[model].kind
     code = model_code(kind, settings.fast_models)
-    tables = [
-        "features",
-        "photos",
-        *(["boxes"] if settings.models[model].inputs == "boxes" else []),
-    ]
     return Reads(
-        features=[features / f"{name}.parquet" for name in tables],
-        weights=Path("data/train", settings.dataset, model, run, "weights.safetensors"),
         row=model,
         seed=seed_of(run),
         every_test_photo=run == settings.runs(model)[0] or model == settings.headline,
@@ -71,9 +60,10 @@ def run(job: Job[Reads]) -> None:
 
     prepare_cpu()
     given = job.reads
-    data = FeatureSet.read(given.features[0])
+    data = FeatureSet.read(job.input("features"))
     try:
-        trained = load_model(given.weights, [code.kind for code in given.model_code], given.fast)
+        kinds = [code.kind for code in given.model_code]
+        trained = load_model(job.input("weights"), kinds, given.fast)
     except SkippedRow:
         record = Record(data, given.explain)  # there is no model, so it stays empty
     else:
@@ -84,11 +74,12 @@ def run(job: Job[Reads]) -> None:
             record = explain_dataset(trained, data, given.explain, given.every_test_photo)
     which = {"model": given.row, "seed": given.seed}
     photos, about = record.facts()
-    write_table(job.folder / "attributions.parquet", record.attributions(), **which)
-    write_table(
-        job.folder / "explained.parquet", photos, **which, **about, versions=loaded_versions()
-    )
+    write_table(job.outputs["attributions"], record.attributions(), **which)
+    write_table(job.outputs["explained"], photos, **which, **about, versions=loaded_versions())
     if (boxes := record.box_scores()) is not None:
         write_table(job.extra("box_scores.parquet"), boxes, **which)
     if wide := (photos.gap > given.explain.max_gap).sum():
         log.warning("%s: %d photos keep a gap above %g", given.row, wide, given.explain.max_gap)
+
+
+STAGE = Stage(reads, run, check)

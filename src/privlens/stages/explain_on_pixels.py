@@ -13,7 +13,7 @@ from privlens.core.progress import progress
 from privlens.models.fast import code_of_row
 from privlens.settings.loading import Settings
 from privlens.settings.vision import InferenceSettings
-from privlens.stages.job import Code, IfPresent, Job, chosen, no_effect
+from privlens.stages.job import Code, Job, Stage, chosen, no_effect
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,9 +23,6 @@ if TYPE_CHECKING:
     from privlens.models.store import Trained
     from privlens.vision.finder import Finder
 
-FOLDER = "data/explain/{dataset}/_on_pixels"  # no row's name starts so
-OUTPUTS = ("removals.parquet",)
-LOG = "on_pixels"
 COLUMNS = ["id", "probability"] + [
     f"{which}_{fact}"
     for which in ("named", "other")
@@ -36,12 +33,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Reads:
-    on_disk: Path
-    features: list[Path]
-    weights: Path
-    predictions: Path
-    attributions: Path
-    box_scores: IfPresent
+    run: str
     row: str
     photos: int
     code: list[Code]
@@ -50,21 +42,12 @@ class Reads:
     inference: InferenceSettings = no_effect()
 
 
-def reads(settings: Settings) -> Reads:
-    assert settings.headline and settings.detector
-    name, row = settings.dataset, settings.headline
-    trained, explained = (
-        Path("data", s, name, row, settings.runs(row)[0]) for s in ("train", "explain")
-    )
+def reads(settings: Settings) -> Reads | None:
+    row = settings.headline
+    if not (settings.explains_on_pixels and row and settings.detector):
+        return None
     return Reads(
-        on_disk=Path("data/download", name, "on_disk"),
-        features=[
-            Path("data/features", name, f"{t}.parquet") for t in ("features", "photos", "boxes")
-        ],
-        weights=trained / "weights.safetensors",
-        predictions=trained / "predictions.parquet",
-        attributions=explained / "attributions.parquet",
-        box_scores=IfPresent(explained / "box_scores.parquet"),
+        run=settings.runs(row)[0],
         row=row,
         photos=settings.explain.on_pixels,
         code=chosen(code_of_row(settings.models, row, fast=False)),
@@ -84,39 +67,43 @@ def run(job: Job[Reads]) -> None:
     from privlens.vision.runner import Runner
 
     given, rows = job.reads, []
-    data = FeatureSet.read(given.features[0])
-    photos = data.photos.join(read_table(given.predictions).drop(columns="id"))
-    reason = read_about(given.predictions).get("skipped", "")
+    data = FeatureSet.read(job.input("features"))
+    weights, predictions = job.input("weights"), job.input("predictions")
+    photos = data.photos.join(read_table(predictions).drop(columns="id"))
+    reason = read_about(predictions).get("skipped", "")
     if not reason:
         named_code = {given.detector_kind, *(code.kind for code in given.code)}
-        trained = load_model(given.weights, named_code, fast=False)
-        pairs = list(islice(_pairs(given, data, photos), given.photos))
+        trained = load_model(weights, named_code, fast=False)
+        pairs = list(islice(_pairs(job, data, photos), given.photos))
         if trained.folds[0].vocabulary.own:
             reason = "the model is given features of your own, which no photo yields"
         elif not pairs:
             reason = "no test photo on this machine has two separate objects of like size"
         else:
-            detector = own_detector(trained, given.weights, named_code)
+            detector = own_detector(trained, weights, named_code)
             runner = Runner(partial(ModelFinder, trained, detector), given.inference, job.threads)
             removed = runner.map(partial(_removals, trained, detector.confidence), pairs)
             rows = list(progress("removing", removed, total=len(pairs)))
     log.info("objects were removed from %d photos", len(rows))
     table = pd.DataFrame(rows, columns=COLUMNS)
-    write_table(job.folder / OUTPUTS[0], table, model=given.row, skipped=reason)
+    write_table(job.outputs["removals"], table, model=given.row, skipped=reason)
 
 
-def _pairs(given: Reads, data: "FeatureSet", photos: "pd.DataFrame") -> Iterator[tuple[Any, ...]]:
+def _pairs(
+    job: Job[Reads], data: "FeatureSet", photos: "pd.DataFrame"
+) -> Iterator[tuple[Any, ...]]:
     """Test photos in a fixed random order, each with its two objects."""
-    from privlens.core.storage import read_if_present, read_table
+    from privlens.core.storage import read_table
     from privlens.explain.on_pixels import named_and_other, scored_objects
     from privlens.features.boxes import box_table
 
-    if (boxes := read_if_present(given.box_scores.path)) is not None:
+    if path := job.optional("box_scores"):
+        boxes = read_table(path)
         boxes["object"] = range(len(boxes))
     else:
         boxes = box_table(data.matrix("boxes"), data.vocabulary.objects)
         boxes = boxes.assign(id=photos.id.to_numpy()[boxes.photo], object=boxes.category)
-        scores = read_table(given.attributions).query("explainer == 'shapley'")
+        scores = read_table(job.input("attributions")).query("explainer == 'shapley'")
         boxes = boxes.merge(scores, on=["id", "category"])
     rows_of = boxes.groupby("id").indices
     tested = photos[(photos.split == "test") & (photos.left_out == "") & photos.id.isin(rows_of)]
@@ -148,3 +135,6 @@ def _removals(
             row.append(is_still_seen(removed, objects, whole.size))
         rows.append(row)
     return rows
+
+
+STAGE = Stage(reads, run)

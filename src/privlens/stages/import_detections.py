@@ -1,30 +1,25 @@
 """Detections made elsewhere, written as the detection stage would write them."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from privlens.core import plugins
 from privlens.datasets.base import Context, Detection, Ready, code_of
 from privlens.settings.datasets import DatasetSettings
 from privlens.settings.loading import Settings
-from privlens.stages.job import Code, Job, chosen, no_effect
-
-FOLDER = "data/detect/{dataset}/objects"
-OUTPUTS = ("detections.parquet", "examined.parquet")
-LOG = "detect"
+from privlens.stages.job import Code, Job, Stage, chosen, no_effect
 
 
 @dataclass(frozen=True)
 class Reads:
-    located: Path
     dataset: DatasetSettings
     code: list[Code]
     timeout_seconds: float = no_effect()
 
 
-def reads(settings: Settings) -> Reads:
+def reads(settings: Settings) -> Reads | None:
+    if settings.detector:
+        return None
     return Reads(
-        located=Path("data/download", settings.dataset, "located.parquet"),
         dataset=settings.source.for_listing(with_detections=True),
         code=chosen(code_of(settings.source)),
         timeout_seconds=settings.download.timeout_seconds,
@@ -39,12 +34,12 @@ def run(job: Job[Reads]) -> None:
     from privlens.images.photos import size_of
 
     given = job.reads
-    photos = read_table(given.located)
+    photos = read_table(job.input("located"))
     context = Context(watch=job.sources.watch, timeout_seconds=given.timeout_seconds)
     ready: Ready = plugins.load(given.code[0].path).read_detections(given.dataset, photos, context)
     photos, note = with_missing(photos, ready.without_entry, given.dataset.missing)
     write_table(
-        job.folder / "detections.parquet",
+        job.outputs["detections"],
         pd.DataFrame(ready.detections, columns=Detection._fields),
         categories=ready.categories,
         detector=None,
@@ -53,4 +48,7 @@ def run(job: Job[Reads]) -> None:
     unknown = ready.nominal_size or (0, 0)
     widths, heights = zip(*(size_of(path) or unknown for path in photos.path), strict=True)
     examined = photos.assign(photo_width=widths, photo_height=heights, precision="")
-    write_table(job.folder / "examined.parquet", examined)
+    write_table(job.outputs["examined"], examined)
+
+
+STAGE = Stage(reads, run, needs_users_files=True)

@@ -1,6 +1,6 @@
-"""What a stage is handed, and the marks with which it declares what it reads."""
+"""What a stage is handed, and how it declares what it reads."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -20,13 +20,6 @@ class Code:
 
 def chosen(paths: Mapping[str, str]) -> list[Code]:
     return [Code(kind, path) for kind, path in paths.items()]
-
-
-@dataclass(frozen=True)
-class IfPresent:
-    """A file that an earlier stage writes only for some datasets, as one of its extra outputs."""
-
-    path: Path
 
 
 def no_effect() -> Any:
@@ -64,27 +57,54 @@ class Sources:
 @dataclass(frozen=True)
 class Job(Generic[Reads]):
     reads: Reads
-    folder: Path
+    # By their names in the rule. An input may be a list, and may be empty.
+    inputs: Mapping[str, list[Path]]
+    outputs: Mapping[str, Path]
     threads: int = 1
-    # Holds the outputs of the job's last run, if its stage declares `KEEPS_PREVIOUS`.
-    previous: Path = Path("none")
-    # The hashes of the photos that no network has to look at again.
-    finished_photos: frozenset[str] = frozenset()
-    # By path, the hashes of other datasets' photos. This one may list them too.
-    photos_of_others: Mapping[str, str] = field(default_factory=dict)
-    # Whether it was asked to run, by `--forcerun` or the like, whatever its receipt says.
+    # Whether the user has asked for it to run, by `--forcerun` or the like.
     is_forced: bool = False
-    # Whether the files of earlier jobs that it reads are those of its last run.
+    # Whether its inputs are those of its last run.
     has_same_inputs: bool = False
+    # The outputs of its last run that have been deleted or altered since.
+    damaged: frozenset[Path] = frozenset()
     # What it stored with the same settings, before its `RESULTS` was changed.
     outdated_shards: list[Path] = field(default_factory=list)
-    # The outputs of its last run that have been deleted or altered since, by their names.
-    damaged: frozenset[str] = frozenset()
+    # For `download`: the hashes of the photos that no network has to look at again.
+    finished_photos: frozenset[str] = frozenset()
+    # For `download`: by path, the hashes of other datasets' photos. This one may list them too.
+    photos_of_others: Mapping[str, str] = field(default_factory=dict)
     # Filled in by the stage, for its receipt.
     sources: Sources = field(default_factory=Sources)
     extra_outputs: list[Path] = field(default_factory=list)
 
+    @property
+    def folder(self) -> Path:
+        return self.outputs["receipt"].parent
+
+    def input(self, name: str) -> Path:
+        (path,) = self.inputs[name]
+        return path
+
+    def optional(self, name: str) -> Path | None:
+        """An input that only some datasets have."""
+        return next((path for path in self.inputs.get(name, ()) if path.exists()), None)
+
+    def last(self, name: str) -> Path | None:
+        """An output as its last run left it."""
+        path = self.outputs[name]
+        return path if path.exists() and path not in self.damaged else None
+
     def extra(self, name: str) -> Path:
-        """The path of a file to write besides the stage's `OUTPUTS`."""
+        """The path of a file that only some of this rule's jobs write."""
         self.extra_outputs.append(self.folder / name)
         return self.folder / name
+
+
+@dataclass(frozen=True)
+class Stage(Generic[Reads]):
+    reads: Callable[..., Reads | None]
+    run: Callable[[Job[Reads]], None]
+    # Refuses a plug-in's wrong settings, before any job starts.
+    check: Callable[[Reads], None] | None = None
+    # It cannot run without the user's files. Where those have never been, new code waits for them.
+    needs_users_files: bool = False

@@ -10,11 +10,8 @@ from privlens.datasets.base import MAX_PHOTOS, Context, Dataset, Flagged, code_o
 from privlens.settings.datasets import DatasetSettings
 from privlens.settings.loading import Settings
 from privlens.settings.users_files import among_results, is_among_results
-from privlens.stages.job import Code, Job, chosen, no_effect
+from privlens.stages.job import Code, Job, Stage, chosen, no_effect
 
-FOLDER = "data/dataset/{dataset}"
-OUTPUTS = ("labels.parquet", "flagged.parquet")
-LOG = "dataset"
 log = logging.getLogger(__name__)
 
 
@@ -71,7 +68,10 @@ def run(job: Job[Reads]) -> None:
     for name, table in tables.items():
         write_table(job.extra(f"{name}.parquet"), table, votes=given.dataset.votes)
     about = {"note": " ".join(filter(None, notes)), "is_privacyalert": dataset.is_privacyalert}
-    write_table(job.folder / "labels.parquet", photos, **about)
+    write_table(job.outputs["labels"], photos, **about)
     flagged = pd.DataFrame(dataset.flagged, columns=Flagged._fields)
-    write_table(job.folder / "flagged.parquet", flagged)
+    write_table(job.outputs["flagged"], flagged)
     log.info("%d photos, %d of them private", len(photos), (photos.label == 1).sum())
+
+
+STAGE = Stage(reads, run, needs_users_files=True)

@@ -1,65 +1,38 @@
 """What a report on one dataset is made from. A comparison reads the same of each of its own."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from privlens.settings.loading import Settings
 from privlens.settings.models import ModelSettings
 from privlens.settings.sections import ReportSettings
-from privlens.stages.job import IfPresent
 
 if TYPE_CHECKING:
     from privlens.report.analysis.results import Results
 
-EXTRA_FEATURES = ("obscured", "judgements", "subgroups")
-OF_SOME_ROWS = ("losses", "tried", "judged")
-
 
 @dataclass(frozen=True)
 class Reads:
-    features: list[Path]
-    # Per row and run: predictions, explained and attributions.
-    runs: dict[str, list[list[Path]]]
-    optional: list[IfPresent]
+    runs: dict[str, list[str]]
     name: str
     skipped: dict[str, str]
     models: dict[str, ModelSettings]
     report: ReportSettings
     shown_settings: dict[str, Any]
     headline: str | None
-    removals: Path | str  # or why there are none, if they were asked for
+    has_removals: bool
+    why_no_removals: str  # if they were asked for
 
 
 def reads(settings: Settings) -> Reads:
     name, source = settings.dataset, settings.source
-    files = ("features", "photos", "boxes", "flagged")
-    of_run = (("train", "predictions"), ("explain", "explained"), ("explain", "attributions"))
     # The demo's pictures are nobody's private photos.
     share_photos = settings.report.share_photos or source.kind == "demo"
     return Reads(
-        features=[Path("data/features", name, f"{file}.parquet") for file in files],
-        runs={
-            row: [
-                [Path("data", stage, name, row, run, f"{file}.parquet") for stage, file in of_run]
-                for run in settings.runs(row)
-            ]
-            for row in settings.rows
-        },
-        optional=[
-            *(IfPresent(Path("data/features", name, f"{file}.parquet")) for file in EXTRA_FEATURES),
-            *(
-                IfPresent(Path("data/train", name, row, run, f"{file}.parquet"))
-                for row in settings.rows
-                for run in settings.runs(row)
-                for file in OF_SOME_ROWS
-            ),
-            *(
-                IfPresent(Path("data/explain", name, row, run, "box_scores.parquet"))
-                for row in settings.rows
-                for run in settings.runs(row)
-            ),
-        ],
+        runs={row: settings.runs(row) for row in settings.rows},
         name=name,
         skipped=settings.skipped,
         models={row: settings.models[row] for row in settings.rows},
@@ -70,28 +43,41 @@ def reads(settings: Settings) -> Reads:
             "explain": settings.explain.model_dump(),
         },
         headline=settings.headline,
-        removals=_removals(settings),
+        has_removals=settings.explains_on_pixels,
+        why_no_removals=_why_no_removals(settings),
     )
 
 
-def _removals(settings: Settings) -> Path | str:
-    if settings.explains_on_pixels:
-        return Path("data/explain", settings.dataset, "_on_pixels/removals.parquet")
-    if not settings.explain.on_pixels:
+def _why_no_removals(settings: Settings) -> str:
+    if settings.explains_on_pixels or not settings.explain.on_pixels:
         return ""
     return "no fitted model is explained" if settings.detector else "the dataset has no detector"
 
 
-def read_results(given: Reads) -> "Results":
+def read_results(given: Reads, inputs: Mapping[str, list[Path]]) -> "Results":
+    """`inputs` are those of the rule, and may be of several datasets."""
+    from privlens.core.storage import read_about, read_table
+    from privlens.features.feature_set import FeatureSet
     from privlens.report.analysis.results import Results
+    from privlens.scanning.obscuring import to_obscure
 
+    # All lie in data/<stage>/<dataset>/, and those of runs are in the order of `runs`.
+    own = {name: [p for p in paths if p.parts[2] == given.name] for name, paths in inputs.items()}
+    of_runs = zip(own["predictions"], own["explained"], own["attributions"], strict=True)
+    run_files = {row: list(islice(of_runs, len(runs))) for row, runs in given.runs.items()}
+    data = FeatureSet.read(own["features"][0])
+    (regions,) = own["regions"]
+    knows_people = read_about(regions)["knows_people"]
     return Results.read(
         given.name,
         given.models,
         given.report,
-        given.features[0],
-        given.runs,
+        data,
+        to_obscure(
+            data.photos.id, read_table(regions), data.features, data.vocabulary, knows_people
+        ),
+        run_files,
         given.skipped,
         given.headline,
-        given.removals,
+        own["removals"][0] if given.has_removals else given.why_no_removals,
     )

@@ -5,26 +5,23 @@ from pathlib import Path
 
 from privlens.settings.loading import Settings
 from privlens.settings.vision import ConceptSettings
-from privlens.stages.job import Job
+from privlens.stages.job import Job, Stage
 from privlens.vision.concepts.prompts import DEFAULT_FILE, PromptSet, read_prompts
 
 # Names what this code gives for a photo. Change it when that changes (docs/development.md).
 RESULTS = "version 1"
-FOLDER = "data/detect/{dataset}/concepts"
-OUTPUTS = ("concepts.parquet",)
-LOG = "concepts"
 
 
 @dataclass(frozen=True)
 class Reads:
-    embedded: Path
     encoder: ConceptSettings
     prompts: PromptSet
 
 
-def reads(settings: Settings) -> Reads:
+def reads(settings: Settings) -> Reads | None:
+    if not settings.uses_concepts:
+        return None
     return Reads(
-        embedded=Path("data/detect", settings.dataset, "embeddings/embedded.parquet"),
         encoder=settings.concepts.encoder(),
         prompts=read_prompts(Path(settings.concepts.vocabulary or DEFAULT_FILE).expanduser()),
     )
@@ -37,19 +34,20 @@ def run(job: Job[Reads]) -> None:
     from privlens.vision.concepts.embedding import stored_views
     from privlens.vision.concepts.scorer import Scorer
 
-    given = job.reads
-    embedded, encoder = read_about(given.embedded), given.encoder
+    given, index = job.reads, job.input("embedded")
+    embedded, encoder = read_about(index), given.encoder
     if embedded.get("revision"):  # the commit that a branch stood for
         encoder = encoder.model_copy(update={"revision": embedded["revision"][0]})
-    scorer, photos = Scorer(encoder, given.prompts), read_table(given.embedded)
-    by_digest = {
-        sha256: (scorer(views), views[0].copy()) for sha256, views in stored_views(given.embedded)
-    }
+    scorer, photos = Scorer(encoder, given.prompts), read_table(index)
+    by_digest = {sha256: (scorer(views), views[0].copy()) for sha256, views in stored_views(index)}
     scores, whole = zip(*(by_digest[sha256] for sha256 in photos.sha256), strict=True)
     write_table(
-        job.folder / "concepts.parquet",
+        job.outputs["concepts"],
         pd.DataFrame({"id": photos.id, "scores": scores, "embedding": whole}),
         settings=encoder.model_dump(exclude={"vocabulary"}),
         prompts=given.prompts.model_dump(),
         **{fact: embedded.get(fact, []) for fact in ("precision", "versions")},
     )
+
+
+STAGE = Stage(reads, run)

@@ -10,7 +10,7 @@ from privlens.core.plugins import is_import_path
 from privlens.models.fast import code_of_row, model_code
 from privlens.settings.loading import Settings, seed_of, weights_of
 from privlens.settings.models import ModelSettings, PredictionsSettings, TrainedSettings
-from privlens.stages.job import Code, IfPresent, Job, chosen
+from privlens.stages.job import Code, Job, Stage, chosen
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,16 +18,11 @@ if TYPE_CHECKING:
     from privlens.features.feature_set import FeatureSet
     from privlens.models.training import Training
 
-FOLDER = "data/train/{dataset}/{model}/{run}"
-OUTPUTS = ("weights.safetensors", "predictions.parquet")
-LOG = "train/{model}.{run}"
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Reads:
-    features: list[Path]
-    judgements: IfPresent
     row: str
     seed: int | None
     model: ModelSettings
@@ -37,35 +32,29 @@ class Reads:
     has_private_as_0: bool
     # For a row of `kind: trained`: whether its weights' dataset is related to this by `like`.
     is_related: bool
+    # And their file, if it is one that this study trains.
+    trained: str | None
 
 
-def reads(settings: Settings, model: str, run: str) -> Reads:
-    features, row = Path("data/features", settings.dataset), settings.models[model]
+def reads(settings: Settings, model: str, run: str) -> Reads | None:
+    if not settings.has_run(model, run):
+        return None
+    row = settings.models[model]
     code = model_code(row.kind, settings.fast_models)
-    tables = ("features", "photos", "boxes" if row.inputs == "boxes" else "embeddings")
     return Reads(
-        features=[features / f"{name}.parquet" for name in tables],
-        judgements=IfPresent(features / "judgements.parquet"),
         row=model,
         seed=seed_of(run),
         model=row,
         code=chosen(code_of_row(settings.models, model, settings.fast_models)),
         fast=code != model_code(row.kind, fast=False),
         has_private_as_0=row.kind == "predictions" and settings.source.has_private_as_0,
+        trained=settings.trained_here(model),
         is_related=any(
             Path("data/train", name) in weights_of(row).parents
             for name in settings.datasets
             if settings.origin(name) == settings.origin(settings.dataset)
         ),
     )
-
-
-def borrowed(given: Reads) -> list[Path]:
-    """The weights that a row of `kind: trained` names."""
-    if not isinstance(given.model, TrainedSettings):
-        return []
-    path = weights_of(given.model)
-    return [path if path.suffix == ".safetensors" else path / OUTPUTS[0]]
 
 
 def check(given: Reads) -> None:
@@ -96,7 +85,7 @@ def run(job: Job[Reads]) -> None:
 
     prepare_cpu()
     given = job.reads
-    data, transfer = FeatureSet.read(given.features[0]), None
+    data, transfer = FeatureSet.read(job.input("features")), None
     if isinstance(given.model, PredictionsSettings):
         return _take_predictions(job, given.model, data)
     predictions = data.photos[["id"]]
@@ -105,14 +94,16 @@ def run(job: Job[Reads]) -> None:
         path = Path(given.model.weights).expanduser()
         if not path.exists():
             raise PrivlensError(f"{path}: not found. Run or `dvc pull` the dataset that trains it")
-        path = job.sources.watch(path / WEIGHTS if path.is_dir() else path)
+        path = job.optional("trained") or job.sources.watch(
+            path / WEIGHTS if path.is_dir() else path
+        )
         source = load_model(path, [code.kind for code in given.code])
         transfer = Transfer.to(data, source, given.is_related)
     for file in files_named(given.model):
         job.sources.watch_contents(file)
     if reason := reason_to_skip(given.model, data, transfer):
-        save_skipped(job.folder / WEIGHTS, reason)
-        return write_table(job.folder / "predictions.parquet", predictions[:0], skipped=reason)
+        save_skipped(job.outputs["weights"], reason)
+        return write_table(job.outputs["predictions"], predictions[:0], skipped=reason)
     training = train(data, given.model, given.seed or 0, given.fast, transfer)
     probability = own_predictions(training.trained, data)
     thresholds = [model.private_above for model in training.trained.folds]
@@ -122,7 +113,7 @@ def run(job: Job[Reads]) -> None:
         left_out=left_out(given.model, data, transfer),
         validated=training.validated(),
     )
-    save_model(job.folder / WEIGHTS, training.trained)
+    save_model(job.outputs["weights"], training.trained)
     if is_import_path(given.model.kind):
         _require_same_when_loaded(job, data, predictions.probability)
     shown = data.vocabulary.seen_by(given.model.inputs)
@@ -135,19 +126,19 @@ def run(job: Job[Reads]) -> None:
         "versions": loaded_versions(),
     }
     about |= _write_details(job, data, training)
-    write_table(job.folder / "predictions.parquet", predictions, **about)
+    write_table(job.outputs["predictions"], predictions, **about)
 
 
 def _take_predictions(job: Job[Reads], settings: PredictionsSettings, data: "FeatureSet") -> None:
     from privlens.core.storage import write_table
     from privlens.models.ready_predictions import as_a_row
-    from privlens.models.store import WEIGHTS, save_skipped
+    from privlens.models.store import save_skipped
 
     path = job.sources.watch(Path(settings.file).expanduser())
     predictions, about = as_a_row(path, settings, data, job.reads.has_private_as_0)
-    save_skipped(job.folder / WEIGHTS, "it has only ready predictions")
+    save_skipped(job.outputs["weights"], "it has only ready predictions")
     which = {"model": job.reads.row, "seed": None}
-    write_table(job.folder / "predictions.parquet", predictions, **which, **about)
+    write_table(job.outputs["predictions"], predictions, **which, **about)
 
 
 def _write_details(job: Job[Reads], data: "FeatureSet", training: "Training") -> dict[str, Any]:
@@ -195,3 +186,6 @@ def _require_same_when_loaded(
             f"{job.reads.model.kind}: predicts differently once saved and loaded. Keep all that it "
             "learns in parameters and buffers, and draw nothing at random when it predicts"
         )
+
+
+STAGE = Stage(reads, run, check)

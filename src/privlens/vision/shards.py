@@ -16,6 +16,7 @@ from privlens.core.progress import progress
 from privlens.core.storage import About, read_about, read_arrow, write_parts
 from privlens.core.version import loaded_versions
 from privlens.core.workers import batched
+from privlens.download.kept import KEPT, keep_shards
 from privlens.download.losses import VANISHED
 
 # A crash loses at most one shard's work.
@@ -28,6 +29,7 @@ class Shards:
 
     def __init__(self, folder: Path, kind: str, key: str) -> None:
         self._folder, self._prefix = folder / "shards", f"{kind}.{key[:16]}"
+        self._kept = folder.parents[2] / KEPT.name
         self.paths: list[Path] = []
         for path in sorted(self._folder.glob(f"{self._prefix}.*.parquet")):
             if path == self._name(path):
@@ -35,6 +37,7 @@ class Shards:
             else:
                 log.warning("%s is damaged; its photos are done again", path)
                 path.unlink()
+        keep_shards(self.paths, self._kept)
 
     def tables(self) -> Iterator[pa.Table]:
         return map(read_arrow, self.paths)
@@ -78,10 +81,14 @@ class Shards:
             self._add(pa.Table.from_pylist(part, schema), about() | {"versions": loaded_versions()})
 
     def of_other_datasets(self) -> Iterator[Path]:
-        """Their intact shards with the same key, in data/detect/<dataset>/<stage>/shards/."""
-        pattern = f"*/{self._folder.parent.name}/shards/{self._prefix}.*.parquet"
-        for path in sorted(self._folder.parent.parent.parent.glob(pattern)):
-            if path.parent != self._folder and path.name == self._name(path).name:
+        """Other intact shards with the same key: in data/detect/<dataset>/<stage>/shards/, and
+        those that are only kept."""
+        pattern = f"{self._prefix}.*.parquet"
+        others = self._folder.parents[2].glob(f"*/{self._folder.parent.name}/shards/{pattern}")
+        names = {path.name for path in self.paths}
+        for path in [*sorted(others), *sorted(self._kept.glob(pattern))]:
+            if path.name not in names and path.name == self._name(path).name:
+                names.add(path.name)
                 yield path
 
     def _take_over(self, digests: set[str], shards: Iterable[Path]) -> set[str]:
@@ -98,6 +105,7 @@ class Shards:
         scratch = self._folder / f"{self._prefix}.new.parquet"
         write_parts(scratch, table.schema, [table], **about)
         self.paths.append(scratch.replace(self._name(scratch)))
+        keep_shards(self.paths[-1:], self._kept)
 
     def _name(self, path: Path) -> Path:
         return self._folder / f"{self._prefix}.{file_digest(path)[:16]}.parquet"

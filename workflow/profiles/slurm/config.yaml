@@ -5,6 +5,7 @@ executor: slurm
 jobs: 32
 latency-wait: 60
 
+# For your own rules. Those of privlens state theirs, and `set-resources` overrides them.
 default-resources:
   mem_mb: 2000
   runtime: 10 # minutes
@@ -14,16 +15,6 @@ set-threads:
   embed_photos: 8
   read_text: 8
   explain_on_pixels: 8
-
-set-resources:
-  download: {runtime: 240}
-  detect_objects: {mem_mb: 8000, runtime: 120, gpu: 1}
-  embed_photos: {mem_mb: 8000, runtime: 120, gpu: 1}
-  read_text: {mem_mb: 8000, runtime: 240}
-  explain_on_pixels: {mem_mb: 8000, runtime: 120, gpu: 1}
-  score_concepts: {mem_mb: 4000}
-  write_report: {mem_mb: 4000}
-  write_comparison: {mem_mb: 4000}
 
 # These take seconds each, less than a queue's wait, so four models share one submission.
 groups:

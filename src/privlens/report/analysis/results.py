@@ -95,8 +95,9 @@ class Results:
         dataset: str,
         models: dict[str, ModelSettings],
         settings: ReportSettings,
-        features: Path,
-        run_files: dict[str, list[list[Path]]],
+        data: FeatureSet,
+        obscured: pd.DataFrame,
+        run_files: dict[str, list[tuple[Path, Path, Path]]],
         skipped: dict[str, str],
         headline: str | None,
         removals: Path | str = "",
@@ -109,14 +110,13 @@ class Results:
                 runs[row] = [Run.read(*files) for files in own]
         if not runs:
             raise PrivlensError(f"{dataset}: no model could run, as {min(skipped.values())}")
-        boxes, flagged, obscured = (
-            read_table(features.with_stem(name)) for name in ("boxes", "flagged", "obscured")
-        )
+        boxes = read_table(data.folder / "boxes.parquet")
+        flagged = read_table(data.folder / "flagged.parquet")
         return cls(
             dataset,
             models,
             settings,
-            FeatureSet.read(features),
+            data,
             runs,
             boxes,
             flagged,

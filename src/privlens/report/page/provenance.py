@@ -4,19 +4,15 @@ import json
 from collections import defaultdict
 from typing import Any
 
-from privlens.core.git import ask_git
 from privlens.core.version import loaded_versions
 from privlens.report.analysis.results import Results
 from privlens.report.findings import precisions
-
-# A run rewrites these itself, so their changes say nothing about what produced the results.
-TRACKED_OUTPUTS = ("reports", "dvc.lock", "dvc.yaml", "demo-remote")
 
 
 def provenance(results: Results) -> dict[str, str]:
     """Versions are those that each job recorded, not those that are installed now."""
     about, used = results.data.about, precisions(results)
-    facts = {"Commit": describe_commit(), "Detections": "made elsewhere"}
+    facts = {"Detections": "made elsewhere"}
     if detector := about["detector"]:
         name = detector.get("weights", detector["kind"])
         revision = f" at {detector['revision']}" if "revision" in detector else ""
@@ -53,12 +49,3 @@ def settings_used(results: Results, others: dict[str, Any]) -> str:
         f"{key}: {json.dumps(value, ensure_ascii=False, default=str)}"
         for key, value in used.items()
     )
-
-
-def describe_commit() -> str:
-    commit = ask_git("describe", "--always", "--abbrev=12")
-    if not commit:
-        return "none"
-    excluded = [f":(exclude){path}" for path in TRACKED_OUTPUTS]
-    edited = ask_git("status", "--porcelain", "--untracked-files=no", "--", ":/", *excluded)
-    return f"{commit} with uncommitted changes" if edited else commit

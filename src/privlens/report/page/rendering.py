@@ -48,10 +48,16 @@ class Page:
         self._figures[name] = embedded(png)
 
     def render(
-        self, results: Results, files: list[str], names_files: bool, up: str = "", twin: str = ""
+        self,
+        results: Results,
+        files: list[str],
+        names_files: bool,
+        up: str = "",
+        twin: str = "",
+        mark: str = "",
     ) -> str:
         """`results` says whether photos are shown. `up` leads to the folder of the `files`, and
-        `twin` to this page with photos, if there is one."""
+        `twin` to this page with photos, if there is one. That page has the `mark` of its report."""
         pictures = gallery_pictures(results)
         cards = self._gallery if names_files else without_file_names(self._gallery)
         return self._template.render(
@@ -62,6 +68,7 @@ class Page:
             files=files,
             up=up,
             twin=twin,
+            mark=mark,
         )
 
 
