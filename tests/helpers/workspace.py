@@ -238,7 +238,7 @@ class Workspace:
 
     def take_code(self):
         """Run from a copy of the package, which the test may edit."""
-        for name in ("src", "workflow/rules"):
+        for name in ("src", "workflow/rules", "workflow/captions"):
             ignore = shutil.ignore_patterns("__pycache__")
             shutil.copytree(ROOT / name, self / "code" / name, ignore=ignore)
         (self / "code/.gitignore").write_text("!*\n__pycache__\n")

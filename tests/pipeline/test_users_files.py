@@ -115,7 +115,9 @@ def test_a_read_only_workspace_gets_one_line(workspace):
     # Root may write anywhere, unless it gives that up.
     as_a_user = "setpriv --bounding-set -dac_override " if os.geteuid() == 0 else ""
     output = workspace.run(f"{as_a_user}snakemake", fails=True)
-    assert output.splitlines()[-1].endswith("Permission denied") and "Traceback" not in output
+    assert (
+        "Permission denied" in output and len(output.splitlines()) < 6 and "Traceback" not in output
+    )
 
 
 def test_a_relative_import_is_followed(tmp_path, monkeypatch):

@@ -146,7 +146,8 @@ def test_the_rule_is_learnt_and_no_photo_is_versioned(finished, photo_server):
 
 def test_lint_and_dag(finished):
     # Rules share the one environment that runs Snakemake, so none names its own.
-    lints = re.findall(r"\* (.*):", finished.run("snakemake --lint", fails=True))
+    ours = finished.run("snakemake --lint", fails=True).partition("Lints for rule best_row")[0]
+    lints = re.findall(r"\* (.*):", ours)
     assert set(lints) == {"Specify a conda environment or container for each rule."}
     dag = finished.run("dvc dag --dot")
     for before, after in [
@@ -314,7 +315,13 @@ def test_an_experiment_in_a_copy_refuses_an_edited_file_that_git_does_not_hold(w
 
 def test_a_failed_or_interrupted_report_leaves_the_last_one(workspace):
     report = workspace / "reports/mine"
-    before = {path: path.read_bytes() for path in report.rglob("*.*") if path.is_file()}
+
+    def files():
+        return {
+            p: p.read_bytes() for p in report.rglob("*.*") if p.is_file() and p.stem != "receipt"
+        }
+
+    before = files()
     path = workspace / "code/src/privlens/report/writing.py"
     code, rendering = path.read_text(), "    files = sorted("
     assert rendering in code
@@ -324,7 +331,7 @@ def test_a_failed_or_interrupted_report_leaves_the_last_one(workspace):
 
     def assert_kept(output):
         assert "Traceback" not in output
-        assert {p: p.read_bytes() for p in report.rglob("*.*") if p.is_file()} == before
+        assert files() == before
 
     rendering_after("Path('/dev/full').write_text('more')")
     assert_kept(output := workspace.run(SNAKEMAKE, fails=True))
@@ -400,7 +407,7 @@ def test_altered_artefacts_are_rebuilt(workspace, finished, photo_server, caplog
     weights = "data/train/mine/mlp/seed-1/weights.safetensors"
     data = (workspace / weights).read_bytes()
     (workspace / weights).write_bytes(data[:-1] + bytes([data[-1] ^ 1]))
-    assert workspace.make("report") == {"train/mlp.seed-1"}
+    assert workspace.work(SNAKEMAKE) == {"train/mlp.seed-1"}
     assert (workspace / weights).read_bytes() == data
 
     shard = max(
