@@ -4,9 +4,10 @@ BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/installed
 WITH_TOOLS := .venv/installed-dev
 INSTALL := .venv/bin/python -m pip install --quiet --constraint requirements.txt --editable
+PYTEST := .venv/bin/pytest --numprocesses 2 --dist loadgroup
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run install test check-gpu check-install check-wheels bench remote tuned pin
+.PHONY: run install test test-slow check-gpu check-install check-wheels bench remote tuned pin
 
 # DVC records the results, so that `dvc pull` and `dvc metrics diff` know of them.
 run: $(INSTALLED)
@@ -30,7 +31,10 @@ test: $(WITH_TOOLS)
 	.venv/bin/ruff format --check .
 	.venv/bin/lint-imports
 	.venv/bin/mypy
-	.venv/bin/pytest --numprocesses 2 --dist loadgroup
+	$(PYTEST) -m "not slow"
+
+test-slow: $(WITH_TOOLS)
+	$(PYTEST) -m slow
 
 check-gpu: $(INSTALLED)
 	.venv/bin/python benchmarks/check_gpu.py

@@ -21,7 +21,7 @@ from privlens.scanning.judges import RuleJudge
 from privlens.scanning.results import highest, reaches
 from privlens.scanning.verdicts import scan_all
 from privlens.scoring.metrics import scores
-from privlens.scoring.uncertainty import interval
+from privlens.scoring.uncertainty import Chance, interval
 from privlens.settings.datasets import Dipa2Dataset
 from privlens.vision.concepts.prompts import read_prompts
 
@@ -64,7 +64,7 @@ def fit(photos: pd.DataFrame, evidence: list[Evidence]) -> None:
         chosen = best_on(~test)
         held_out[test] = private[chosen, test]
         print(f"fold {fold + 1}: {rules[chosen]}")
-    low, high = interval(labels, held_out == labels)
+    low, high = interval(labels, held_out == labels, Chance(is_cross_validated=True))
     print(
         f"held out: {scores(labels, held_out)['balanced_accuracy']:.1f} ({low:.1f} to {high:.1f}); "
         f"called private: {held_out[labels == 1].sum()} of {labels.sum()} private photos and "

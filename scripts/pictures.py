@@ -1,9 +1,10 @@
-"""Renews docs/pictures/. Run it in the checkout, after `make`.
+"""Renews docs/pictures/. Run it in the checkout, after `make`. It needs Graphviz.
 
 The photographs are those inside installed packages. The passport and the note are made up.
 """
 
 import io
+import re
 import shutil
 import subprocess
 import sys
@@ -13,9 +14,11 @@ from pathlib import Path
 
 from PIL import Image, ImageOps
 from playwright.sync_api import sync_playwright
+from ruamel.yaml import YAML
 
 import privlens
 from privlens.cleaning.options import Options
+from privlens.pipeline.workspace import create_workspace
 from privlens.review.command import serving
 
 sys.path += ["tests/helpers", "benchmarks"]
@@ -77,7 +80,27 @@ def of_review(folder: Path) -> None:
         screenshot(address, "", "review", "text=Check and edit", "#editor")
 
 
+def of_the_rules() -> None:
+    """Snakemake's own graph, without its targets. The settings call for every rule."""
+    with tempfile.TemporaryDirectory() as scratch:
+        create_workspace(Path(scratch))
+        params = YAML().load(Path(scratch, "params.yaml"))
+        params["datasets"]["ready"] = {"manifest": "labels.csv", "detections": "boxes.csv"}
+        params["comparisons"] = {"both": ["demo", "ready"]}
+        params["datasets"]["demo"]["concepts"] = True
+        params["explain"]["on_pixels"] = 10
+        YAML().dump(params, Path(scratch, "params.yaml"))
+        command = ["snakemake", "compare", "--rulegraph", "--config", "comparison=both"]
+        graph = subprocess.check_output(command, cwd=scratch, text=True)
+    (target,) = re.findall(r'(\d+)\[label = "compare"', graph)
+    graph = re.sub(rf"(?m)^\s*({target}\[.*|\d+ -> {target})$", "", graph)
+    graph = re.sub(r'color = "[^"]*"', 'color = "#1f5fa8"', graph)
+    graph = subprocess.check_output(["tred"], input=graph, text=True)  # only the direct steps
+    subprocess.run(["dot", "-Tsvg", "-o", PICTURES / "rules.svg"], input=graph.encode(), check=True)
+
+
 if __name__ == "__main__":
+    of_the_rules()
     of_the_demo()
     with tempfile.TemporaryDirectory() as scratch:
         of_scan_and_clean(Path(scratch))

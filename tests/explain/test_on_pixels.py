@@ -1,9 +1,11 @@
 """Explanations, tested by removing objects from the pictures."""
 
+from random import Random
+
 import numpy as np
 import pytest
 from tiny_yolo import draw
-from workspace import Workspace
+from workspace import Workspace, with_a_faint_pattern
 
 from privlens.explain.on_pixels import Scored, named_and_other
 from privlens.images.filling import filled_from_outside
@@ -42,7 +44,7 @@ def test_removing_the_person_lowers_the_probability_and_removing_the_dog_does_no
             ["person"] * has_person + ["dog"] * (number % 6 > 1),
             number,
         )
-        image.putpixel((0, 0), (number, 0, 0))
+        image = with_a_faint_pattern(image, Random(number))
         folder = workspace / "photos" / ("private" if has_person else "public")
         folder.mkdir(parents=True, exist_ok=True)
         image.save(folder / f"{number}.png")

@@ -263,10 +263,14 @@ def squares(number):
     chance = random.Random(number)
     people = chance.choice([0, 0, 1, 2, 3])
     image, _ = draw(["person"] * people + ["dog"] * chance.randint(0, 1), number)
-    # A faint pattern of its own, or pictures with the same layout would be copies of each other.
-    pattern = Image.frombytes("L", (16, 16), chance.randbytes(256)).resize(image.size)
-    image = ImageChops.add(image, pattern.point(lambda grey: grey // 10).convert("RGB"), offset=-12)
+    image = with_a_faint_pattern(image, chance)
     return encoded(image, "PNG"), int((people in (1, 2)) == (chance.random() > 0.1))
+
+
+def with_a_faint_pattern(image, chance):
+    """Without it, pictures with the same layout would be copies of each other."""
+    pattern = Image.frombytes("L", (16, 16), chance.randbytes(256)).resize(image.size)
+    return ImageChops.add(image, pattern.point(lambda grey: grey // 10).convert("RGB"), offset=-12)
 
 
 def serve_squares(server, manifest, photos):

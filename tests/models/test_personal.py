@@ -107,7 +107,6 @@ def test_agreement_in_a_small_case():
 def test_a_photos_judgements_are_resampled_together():
     random = np.random.default_rng(0)
     labels, right = random.integers(2, size=300), random.random(300) < 0.7
-    _, low, high = uncertainty.of_judgements(
-        labels.repeat(4), right.repeat(4), np.arange(300).repeat(4)
-    )
+    photos = uncertainty.Chance(np.arange(300).repeat(4))
+    low, high = uncertainty.interval(labels.repeat(4), right.repeat(4), photos)
     assert (low, high) == pytest.approx(uncertainty.interval(labels, right), abs=0.6)

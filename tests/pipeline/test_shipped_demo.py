@@ -10,7 +10,7 @@ from workspace import ROOT, Workspace
 
 from privlens.settings.loading import load_settings
 
-pytestmark = pytest.mark.xdist_group("demo")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("demo")]
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,7 @@ from privlens.pipeline import branches
 
 PHOTOS = 60
 MODELS = {"logistic": {}, "from_a": {"kind": "trained", "weights": "data/train/a/logistic/fixed"}}
-pytestmark = pytest.mark.xdist_group("teams")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("teams")]
 
 
 @pytest.fixture(scope="module")

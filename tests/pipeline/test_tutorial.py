@@ -9,7 +9,7 @@ import pytest
 from workspace import ROOT, Workspace
 
 # Groups start by their number of tests. Alone, this long one would end the run on one core.
-pytestmark = pytest.mark.xdist_group("demo")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("demo")]
 
 
 def as_script(tutorial):

@@ -12,7 +12,7 @@ from workspace import Workspace, squares
 from privlens import PrivlensError
 from privlens.core import fingerprints
 
-pytestmark = pytest.mark.xdist_group("users_files")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("users_files")]
 FEATURES = "snakemake features"
 
 

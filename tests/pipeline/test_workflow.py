@@ -19,7 +19,7 @@ PHOTOS = 70
 SNAKEMAKE, DVC = "snakemake --cores 2", "dvc repro"
 MLP = {"train/mlp.seed-1", "explain/mlp.seed-1", "report"}
 FROM_FEATURES = MLP | {"features", "train/strategy_2.fixed", "explain/strategy_2.fixed"}
-pytestmark = pytest.mark.xdist_group("workflow")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("workflow")]
 
 
 def add_the_manuals_rule(workspace):
@@ -145,10 +145,8 @@ def test_the_rule_is_learnt_and_no_photo_is_versioned(finished, photo_server):
 
 
 def test_lint_and_dag(finished):
-    # Rules share the one environment that runs Snakemake, so none names its own.
-    ours = finished.run("snakemake --lint", fails=True).partition("Lints for rule best_row")[0]
-    lints = re.findall(r"\* (.*):", ours)
-    assert set(lints) == {"Specify a conda environment or container for each rule."}
+    printed = finished.run("snakemake --lint", fails=True)
+    assert re.findall(r"Lints for \w+ (\S+)", printed) == ["best_row"]  # the user's own
     dag = finished.run("dvc dag --dot")
     for before, after in [
         ("detect", "features"),
@@ -417,7 +415,8 @@ def test_altered_artefacts_are_rebuilt(workspace, finished, photo_server, caplog
     for path in (shard, photo, workspace / "data/features/mine/receipt.json"):
         path.write_bytes(path.read_bytes()[:100])
     workspace.make("features")
-    assert len(photo_server.requests) == 1 and "detecting 32 of" in caplog.text
+    assert len(photo_server.requests) == 1
+    assert re.findall(r"detecting (\d+) of", caplog.text) == ["0"]  # data/kept/ has the boxes
     features = "data/features/mine/features.parquet"
     assert read_table(workspace / features).equals(read_table(finished / features))
 

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 import privlens
 from privlens.cli import app
 
-pytestmark = pytest.mark.xdist_group("released_sharing")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("released_sharing")]
 DRAWN = [100, 60, 120, 80]
 
 

@@ -21,7 +21,7 @@ from privlens.models.store import load_model
 from privlens.models.training import own_predictions
 from privlens.scanning.profile import read_profile
 
-pytestmark = pytest.mark.xdist_group("released")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("released")]
 ROWS = {1: 17, 2: 23, 3: 26}
 PHOTOS = {1: 30, 2: 31, 3: 31}
 # A network's training differs between processors, so only the others' scores are compared.
@@ -44,7 +44,10 @@ def workspace(released, tmp_path, monkeypatch):
 
 
 def assert_same_features(workspace, released, dataset):
+    # The report now works out what to obscure, from regions.parquet.
     for path in released.folder.glob(f"data/features/{dataset}/*.parquet"):
+        if path.stem == "obscured":
+            continue
         before = storage.read_table(path)
         now = storage.read_table(workspace / path.relative_to(released.folder))
         pd.testing.assert_frame_equal(now[[*before]], before)
@@ -192,8 +195,9 @@ def test_stored_boxes_embeddings_and_text_are_what_todays_code_gives(
 ):
     """If not, raise the `RESULTS` of the code that has changed them (docs/development.md)."""
     released, workspace = (unpack(archive, tmp_path / name) for name in ("released", "work"))
-    shutil.rmtree(workspace / "data/detect")  # or the stored results would be taken over
     upgraded(workspace)
+    for stored in ("data/detect", "data/kept"):  # or they would be taken over
+        shutil.rmtree(workspace / stored)
     caplog.set_level("INFO")
     workspace.make("detect", dataset)
     for verb in verbs:

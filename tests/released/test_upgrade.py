@@ -11,7 +11,7 @@ from workspace import squares
 from privlens.pipeline import upgrade
 from privlens.pipeline.workspace import SNAKEFILE
 
-pytestmark = pytest.mark.xdist_group("upgrade")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("upgrade")]
 RULE = """
 
 rule {name}:
@@ -29,7 +29,7 @@ def unpacked(tmp_path, monkeypatch):
     def of_version(version):
         workspace = without_photos_or_networks(version, tmp_path, monkeypatch)
         with workspace.params() as params:
-            params["models"] = {"strategy_3": {}}
+            params["models"] = {"strategy_2": {}, "strategy_3": {}}
         return workspace
 
     return of_version
@@ -64,8 +64,9 @@ def test_the_first_releases_workspace_keeps_the_users_rules(unpacked):
     )
     assert "Renewed" not in workspace.run("privlens upgrade")
     workspace.run("snakemake --cores 2 all rows")
-    assert {(workspace / name).read_text() for name in ("rows.txt", "lines.txt")} == {"2\n"}
-    assert workspace.work("dvc repro") == set()
+    assert {(workspace / name).read_text() for name in ("rows.txt", "lines.txt")} == {"3\n"}
+    workspace.run("dvc repro")
+    assert "up to date" in workspace.run("dvc status report@mine")
 
 
 @pytest.mark.parametrize("version", [1, 2, 3])

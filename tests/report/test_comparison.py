@@ -14,7 +14,7 @@ from privlens.report.comparison_writing import write_comparison
 from privlens.scoring import uncertainty
 
 MODELS = {"logistic": {}, "no_person": {"kind": "logistic", "drop": ["person"]}, "strategy_2": {}}
-pytestmark = pytest.mark.xdist_group("comparison")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("comparison")]
 THINGS = ["person", "tie", "dog", "car"]
 
 

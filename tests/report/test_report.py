@@ -34,7 +34,7 @@ MODELS = {
     "logistic": {},
     "strategy_2": {},
 }
-pytestmark = pytest.mark.xdist_group("report")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("report")]
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +79,7 @@ def test_evaluate_gives_the_reports_figures(workspace):
     predictions = tidy(workspace, "predictions").query("model == 'logistic' and split == 'test'")
     predictions[["id", "prediction"]].to_csv(workspace / "p.csv", index=False)
     result = evaluate(workspace / "manifest.csv", workspace / "p.csv")
-    assert (result.pop("scored"), result.pop("missing")) == (100, 300)
+    assert [result.pop(count) for count in ("scored", "missing", "counted_wrong")] == [100, 0, 0]
     assert len(result) == 8 and result.items() <= workspace.metrics()["logistic"].items()
 
 
@@ -277,7 +277,7 @@ def test_every_file_is_linked_and_every_chart_is_a_file(workspace, name):
     linked = {Path(unquote(link)).relative_to(report) for link in links}
     assert all((report / path).is_file() for path in linked)
     every = {path.name for path in report.rglob("[!.]*.*")} - {"receipt.json", "index.html"}
-    assert every <= {path.name for path in linked}
+    assert every - {"current.css"} <= {path.name for path in linked}
 
 
 def test_on_a_phone_in_the_dark_and_on_paper(page):

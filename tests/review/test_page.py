@@ -11,6 +11,7 @@ from PIL import Image
 from playwright.sync_api import expect
 from reviewing import review
 
+pytestmark = pytest.mark.slow
 HOSTILE = "<img src=x onerror=alert(1)>'\".png"
 
 

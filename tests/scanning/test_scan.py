@@ -24,7 +24,7 @@ from privlens.scanning.output.terminal import printable
 
 HOSTILE = "=1+1<script>alert(1)\x1b[31m.jpg"
 PERSON = draw(["person"], 1)[0]
-pytestmark = pytest.mark.xdist_group("networks")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("networks")]
 CARD = "4111 1111 1111 1111"
 
 

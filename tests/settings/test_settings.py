@@ -25,7 +25,7 @@ def load(tmp_path, text, **overrides):
         ("seeds: [789,", "seeds: [1789,", "seeds: a seed is listed twice"),
         ("seeds: [789, 1789,", "seeds: [", "skip_seeds: leaves no seed"),
         ("dataset: demo", "dataset: dipa", "dataset: unknown name 'dipa'; did you mean 'dipa2'"),
-        ("detector: yolov3", "detector: yolo3", "privacyalert.detector: unknown name 'yolo3'"),
+        ("detector: detr", "detector: yolo3", "demo.detector: unknown name 'yolo3'"),
         ("confidence: 0.8", "confidence: 80", r"detectors.detr.confidence.*found 80"),
         ("confidence: 0.8", "confidence: 0,8", r"detectors.detr.confidence.*found '0,8'"),
         ("strategy_2: {}", "strategy_2: {weighted: true}", "strategy_2.weighted: unknown"),

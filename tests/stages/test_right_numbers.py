@@ -264,6 +264,8 @@ def test_a_study_runs_in_float32_unless_less_is_asked_for(tmp_path, asked, used)
     workspace = Workspace.create(tmp_path, {"manifest": "m.csv"})
     with workspace.params() as params:
         params["inference"]["precision"] = asked
+        params["models"]["probe"] = {}
+        params["explain"]["on_pixels"] = 1
     with workspace.inside() as settings:
         for stage in (detect_objects, embed_photos, explain_on_pixels):
             assert stage.reads(settings).inference.precision == used

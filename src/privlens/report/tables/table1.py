@@ -42,7 +42,7 @@ def cells(results: Results, table: pd.DataFrame) -> pd.DataFrame:
     shown["Validation interval"] = _intervals(table, "val_balanced_accuracy")
     if results.baseline is not None:
         shown[f"Against {results.title(results.settings.baseline)}"] = (
-            table.against_baseline.fillna("")
+            table.against_baseline.astype("str").fillna("")
         )
     return shown
 
