@@ -147,3 +147,10 @@ def test_one_dataset_can_be_pulled_and_worked_on_alone(anna, tmp_path, photo_ser
         params["models"]["strategy_2"] = {}
     photo_server.requests.clear()
     assert clone.make("train") == {"train/strategy_2.fixed"} and not photo_server.requests
+
+
+def test_an_entry_that_dvc_would_pass_over_is_named(tmp_path):
+    workspace = Workspace.create(tmp_path, {"manifest": "m.csv"}, 2024)
+    with workspace.params() as params:
+        params["dataset"] = "2024"
+    assert "the entry 2024. Put it in quotes" in workspace.run("dvc repro", fails=True)

@@ -35,7 +35,11 @@ EXPERIMENTS = (".dvc", "tmp", "exps")
 
 def main() -> None:
     settings = start({}, is_main_process=True)
-    entries = set(map(str, read_yaml(PARAMS)["datasets"]))
+    params = read_yaml(PARAMS)
+    entries = set(params["datasets"])
+    for name in (*entries, *params.get("comparisons", ())):
+        if not isinstance(name, str):
+            raise PrivlensError(f"{PARAMS}: DVC would pass over the entry {name}. Put it in quotes")
     for name in sorted(settings.datasets.keys() - entries):
         raise PrivlensError(
             f"{PARAMS}: DVC records only the entries of `datasets`. Add `{name}: {{}}` there"
