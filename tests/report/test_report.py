@@ -80,7 +80,7 @@ def test_evaluate_gives_the_reports_figures(workspace):
     predictions[["id", "prediction"]].to_csv(workspace / "p.csv", index=False)
     result = evaluate(workspace / "manifest.csv", workspace / "p.csv")
     assert [result.pop(count) for count in ("scored", "missing", "counted_wrong")] == [100, 0, 0]
-    assert len(result) == 8 and result.items() <= workspace.metrics()["logistic"].items()
+    assert len(result) == 8 and set(result.items()) <= workspace.metrics()["logistic"].items()
 
 
 def test_stored_scores_add_up_to_the_change_from_the_empty_image(workspace):
