@@ -17,8 +17,7 @@ from playwright.sync_api import sync_playwright
 from ruamel.yaml import YAML
 
 import privlens
-from privlens.cleaning.options import Options
-from privlens.pipeline.workspace import create_workspace
+from privlens.sharing.options import Options
 from privlens.review.command import serving
 
 sys.path += ["tests/helpers", "benchmarks"]

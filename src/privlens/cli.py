@@ -130,8 +130,8 @@ def clean(
 
     Originals are never touched. Exits with 1 if a copy is still private, or a photo has none.
     """
-    from privlens.cleaning.command import run_clean
-    from privlens.cleaning.options import Options
+    from privlens.sharing.command import run_clean
+    from privlens.sharing.options import Options
 
     options = Options(
         paths=paths or [],
@@ -181,7 +181,7 @@ def review(
     browser: Annotated[bool, Option(help="Open the page.")] = True,
 ) -> None:
     """Check and correct the copies on a page, and write those that you accept."""
-    from privlens.cleaning.options import Options
+    from privlens.sharing.options import Options
     from privlens.review.command import run_review
 
     options = Options(

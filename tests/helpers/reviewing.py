@@ -6,7 +6,7 @@ from pathlib import Path
 
 import requests
 
-from privlens.cleaning.options import Options
+from privlens.sharing.options import Options
 from privlens.review.command import serving
 
 

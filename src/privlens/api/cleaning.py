@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal
 
-from privlens.cleaning.results import CleanResult
+from privlens.sharing.results import CleanResult
 from privlens.core.files import AnyPath
 
 
@@ -40,8 +40,8 @@ def clean(
         >>> results = privlens.clean("holiday/", "shared/", keep="person")
         >>> [result.path for result in results if result.status != "clean"]
     """
-    from privlens.cleaning.options import Options
-    from privlens.cleaning.runs import start
+    from privlens.sharing.options import Options
+    from privlens.sharing.runs import start
 
     given = [paths] if isinstance(paths, str | PathLike) else paths
     options = Options(

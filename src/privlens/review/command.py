@@ -13,8 +13,8 @@ from urllib.parse import urljoin
 from filelock import FileLock, Timeout
 from werkzeug.serving import make_server
 
-from privlens.cleaning.options import Options
-from privlens.cleaning.plan import require_replaceable
+from privlens.sharing.options import Options
+from privlens.sharing.plan import require_replaceable
 from privlens.core.errors import PrivlensError
 from privlens.core.files import real_path
 from privlens.review.entries import Entries

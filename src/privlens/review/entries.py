@@ -9,7 +9,7 @@ from typing import Literal
 
 from platformdirs import user_state_path
 
-from privlens.cleaning.plan import PlannedPhoto, PlannedRegion
+from privlens.sharing.plan import PlannedPhoto, PlannedRegion
 from privlens.core.files import real_path, real_place, value_digest, write_text
 from privlens.scanning.evidence import Evidence
 from privlens.settings.json_files import read_stored_json

@@ -8,7 +8,7 @@ from flask import Blueprint, Flask, Response, abort, redirect, request
 from pydantic import Field, NonNegativeInt, ValidationError
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
-from privlens.cleaning.plan import MOST_REGIONS, PlannedRegion
+from privlens.sharing.plan import MOST_REGIONS, PlannedRegion
 from privlens.core.errors import PrivlensError, in_one_line
 from privlens.review.entries import Decision
 from privlens.review.pictures import Pictures

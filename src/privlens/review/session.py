@@ -11,12 +11,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from privlens.cleaning.choice import choose
-from privlens.cleaning.cleaner import plan_and_verify
-from privlens.cleaning.covering import LOCATING_CONFIDENCE
-from privlens.cleaning.options import Options, Setup
-from privlens.cleaning.plan import Outcome, PlannedPhoto, PlannedRegion
-from privlens.cleaning.stored_plans import fault_of
+from privlens.sharing.choice import choose
+from privlens.sharing.cleaner import plan_and_verify
+from privlens.sharing.covering import LOCATING_CONFIDENCE
+from privlens.sharing.options import Options, Setup
+from privlens.sharing.plan import Outcome, PlannedPhoto, PlannedRegion
+from privlens.sharing.stored_plans import fault_of
 from privlens.core.errors import PrivlensError, in_one_line
 from privlens.core.files import source_digest, value_digest
 from privlens.core.regions import PERSON

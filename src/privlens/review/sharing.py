@@ -3,11 +3,11 @@
 import threading
 from dataclasses import dataclass, field
 
-from privlens.cleaning import ledger
-from privlens.cleaning.options import versions
-from privlens.cleaning.plan import Outcome, PlannedPhoto, write_record
-from privlens.cleaning.runs import deliver
-from privlens.cleaning.stored_plans import paint_as_planned
+from privlens.sharing import ledger
+from privlens.sharing.options import versions
+from privlens.sharing.plan import Outcome, PlannedPhoto, write_record
+from privlens.sharing.runs import deliver
+from privlens.sharing.stored_plans import paint_as_planned
 from privlens.core.errors import PrivlensError, in_one_line
 from privlens.review.entries import Entry
 from privlens.review.session import Item, Outdated, Session

@@ -12,7 +12,7 @@ POSITION = "position"
 
 
 class Cover(Enum):
-    """How `clean` hides a kind. cleaning/covering.py turns each into regions."""
+    """How `clean` hides a kind. sharing/covering.py turns each into regions."""
 
     BOX = "its box"
     OUTLINE = "their outline"

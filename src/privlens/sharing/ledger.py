@@ -11,7 +11,7 @@ from pathlib import Path
 
 from platformdirs import user_state_path
 
-from privlens.cleaning.plan import PlannedPhoto
+from privlens.sharing.plan import PlannedPhoto
 from privlens.core.files import real_path, real_place, source_digest, value_digest, write_text
 from privlens.settings.sections import Section
 

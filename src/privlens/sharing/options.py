@@ -6,9 +6,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import get_args
 
-from privlens.cleaning.choice import choose
-from privlens.cleaning.plan import Stated
-from privlens.cleaning.targets import list_originals, without_findings
+from privlens.sharing.choice import choose
+from privlens.sharing.plan import Stated
+from privlens.sharing.targets import list_originals, without_findings
 from privlens.core.errors import PrivlensError
 from privlens.core.files import AnyPath, source_digest, value_digest
 from privlens.core.fingerprints import code_digest
@@ -84,7 +84,7 @@ class Setup:
         }
         # These name all that decides a copy, besides its photo.
         others = [self.stated | {"profile": None}, _file_named(options.words)]
-        self.key_but_for_the_profile = value_digest([others, code_digest("privlens.cleaning.runs")])
+        self.key_but_for_the_profile = value_digest([others, code_digest("privlens.sharing.runs")])
         self.key = value_digest([self.key_but_for_the_profile, self.stated["profile"]])
 
     def _to_hide_in(self, name: str) -> list[str]:

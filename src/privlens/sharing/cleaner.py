@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from privlens.cleaning.choice import Choice
-from privlens.cleaning.painted import painted_share
-from privlens.cleaning.plan import Outcome, PlannedPhoto
-from privlens.cleaning.planning import Covering, plan_covering
-from privlens.cleaning.results import Status
-from privlens.cleaning.verifying import look_to_verify, verify
+from privlens.sharing.choice import Choice
+from privlens.sharing.painted import painted_share
+from privlens.sharing.plan import Outcome, PlannedPhoto
+from privlens.sharing.planning import Covering, plan_covering
+from privlens.sharing.results import Status
+from privlens.sharing.verifying import look_to_verify, verify
 from privlens.core.machine import return_freed_memory
 from privlens.core.regions import FACE, PERSON, Region
 from privlens.images.copies import Finish, make_copy

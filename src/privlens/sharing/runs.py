@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from privlens.cleaning import ledger
-from privlens.cleaning.cleaner import plan_and_verify
-from privlens.cleaning.options import Options, Setup, versions
-from privlens.cleaning.painted import painted_share
-from privlens.cleaning.plan import Outcome, PlannedPhoto, Stated, require_replaceable, write_record
-from privlens.cleaning.results import CleanResult
-from privlens.cleaning.stored_plans import checked_plan, paint_as_planned
-from privlens.cleaning.targets import Listing
-from privlens.cleaning.writing import remove_leftovers, withdraw_copy, write_copy
+from privlens.sharing import ledger
+from privlens.sharing.cleaner import plan_and_verify
+from privlens.sharing.options import Options, Setup, versions
+from privlens.sharing.painted import painted_share
+from privlens.sharing.plan import Outcome, PlannedPhoto, Stated, require_replaceable, write_record
+from privlens.sharing.results import CleanResult
+from privlens.sharing.stored_plans import checked_plan, paint_as_planned
+from privlens.sharing.targets import Listing
+from privlens.sharing.writing import remove_leftovers, withdraw_copy, write_copy
 from privlens.core.errors import PrivlensError
 from privlens.core.files import real_path
 from privlens.core.version import __version__

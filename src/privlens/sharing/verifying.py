@@ -8,10 +8,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from privlens.cleaning.choice import Choice
-from privlens.cleaning.covering import CLEARLY_READ, LOCATING_CONFIDENCE, parts_of, vehicles_in
-from privlens.cleaning.painted import painted_share
-from privlens.cleaning.planning import Covering
+from privlens.sharing.choice import Choice
+from privlens.sharing.covering import CLEARLY_READ, LOCATING_CONFIDENCE, parts_of, vehicles_in
+from privlens.sharing.painted import painted_share
+from privlens.sharing.planning import Covering
 from privlens.core.geometry import around, share_inside, widened
 from privlens.core.regions import FACE, PERSON, Region
 from privlens.scanning.evidence import Evidence

@@ -5,9 +5,9 @@ from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 
-from privlens.cleaning.options import Options
-from privlens.cleaning.results import CleanResult
-from privlens.cleaning.runs import start
+from privlens.sharing.options import Options
+from privlens.sharing.results import CleanResult
+from privlens.sharing.runs import start
 from privlens.scanning.output.terminal import Printer, Rows, sum_up, with_progress
 from privlens.scanning.results import Finding
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from privlens.cleaning import ledger
-from privlens.cleaning.plan import PlannedPhoto
+from privlens.sharing import ledger
+from privlens.sharing.plan import PlannedPhoto
 from privlens.core.files import source_digest
 
 

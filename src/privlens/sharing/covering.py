@@ -4,7 +4,7 @@ from itertools import compress
 
 import numpy as np
 
-from privlens.cleaning.choice import Choice
+from privlens.sharing.choice import Choice
 from privlens.core.geometry import around, share_inside, widened
 from privlens.core.regions import FACE, PERSON, Box, Outline, Region
 from privlens.scanning.evidence import Evidence

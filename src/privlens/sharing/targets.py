@@ -10,7 +10,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from privlens.cleaning import ledger
+from privlens.sharing import ledger
 from privlens.core.errors import PrivlensError
 from privlens.core.files import HOUSEKEEPING, PHOTO_SUFFIXES, real_path, real_place
 from privlens.images.listing import files_to_look_at

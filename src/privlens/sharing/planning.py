@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from privlens.cleaning.choice import Choice
-from privlens.cleaning.covering import FACE_MARGIN, leaves_read_text, regions_to_paint, vehicles_in
-from privlens.cleaning.painted import painted_share
-from privlens.cleaning.plan import PlannedRegion
+from privlens.sharing.choice import Choice
+from privlens.sharing.covering import FACE_MARGIN, leaves_read_text, regions_to_paint, vehicles_in
+from privlens.sharing.painted import painted_share
+from privlens.sharing.plan import PlannedRegion
 from privlens.core.geometry import around, pixel_corners, share_inside, widened
 from privlens.core.regions import FACE, PERSON, Region
 from privlens.scanning.evidence import Evidence

@@ -23,7 +23,7 @@ from privlens.vision.finder import Observation
 BUSY = scene(person=NEAR, number_plate=LINE, dog=(60, 5, 30, 30), text=(60, 45, 30, 6))
 KILLED_AT_THE_FOURTH = """
 import os, signal, drawn, privlens
-from privlens.cleaning import writing
+from privlens.sharing import writing
 from privlens.scanning import judges
 judges.DefaultFinder, move = lambda *_: drawn.DrawnFinder(), writing._move_without_replacing
 writing._move_without_replacing = lambda scratch, target: (

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from privlens.cleaning.results import Status
+from privlens.sharing.results import Status
 from privlens.core.errors import PrivlensError
 from privlens.core.files import real_path, write_text
 from privlens.core.regions import Region

@@ -3,9 +3,9 @@
 import hashlib
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
-from privlens.cleaning.painted import painted_share
-from privlens.cleaning.plan import Outcome, Plan, PlannedPhoto, PlannedRegion, read_plan
-from privlens.cleaning.targets import copy_names
+from privlens.sharing.painted import painted_share
+from privlens.sharing.plan import Outcome, Plan, PlannedPhoto, PlannedRegion, read_plan
+from privlens.sharing.targets import copy_names
 from privlens.core.errors import PrivlensError
 from privlens.core.files import real_path, real_place, source_digest
 from privlens.core.geometry import pixel_corners, share_inside
