@@ -17,8 +17,8 @@ from playwright.sync_api import sync_playwright
 from ruamel.yaml import YAML
 
 import privlens
-from privlens.sharing.options import Options
 from privlens.review.command import serving
+from privlens.sharing.options import Options
 
 sys.path += ["tests/helpers", "benchmarks"]
 from everyday import packaged, specimen_passport
@@ -75,8 +75,8 @@ def of_scan_and_clean(folder: Path) -> None:
 
 
 def of_review(folder: Path) -> None:
-    with chdir(folder), serving(Options([Path("portrait.jpg")], Path("shared"))) as address:
-        screenshot(address, "", "review", "text=Check and edit", "#editor")
+    with chdir(folder), serving(Options([Path("portrait.jpg")], Path("shared"))) as served:
+        screenshot(served.address, "", "review", "text=Check and edit", "#editor")
 
 
 def of_the_rules() -> None:

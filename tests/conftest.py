@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from drawn import DrawnFinder, made_up_people
+from drawn import DrawnFinder, GroupFinder, made_up_people
 from filelock import FileLock
 from loopback import Server
 from tiny_yolo import fit_tiny_yolo
@@ -60,14 +60,23 @@ def own_state_folder(tmp_path_factory):
 
 
 @pytest.fixture
-def drawn(tmp_path, monkeypatch):
+def drawn(tmp_path, tmp_path_factory, monkeypatch):
     """An empty folder in which the commands see drawn scenes."""
     finder = DrawnFinder()
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
     monkeypatch.setattr("privlens.scanning.judges.DefaultFinder", lambda *_: finder)
     monkeypatch.setattr("privlens.vision.text.entities.people_in", made_up_people)
     monkeypatch.setattr("privlens.vision.placement.GPU_DRIVERS", ())
     (tmp_path / "in").mkdir()
+    return finder
+
+
+@pytest.fixture
+def people(drawn, monkeypatch):
+    """The finder for scenes of `drawn.group`."""
+    finder = GroupFinder()
+    monkeypatch.setattr("privlens.scanning.judges.DefaultFinder", lambda *_: finder)
     return finder
 
 

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from privlens.api.cleaning import clean
 from privlens.api.scanning import Scanner, scan
-from privlens.sharing.results import CleanResult
 from privlens.core.errors import PrivlensError
 from privlens.core.version import __version__
 from privlens.scanning.results import Finding, ScanResult
+from privlens.sharing.results import CleanResult
 
 if TYPE_CHECKING:
     from privlens.api.model import Model, load_model

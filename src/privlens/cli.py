@@ -1,14 +1,17 @@
 """The `privlens` command. Each subcommand imports what it needs, so that the others stay quick."""
 
+import inspect
 import io
 import json
 import logging
 import sys
 import traceback
+from collections.abc import Callable
 from contextlib import chdir
+from dataclasses import Field, fields
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
@@ -16,6 +19,7 @@ from typer import Argument, Option
 from privlens.core.errors import PrivlensError, in_one_line
 from privlens.core.version import __version__
 from privlens.scanning.choosing import judge_for
+from privlens.sharing.options import Options
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -35,21 +39,6 @@ AsJson = Annotated[bool, Option("--json", help="Print one JSON object per photo.
 Detector = Annotated[str | None, Option(help="Ultralytics weights, by name or path.")]
 Profile = Annotated[Path | None, Option(help="What you mind, from `privlens teach`.")]
 Words = Annotated[Path | None, Option(metavar="FILE", help="Your own words and names, one a line.")]
-Hide = Annotated[
-    list[str] | None,
-    Option(metavar="KIND", help="Cover only these kinds; `none` removes only metadata."),
-]
-Keep = Annotated[list[str] | None, Option(metavar="KIND", help="Leave these as they are.")]
-People = Annotated[
-    Literal["whole", "faces"], Option(case_sensitive=False, help="`faces` leaves bodies alone.")
-]
-Style = Annotated[
-    Literal["solid", "soft"] | None,
-    Option(case_sensitive=False, help="`solid` is the default. `soft` looks like a blur."),
-]
-KeepCredit = Annotated[
-    bool, Option("--keep-credit", help="Keep the creator, the copyright and the caption.")
-]
 Device = Annotated[str, Option(help="auto, cpu, mps, cuda or cuda:N.")]
 Precision = Annotated[str, Option(help="auto, float32, bfloat16 or float16.")]
 
@@ -101,104 +90,59 @@ def scan(
     raise typer.Exit(int(fails))
 
 
+def with_sharing_options(*but: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gives a command the fields of `Options` as its own, and hands it them as one."""
+    shared = [each for each in fields(Options) if each.name not in but]
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        def with_options(**given: Any) -> None:
+            command(Options(**{each.name: given.pop(each.name) for each in shared}), **given)
+
+        _, *own = inspect.signature(command).parameters.values()
+        parameters = [*map(_parameter, shared), *own]
+        with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        with_options.__annotations__ = {each.name: each.annotation for each in parameters}
+        with_options.__name__, with_options.__doc__ = command.__name__, command.__doc__
+        return with_options
+
+    return decorate
+
+
+def _parameter(option: Field[Any]) -> inspect.Parameter:
+    if option.name == "paths":
+        info = Argument(help=option.metadata["help"], readable=False)
+    else:
+        info = Option("--" + option.name.replace("_", "-"), case_sensitive=False, **option.metadata)
+    kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+    annotation = Annotated[option.type, info]  # type: ignore[name-defined]
+    return inspect.Parameter(option.name, kind, default=option.default, annotation=annotation)
+
+
 @app.command()
-def clean(
-    paths: Annotated[
-        list[Path] | None, Argument(help="Photos, or folders to search.", readable=False)
-    ] = None,
-    out: Annotated[Path | None, Option(metavar="DIR", help="The folder for the copies.")] = None,
-    hide: Hide = None,
-    keep: Keep = None,
-    people: People = "whole",
-    style: Style = None,
-    words: Words = None,
-    keep_credit: KeepCredit = False,
-    record: Annotated[
-        Path | None, Option(metavar="FILE", help="Also write the plan: what is covered where.")
-    ] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Write no copy.")] = False,
-    plan: Annotated[
-        Path | None, Option(metavar="FILE", help="Paint this plan as it stands, without scanning.")
-    ] = None,
-    as_json: AsJson = False,
-    profile: Profile = None,
-    detector: Detector = None,
-    device: Device = "auto",
-    precision: Precision = "auto",
-) -> None:
+@with_sharing_options()
+def clean(options: Options, as_json: AsJson = False) -> None:
     """Write copies without metadata, and with what is private covered.
 
     Originals are never touched. Exits with 1 if a copy is still private, or a photo has none.
     """
     from privlens.sharing.command import run_clean
-    from privlens.sharing.options import Options
 
-    options = Options(
-        paths=paths or [],
-        out=out,
-        hide=hide or [],
-        keep=keep or [],
-        people=people,
-        style=style,
-        words=words,
-        keep_credit=keep_credit,
-        detector=detector,
-        profile=profile,
-        device=device,
-        precision=precision,
-        record=record,
-        dry_run=dry_run,
-        plan=plan,
-    )
     raise typer.Exit(0 if run_clean(options, as_json) else 1)
 
 
 @app.command()
+@with_sharing_options("dry_run", "plan")
 def review(
-    paths: Photos,
-    out: Annotated[Path, Option(metavar="DIR", help="The folder for the copies.")],
-    hide: Hide = None,
-    keep: Keep = None,
-    people: People = "whole",
-    style: Style = None,
-    words: Words = None,
-    keep_credit: KeepCredit = False,
-    record: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the plan too, whenever copies are written.")
-    ] = None,
-    profile: Annotated[
-        Path | None,
-        Option(
-            metavar="FILE",
-            help="The profile to use and to teach.",
-            show_default="privlens-profile.json",
-        ),
-    ] = None,
-    detector: Detector = None,
-    device: Device = "auto",
-    precision: Precision = "auto",
+    options: Options,
     port: Annotated[int, Option(min=0, max=65535, help="By default, any that is free.")] = 0,
     browser: Annotated[bool, Option(help="Open the page.")] = True,
 ) -> None:
-    """Check and correct the copies on a page, and write those that you accept."""
-    from privlens.sharing.options import Options
+    """Check and correct the copies on a page, and write those that you accept.
+
+    Exits with 1 if it is stopped before all that you have decided has reached the folder.
+    """
     from privlens.review.command import run_review
 
-    options = Options(
-        paths,
-        out,
-        hide or [],
-        keep or [],
-        people,
-        style,
-        words,
-        keep_credit,
-        detector,
-        profile,
-        device,
-        precision,
-        record,
-    )
     run_review(options, port, browser)
 
 

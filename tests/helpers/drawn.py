@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
+from privlens.core.geometry import intersection_over_union
 from privlens.core.regions import Region
 from privlens.datasets import coco
 from privlens.vision.text.entities import Person
@@ -75,3 +76,61 @@ class DrawnFinder:
 def made_up_people(text):
     """Stands in for the network that tags names."""
     return [Person(*match.span(), 0.99) for match in re.finditer("(?i)marla quennick", text)]
+
+
+# Each has a colour of their own, and a face in another.
+PEOPLE = [((240, 0, 60 * n + 40), (60 * n + 60, 60, 120)) for n in range(3)]
+
+
+def group(*people, size=(300, 200), faces_of=(0, 1, 2)):
+    """Each is a box or a polygon, and a box for their face. Later ones stand in front."""
+    image = Image.new("RGB", size, "#999")
+    for number, (body, face) in enumerate(people):
+        corners = body if isinstance(body[0], tuple) else _corners(body)
+        ImageDraw.Draw(image).polygon(corners, PEOPLE[number][0])
+        if number in faces_of:
+            ImageDraw.Draw(image).polygon(_corners(face), PEOPLE[number][1])
+    return image
+
+
+def _corners(box):
+    x, y, width, height = box
+    return [(x, y), (x + width - 1, y), (x + width - 1, y + height - 1), (x, y + height - 1)]
+
+
+def seen_of(path):
+    """By each person's number, how many pixels show of their body and of their face."""
+    pixels = np.asarray(Image.open(path).convert("RGB"))
+    return [tuple(int((pixels == colour).all(2).sum()) for colour in own) for own in PEOPLE]
+
+
+class GroupFinder(DrawnFinder):
+    """Also tells the people of a `group` apart. `outlines` are by a person's number."""
+
+    def __init__(self, outlines=None, unseen=()):
+        super().__init__()
+        self.outlines, self.unseen = outlines or {}, unseen
+
+    def _find(self, photo, known):
+        searches, scale = known.look.searches, photo.size[0] / photo.image.width
+        found = [
+            (number, region)
+            for number, (body, face) in enumerate(PEOPLE)
+            for region in regions_in(photo.image, {"person": body, "face": face}, scale)
+            if region.kind == "face" or number not in self.unseen
+        ]
+        if searches == {"outlines"}:
+            people = [(number, region) for number, region in found if region.kind == "person"]
+
+            def outline(box):
+                if not people:
+                    return None
+                nearest = max(people, key=lambda each: intersection_over_union(each[1].box, box))
+                return self.outlines.get(nearest[0])
+
+            return replace(
+                known, objects=[r._replace(outline=outline(r.box)) for r in known.objects]
+            )
+        wanted = {"person": "objects", "face": "faces"}
+        own = [region for _, region in found if wanted[region.kind] in searches]
+        return super()._find(photo, replace(known, objects=known.objects + own))

@@ -1,13 +1,15 @@
 """A real review's server on loopback, and a client for it."""
 
+import re
 import time
 from contextlib import contextmanager
+from html import unescape
 from pathlib import Path
 
 import requests
 
-from privlens.sharing.options import Options
 from privlens.review.command import serving
+from privlens.sharing.options import Options
 
 
 class Client:
@@ -26,29 +28,61 @@ class Client:
             state = self.get("changes/0").json()
             assert not state["failure"]
             if not state["waiting"] and not state["writing"]["is_running"]:
-                return {Path(photo["name"]).name: photo for photo in state["photos"]}
-            time.sleep(0.02)
+                # Of two with one name, the copy without an original gives way.
+                sections = "folder", "photos"
+                shown = (p for each in sections for p in state["photos"] if p["section"] == each)
+                return {Path(photo["name"]).name: photo for photo in shown}
+            time.sleep(0.01)
         raise TimeoutError
 
-    def decide(self, decision, *photos):
-        versions = {photo["id"]: photo["version"] for photo in photos}
-        return self.post("decisions", {"versions": versions, "decision": decision})
+    def detail(self, name):
+        return self.get(f"photos/{self.settled()[name]['id']}").json()
 
-    def draw(self, photo, box):
-        regions = [
-            *self.get(f"photos/{photo['id']}").json()["regions"],
-            {"kind": "drawn", "box": box},
-        ]
-        return self.post(
-            f"photos/{photo['id']}/regions", {"version": photo["version"], "regions": regions}
-        )
+    def decide(self, decision, *names):
+        photos = self.settled()
+        seen = {photos[name]["id"]: photos[name]["seen"] for name in names}
+        answer = self.post("decisions", {"seen": seen, "decision": decision})
+        assert answer.ok, answer.text
+
+    def edit(self, name, action, **more):
+        photo = self.settled()[name]
+        body = {"picture": photo["picture"], "action": action, **more}
+        answer = self.post(f"photos/{photo['id']}/edits", body)
+        assert answer.ok, answer.text
+        return answer.json()
+
+    def draw(self, name, box):
+        return self.edit(name, "add", box=box)
+
+    def show(self, name, kind, place=0):
+        """Of the things of that kind, from the left."""
+        things = [each for each in self.detail(name)["switches"] if each["kind"] == kind]
+        return self.edit(name, "show", thing=sorted(things, key=lambda t: t["box"])[place]["id"])
+
+    def teach(self, name, verdict):
+        """Returns the answer."""
+        answer = self.post(f"photos/{self.settled()[name]['id']}/lesson", {"verdict": verdict})
+        assert answer.ok, answer.text
+        self.settled()
+        return in_words(self.get("changes/0").json()["lesson"]["answer"])
+
+    def says(self, name):
+        return in_words(self.settled()[name]["card"])
 
     def write(self):
         assert self.post("write", {}).ok
         return self.settled()
 
+    def share(self, *names):
+        self.decide("accepted", *names)
+        return self.write()
+
+
+def in_words(html):
+    return " ".join(unescape(re.sub("<[^>]*>", "", html)).split())
+
 
 @contextmanager
-def review(**options):
-    with serving(Options([Path("in")], Path("out"), **options)) as address:
-        yield Client(address)
+def review(paths="in", out="out", **options):
+    with serving(Options(paths, out, **options)) as served:
+        yield Client(served.address)

@@ -35,6 +35,7 @@ from privlens.stages.report_inputs import read_results
 
 ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
+HELPERS = os.pathsep.join([str(ROOT / "tests/helpers"), str(ROOT / "src")])  # as a PYTHONPATH
 IDLE = "nothing that it reads has changed"
 QUICK_MODELS = {
     "mlp": {"learning_rate": 0.01, "max_epochs": 100},

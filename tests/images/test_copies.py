@@ -17,7 +17,8 @@ from witnesses import filled, looks_alike, personal_tags, upright
 from privlens.core.regions import Region
 from privlens.images.copies import make_copy
 from privlens.images.photos import read_photo
-from privlens.scanning.sources import metadata_kinds_in
+from privlens.images.pictures import decode
+from privlens.scanning.sources import facts_of
 
 pytestmark = pytest.mark.skipif(not shutil.which("exiftool"), reason="needs exiftool on the PATH")
 PHOTO = packaged("skimage", "data/coffee.png").resize((120, 80))
@@ -39,12 +40,14 @@ def tagged(path, *tags, **options):
 
 
 def kinds_in(path):
-    return metadata_kinds_in(path.read_bytes())
+    return facts_of(path.read_bytes()).metadata
 
 
 def copy_of(path, boxes=()):
     copy = path.with_stem("copy")
-    copy.write_bytes(make_copy(path.read_bytes(), [Region("", 1, box) for box in boxes]).data)
+    copy.write_bytes(
+        make_copy(decode(path.read_bytes()), [Region("", 1, box) for box in boxes]).data
+    )
     return copy
 
 
@@ -86,7 +89,7 @@ def test_other_formats_lose_theirs_too(tmp_path, suffix):
 def test_every_mode_can_be_covered(mode):
     PHOTO.convert("L" if mode == "I;16" else mode).convert(mode).save(data := io.BytesIO(), "TIFF")
     copy = Image.open(
-        io.BytesIO(make_copy(data.getvalue(), [Region("", 1, (-5, -5, 45, 45))]).data)
+        io.BytesIO(make_copy(decode(data.getvalue()), [Region("", 1, (-5, -5, 45, 45))]).data)
     )
     pixels = np.asarray(copy)
     assert (pixels[:40, :40] == pixels[0, 0]).all() and (pixels != pixels[0, 0]).any()
@@ -96,12 +99,12 @@ def test_real_cameras_files(real_data, tmp_path):
     # Decoding the two large HEIC files is left to benchmarks/model_card.py.
     for original in sorted(real_data("metadata").glob("*.jpg")):
         copy = tmp_path / original.name
-        copy.write_bytes(make_copy(original.read_bytes()).data)
+        copy.write_bytes(make_copy(decode(original.read_bytes())).data)
         assert personal_tags(copy) == [] and looks_alike(original, copy), original.name
 
 
 def copied(data, paint=False):
-    copy = make_copy(data, [Region("", 1, (0, 0, 2, 2))] if paint else [])
+    copy = make_copy(decode(data), [Region("", 1, (0, 0, 2, 2))] if paint else [])
     return Image.open(io.BytesIO(copy.data)), copy
 
 

@@ -53,9 +53,9 @@ def test_its_review_keeps_the_drawn_cover_and_the_decisions_and_knows_its_copies
             "landscape.jpg": "undecided",
             "portrait.jpg": "accepted",
         }
-        regions = client.get(f"photos/{photos['cat.jpg']['id']}").json()["regions"]
-        assert [region["box"] for region in regions if region["kind"] == "drawn"] == [DRAWN]
-        assert client.decide("left out", photos["landscape.jpg"]).ok
+        covers = client.detail("cat.jpg")["switches"]
+        assert [cover["box"] for cover in covers if cover["kind"] == "drawn"] == [DRAWN]
+        client.decide("left out", "landscape.jpg")
         client.write()
     assert sorted(path.name for path in Path("out").iterdir()) == [
         "cat.jpg",
@@ -63,3 +63,16 @@ def test_its_review_keeps_the_drawn_cover_and_the_decisions_and_knows_its_copies
         "portrait.jpg",
     ]
     assert is_covered("out/cat.jpg")
+
+
+def test_clean_obeys_its_review_after_the_originals_were_renamed(captured):
+    Path("in").rename("trip")
+    results = privlens.clean("trip", "out", precision="float32", keep_metadata="date")
+    assert {Path(result.path).stem: result.status for result in results} == {
+        "cat": "painted",
+        "coffee": "not copied",
+        "form": "clean",
+        "landscape": "clean",
+        "portrait": "clean",
+    }
+    assert is_covered("out/cat.jpg") and len(list(Path("out").iterdir())) == 4

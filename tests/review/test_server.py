@@ -16,7 +16,7 @@ import requests
 from drawn import CORNER, NEAR, files_in, scene, showing
 from PIL import ExifTags, Image
 from reviewing import Client, review
-from workspace import ROOT
+from workspace import HELPERS
 
 import privlens
 from privlens.images.photos import read_photo
@@ -40,7 +40,7 @@ def client(drawn):
 
 def test_strangers_are_refused_and_nothing_may_be_cached_or_loaded(client):
     url = urlsplit(client.address)
-    root, body = f"http://{url.netloc}", {"versions": {0: 1}, "decision": "accepted"}
+    root, body = f"http://{url.netloc}", {"seen": {0: ""}, "decision": "left out"}
     refused = [
         requests.get(f"{root}/", timeout=30),
         requests.get(f"{root}/{'x' * 32}/photos/0/original", timeout=30),
@@ -80,24 +80,27 @@ def test_only_the_given_photos_are_served_and_only_by_id(client):
 def test_a_request_that_is_malformed_or_too_large_changes_nothing(client):
     before = client.get("photos/0").json()
 
-    def edit(*regions, version=1):
-        return client.post("photos/0/regions", {"version": version, "regions": list(regions)})
+    def edit(action="add", **more):
+        body = {"picture": before["picture"], "action": action} | more
+        return client.post("photos/0/edits", body)
 
     def raw(data, kind="application/json"):
-        address = client.address + "photos/0/regions"
+        address = client.address + "photos/0/edits"
         return requests.post(address, data, headers={"Content-Type": kind}, timeout=30)
 
     answers = [
         (400, raw("{")),
         (400, raw("[" * 100_000)),
-        (400, raw('{"version": 1, "regions": [{"kind": "x", "box": [NaN, 0, 5, 5]}]}')),
-        (415, raw('{"version": 1, "regions": []}', "text/plain")),
+        (400, raw('{"picture": "", "action": "add", "box": [NaN, 0, 5, 5]}')),
+        (415, raw('{"picture": "", "action": "reset"}', "text/plain")),
         (413, raw(" " * 2_000_001)),
-        (400, edit({"kind": "x", "box": [0, 0, -5, 5]})),
-        (400, edit({"kind": "x", "box": [0, 0, 5, 5], "path": "b.png"})),
-        (422, edit({"kind": "x", "box": [500, 500, 5, 5]})),
-        (409, edit(version=7)),
-        (404, client.post("decisions", {"versions": {0: 1, 9: 1}, "decision": "accepted"})),
+        (400, edit(box=[0, 0, -5, 5])),
+        (400, edit(box=[0, 0, 5, 5], path="b.png")),
+        (422, edit(box=[500, 500, 5, 5])),
+        (409, edit(box=[0, 0, 5, 5], picture="another")),
+        (409, edit("show", thing="gone")),
+        (409, client.post("decisions", {"seen": {0: "an earlier copy"}, "decision": "accepted"})),
+        (404, client.post("decisions", {"seen": {0: "", 9: ""}, "decision": "left out"})),
     ]
     assert [(a.status_code, bool(a.json()["error"])) for _, a in answers] == [
         (s, True) for s, _ in answers
@@ -107,27 +110,20 @@ def test_a_request_that_is_malformed_or_too_large_changes_nothing(client):
 
 def test_nothing_is_written_until_it_is_accepted_and_asked_for(client):
     assert client.write() and not Path("out").exists()
-    client.decide("accepted", client.settled()["a.png"])
+    client.decide("accepted", "a.png")
     assert not Path("out").exists()
-    photo = client.write()["a.png"]
-    assert showing("out/a.png") == {"dog"} and not photo["isDue"]
-    client.decide("left out", photo)
+    assert not client.write()["a.png"]["due"] and showing("out/a.png") == {"dog"}
+    client.decide("left out", "a.png")
     assert client.write() and not files_in("out")
 
 
-def test_a_changed_photo_is_looked_at_again_and_its_acceptance_is_void(client):
-    client.decide("accepted", client.draw(client.settled()["a.png"], CORNER).json())
+def test_another_picture_in_the_same_file_gets_neither_the_edits_nor_the_acceptance(client):
+    client.draw("a.png", CORNER)
+    client.decide("accepted", "a.png")
     scene(person=(50, 5, 40, 40)).save("in/a.png")
     photo = client.write()["a.png"]
     assert (photo["decision"], files_in("out")) == ("undecided", {})
-    assert [region["box"][0] for region in client.get("photos/0").json()["regions"]] == [48]
-
-
-def test_clean_does_not_undo_a_correction(client):
-    client.decide("accepted", client.draw(client.settled()["a.png"], CORNER).json())
-    client.write()
-    (result,) = privlens.clean("in", "out")
-    assert (result.status, showing("out/a.png")) == ("not copied", set())
+    assert [cover["box"][0] for cover in client.detail("a.png")["switches"]] == [48]
 
 
 def test_a_second_review_of_one_folder_is_refused(client):
@@ -144,40 +140,27 @@ def test_the_preview_is_what_is_written_in_every_orientation_and_format(drawn, s
         saved = pillow_heif.from_pillow(image) if suffix == "heic" else image
         saved.save(f"in/{number}.{suffix}", exif=exif.tobytes(), quality=95)
     with review(style=style, record=Path("plan.json")) as client:
-        photos = {name: client.draw(photo, box).json() for name, photo in client.settled().items()}
-        client.decide("accepted", *photos.values())
-        client.write()
+        for name in client.settled():
+            client.draw(name, box)
+        photos = client.share(*client.settled())
         for name, photo in photos.items():
             written = read_photo(Path("out", name.replace("heic", "jpg"))).image
             original = read_photo(Path("in", name)).image
             assert list(written.size) == photo["size"]
             assert style == "soft" or np.abs(np.asarray(written, int)[5:45, 5:45] - 48).max() < 6
             for which, expected in (("copy", written), ("original", original)):
-                for address in (photo[which], photo[which] + "&small"):
+                for address in (photo[which], photo[which] + "&size=small"):
                     shown = np.asarray(Image.open(io.BytesIO(client.get(address).content)), int)
                     assert np.abs(shown - expected).mean() < 2, (name, address)
     privlens.clean(plan="plan.json", out="again")
     assert files_in("again") == files_in("out")
 
 
-def test_stricter_options_add_to_the_edits(drawn):
-    scene(person=NEAR, dog=CORNER, tv=(60, 5, 20, 20)).save("in/a.png")
-    with review() as client:
-        client.decide("accepted", client.draw(client.settled()["a.png"], CORNER).json())
-    with review(hide="private,tv") as client:
-        assert client.settled()["a.png"]["decision"] == "undecided"
-        assert [r["kind"] for r in client.get("photos/0").json()["regions"]] == [
-            "person",
-            "drawn",
-            "tv",
-        ]
-
-
 def test_the_command_opens_the_browser_and_loses_no_edit_when_it_is_killed(drawn):
     scene(person=NEAR).save("in/a.png")
     Path("browser").write_text('#!/bin/sh\necho "$1"\n')
     Path("browser").chmod(0o755)
-    environment = os.environ | {"PYTHONPATH": str(ROOT / "tests/helpers"), "BROWSER": "./browser"}
+    environment = os.environ | {"PYTHONPATH": HELPERS, "BROWSER": "./browser"}
     command = [sys.executable, "-c", WITH_DRAWN_SCENES, "review", "in", "--out", "out"]
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
         try:
@@ -187,10 +170,56 @@ def test_the_command_opens_the_browser_and_loses_no_edit_when_it_is_killed(drawn
             once, twice = (requests.get(opened, timeout=30) for _ in range(2))
             assert (once.status_code, once.url) == (200, printed)
             assert (twice.status_code, twice.url) == (403, opened) and "been used" in twice.text
-            assert first.draw(first.settled()["a.png"], CORNER).ok
+            assert first.draw("a.png", CORNER)
         finally:
             process.send_signal(signal.SIGKILL)
     with review() as client:
         assert client.address.split("/")[3] != printed.split("/")[3]
-        assert client.get("photos/0").json()["regions"][-1]["box"] == list(CORNER)
+        assert client.detail("a.png")["switches"][-1]["box"] == list(CORNER)
     assert drawn.looks == 0
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_stopped_while_it_writes_and_scans_it_leaves_no_debris_and_says_what_is_unwritten(
+    drawn, how
+):
+    for number in range(4):
+        scene(person=(number, 5, 30, 30)).save(f"in/{number}.png")
+    with review() as client:
+        client.decide("accepted", *client.settled())
+    scene(dog=NEAR).save("in/slow.png")
+    slowly = """
+import drawn, os, time
+def link(*given, link=os.link, **more):
+    print("writing", flush=True)
+    time.sleep(1)
+    link(*given, **more)
+os.link = link
+drawn.DrawnFinder.find = lambda *_: time.sleep(600)
+"""
+    command = [sys.executable, "-c", slowly + WITH_DRAWN_SCENES, "review", "in", "--out", "out"]
+    with subprocess.Popen(
+        [*command, "--no-browser"],
+        env=os.environ | {"PYTHONPATH": HELPERS},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            Client(process.stdout.readline().split()[-1]).post("write", {})
+            assert [process.stdout.readline() for _ in range(2)][1] == "writing\n"
+            process.send_signal(how)
+            printed = process.communicate(timeout=60)[0]
+        finally:
+            process.kill()
+    if how == signal.SIGINT:
+        assert (
+            printed.startswith("Stopping") and "3 to write or remove, such as in/1.png" in printed
+        )
+        assert (process.returncode, list(files_in("out"))) == (1, ["0.png"])
+    elif sys.platform == "linux":
+        assert not files_in("out")
+    with review() as client:
+        client.write()
+    assert sorted(files_in("out")) == ["0.png", "1.png", "2.png", "3.png"]

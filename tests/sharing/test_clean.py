@@ -14,7 +14,7 @@ import pytest
 from drawn import CLOSE, CORNER, LINE, NEAR, files_in, scene, showing
 from loopback import encoded
 from PIL import Image
-from workspace import ROOT
+from workspace import HELPERS
 
 import privlens
 from privlens.core.regions import Region
@@ -23,12 +23,19 @@ from privlens.vision.finder import Observation
 BUSY = scene(person=NEAR, number_plate=LINE, dog=(60, 5, 30, 30), text=(60, 45, 30, 6))
 KILLED_AT_THE_FOURTH = """
 import os, signal, drawn, privlens
-from privlens.sharing import writing
+from privlens.core import files
 from privlens.scanning import judges
-judges.DefaultFinder, move = lambda *_: drawn.DrawnFinder(), writing._move_without_replacing
-writing._move_without_replacing = lambda scratch, target: (
-    os.kill(os.getpid(), signal.SIGKILL) if target.stem == "3" else move(scratch, target)
-)
+judges.DefaultFinder = lambda *_: drawn.DrawnFinder()
+
+
+def killed_halfway(path, data, write=files._write_then_name):
+    if path.name.startswith(".3.png"):
+        path.write_bytes(data[:50])  # as on a disk without nameless files
+        os.kill(os.getpid(), signal.SIGKILL)
+    write(path, data)
+
+
+files._write_then_name = killed_halfway
 privlens.clean("in", "out")
 """
 
@@ -95,7 +102,7 @@ def test_what_was_not_asked_for_is_told_from_what_failed(run):
     [
         ({"hide": "home interior"}, "'home interior' cannot be covered"),
         ({"hide": "street"}, "'street' cannot be covered"),
-        ({"keep": "position"}, "a copy has no metadata"),
+        ({"keep": "position"}, "a copy never holds one"),
         ({"hide": "dog", "keep": "dog"}, "both to be hidden and to be kept"),
     ],
 )
@@ -176,26 +183,16 @@ def test_what_is_nearly_sure_is_covered_with_its_kind(drawn, monkeypatch):
 
 
 def test_own_copies_are_renewed_and_no_other_file_is_touched(drawn):
-    for name in "abc":
-        scene(person=NEAR, dog=CORNER).save(f"in/{name}.png")
-    privlens.clean("in", "out")
+    scene(person=NEAR, dog=CORNER).save("in/a.png")
+    scene(person=CLOSE, dog=CORNER).save("in/b.png")
+    scene(person=CLOSE, home_interior=CORNER).save("in/c.png")
+    privlens.clean("in", "out", keep="home")
     scene(dog=CLOSE).save("out/b.png")  # the user has edited this copy
     edited = files_in("out")["b.png"]
-    scene(person=CLOSE, home_interior=CORNER).save("in/c.png")
     renewed, refused, withheld = privlens.clean("in", "out", hide="private,dog")
     assert (renewed.status, showing("out/a.png")) == ("clean", set())
     assert (refused.status, files_in("out")["b.png"]) == ("not copied", edited)
     assert "its earlier copy is removed" in withheld.notes and "c.png" not in files_in("out")
-
-
-def test_another_photo_of_the_same_name_does_not_replace_a_copy(drawn):
-    scene(dog=NEAR).save("in/a.png")
-    scene().save("a.png")
-    privlens.clean("in", "out")
-    assert (privlens.clean("a.png", "out")[0].status, showing("out/a.png")) == (
-        "not copied",
-        {"dog"},
-    )
 
 
 def test_a_folder_that_holds_originals_is_no_place_for_copies(drawn):
@@ -272,7 +269,7 @@ def test_nothing_survives_in_a_later_frame_or_under_transparency(drawn):
 def test_a_rerun_after_kill_9_finishes_the_rest(drawn):
     for number in range(8):
         scene(person=(number, 5, 30, 30)).save(f"in/{number}.png")
-    environment = {"PYTHONPATH": str(ROOT / "tests/helpers")}
+    environment = {"PYTHONPATH": HELPERS}
     command = [sys.executable, "-c", KILLED_AT_THE_FOURTH]
     assert subprocess.run(command, env=os.environ | environment).returncode == -signal.SIGKILL
     assert any(name.endswith(".partial") for name in files_in("out"))

@@ -17,6 +17,7 @@ import privlens
 from privlens.core.errors import PrivlensError
 from privlens.core.regions import Region
 from privlens.images.copies import Finish, make_copy
+from privlens.images.pictures import decode
 from privlens.vision import on_demand
 from privlens.vision.outlines.finder import outlines_of
 from privlens.vision.placement import Placement
@@ -104,7 +105,9 @@ def test_a_soft_cover_is_the_same_whatever_lay_under_it(mode):
         pixels = np.tile(np.linspace(60, 200, 700, dtype=np.uint8), (90, 1))
         pixels[20:60, 50:650] = np.random.default_rng(seed).integers(0, 255, (40, 600))
         Image.fromarray(pixels).convert(mode).save(stream := io.BytesIO(), "PNG")
-        return make_copy(stream.getvalue(), [Region("", 1, (50, 20, 600, 40))], Finish("soft")).data
+        return make_copy(
+            decode(stream.getvalue()), [Region("", 1, (50, 20, 600, 40))], Finish("soft")
+        ).data
 
     assert copy(0) == copy(1)
     image = Image.open(io.BytesIO(copy(0)))

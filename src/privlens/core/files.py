@@ -26,6 +26,7 @@ HOUSEKEEPING = re.compile(
     r"|__MACOSX|System Volume Information|lost\+found|Thumbs\.db|.*\.lrdata",
     re.IGNORECASE,
 )
+SCRATCH_FILES = f".*.{'[0-9a-f]' * 12}.partial"
 
 
 def real_path(path: Path) -> Path:
@@ -66,7 +67,7 @@ def atomic(path: Path, private: bool = False) -> Iterator[Path]:
 
 def remove_scratch_files(folder: Path) -> None:
     """Clear what killed writers left. The caller must be the folder's only writer."""
-    for path in folder.rglob(f".*.{'[0-9a-f]' * 12}.partial"):
+    for path in folder.rglob(SCRATCH_FILES):
         path.unlink()
 
 
@@ -80,6 +81,34 @@ def link_or_copy(source: Path, target: Path) -> None:
 def write_text(path: Path, text: str, private: bool = False) -> None:
     with atomic(path, private) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="")
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    """On Linux the file has no name until it is whole, so even `kill -9` leaves no part of it."""
+    with atomic(path) as scratch:
+        try:
+            _write_then_name(scratch, data)
+        except (AttributeError, OSError):  # not every system or disk has files without a name
+            scratch.write_bytes(data)
+
+
+def _write_then_name(path: Path, data: bytes) -> None:
+    descriptor = os.open(path.parent, os.O_TMPFILE | os.O_WRONLY, 0o666)
+    with os.fdopen(descriptor, "wb") as stream:
+        stream.write(data)
+        stream.flush()
+        # Python follows the link in /proc only if it is given some `src_dir_fd`.
+        os.link(f"/proc/self/fd/{descriptor}", path, src_dir_fd=descriptor)
+
+
+def status_on_disk(path: Path) -> tuple[int, ...]:
+    """It changes with the file's contents, and is much cheaper than their hash. Empty if there is
+    no such file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
 def write_json(path: Path, value: object) -> None:

@@ -10,12 +10,12 @@ from PIL.PngImagePlugin import PngInfo
 
 from privlens.core.regions import Region
 from privlens.images.colours import is_hdr, profile_for_a_copy
-from privlens.images.credit import Kept, credit_of, kept_metadata
 from privlens.images.embedded import handler_of
 from privlens.images.formats import png
-from privlens.images.orientation import orientation_of, turned
+from privlens.images.kept_metadata import Kept, kept_metadata
 from privlens.images.painting import Style, is_deep, paint
 from privlens.images.photos import FORMATS, decoding
+from privlens.images.pictures import Picture
 
 SAVING: dict[str, dict[str, Any]] = {
     "JPEG": {"quality": 95, "subsampling": 0},
@@ -26,7 +26,6 @@ SAVING: dict[str, dict[str, Any]] = {
     "GIF": {},
     "BMP": {},
 }
-AS_JPEG = ("HEIF", "MPO")
 
 
 class Copy(NamedTuple):
@@ -36,49 +35,56 @@ class Copy(NamedTuple):
 
 class Finish(NamedTuple):
     style: Style = "solid"
-    keeps_credit: bool = False
+    metadata: tuple[str, ...] = ()  # the groups of tags that it keeps
 
 
 PLAIN_FINISH = Finish()
 
 
-def make_copy(data: bytes, regions: Sequence[Region] = (), finish: Finish = PLAIN_FINISH) -> Copy:
+def make_copy(
+    picture: Picture, regions: Sequence[Region] = (), finish: Finish = PLAIN_FINISH
+) -> Copy:
     """With no region to fill, a JPEG or PNG keeps its exact pixels. Raises `UnreadablePhoto`."""
     with decoding():
-        image: Image.Image = Image.open(io.BytesIO(data), formats=FORMATS)
-        profile, losses = profile_for_a_copy(image, data), _lost_frames(image)
-        may_keep_pixels = not regions and not _has_pixels_under_transparency(image)
-        credit = credit_of(image) if finish.keeps_credit else {}
-        if may_keep_pixels:
-            kept = kept_metadata(credit, orientation_of(image))
-            if stripped := handler_of(image).stripped(data, image, profile, kept):
+        data = picture.data
+        header = Image.open(io.BytesIO(data), formats=FORMATS)
+        profile = profile_for_a_copy(header, data)
+        losses = _lost_frames(header)
+        if not regions and not picture.had_pixels_under_transparency:
+            kept = kept_metadata(header, finish.metadata, picture.orientation)
+            if stripped := handler_of(header).stripped(data, header, profile, kept):
                 return Copy(stripped, losses)
-        kind = "JPEG" if image.format in AS_JPEG else str(image.format)
-        options = SAVING[kind] | _what_shows_it(image, data, profile)
-        losses += _lost_depth(image, data)
-        if credit and kind in ("GIF", "BMP"):
-            losses.append(f"a {kind} file cannot hold the credit")
-        elif credit:
-            _add_credit(options, kind, kept_metadata(credit))
-        if image.info.get("default_image"):  # an animated PNG's stand-in, which no viewer shows
-            image.seek(1)
-        image.load()
-        image = _plain(turned(image, orientation_of(image)), kind)
+        kind = picture.copy_format
+        options = SAVING[kind] | _what_shows_it(header, data, profile)
+        losses += _lost_depth(header, data)
+        kept = kept_metadata(header, finish.metadata)
+        if kept.exif and kind in ("GIF", "BMP"):
+            losses.append(f"a {kind} file cannot hold the metadata that was to be kept")
+        elif kept.exif:
+            _add_metadata(options, kind, kept)
+        image = picture.pixels.copy()
         paint(image, regions, finish.style)
         image.info = {}
         image.save(stream := io.BytesIO(), kind, **options)
         return Copy(stream.getvalue(), losses)
 
 
-def _add_credit(options: dict[str, Any], kind: str, kept: Kept) -> None:
+def _add_metadata(options: dict[str, Any], kind: str, kept: Kept) -> None:
+    if kind == "TIFF":  # there, EXIF's tags are the file's own, and XMP is one more
+        tags = Image.Exif()
+        tags.load(kept.exif)
+        own: dict[int, Any] = {ExifTags.Base.XMLPacket: kept.xmp} if kept.xmp else {}
+        for tag, value in tags.items():
+            own[tag] = value.encode("latin-1") if isinstance(value, str) else value
+        if ExifTags.IFD.Exif in tags:
+            own[ExifTags.IFD.Exif] = tags.get_ifd(ExifTags.IFD.Exif)
+            del options["compression"]  # Pillow's compressing writer cannot nest tags
+        options["tiffinfo"] = own
+        return
     options["exif"] = kept.exif
-    if kind == "PNG":
+    if kept.xmp and kind == "PNG":
         options["pnginfo"].add(b"iTXt", png.XMP + kept.xmp)
-    elif kind == "TIFF":  # there, XMP is one more tag
-        (tags := Image.Exif()).load(kept.exif)
-        options["tiffinfo"] = {ExifTags.Base.XMLPacket: kept.xmp}
-        options["tiffinfo"] |= {tag: text.encode("latin-1") for tag, text in tags.items()}
-    else:
+    elif kept.xmp:
         options["xmp"] = kept.xmp
 
 
@@ -114,24 +120,3 @@ def _what_shows_it(image: Image.Image, data: bytes, profile: bytes | None) -> di
         if is_deep(image) and "transparency" in image.info:
             options["transparency"] = image.info["transparency"]
     return options
-
-
-def _has_pixels_under_transparency(image: Image.Image) -> bool:
-    """Where one colour stands for transparent, there are none."""
-    if not image.has_transparency_data or image.mode not in ("RGBA", "LA", "P"):
-        return False
-    return image.convert("RGBA").getchannel("A").getextrema()[0] == 0
-
-
-def _plain(image: Image.Image, kind: str) -> Image.Image:
-    """A new image without a palette, and with only white under what is fully transparent."""
-    if is_deep(image):
-        return image.copy()
-    if not image.has_transparency_data:
-        return image.convert({"L": "L", "1": "L", "CMYK": "CMYK"}.get(image.mode, "RGB"))
-    image = image.convert("LA" if image.mode in ("L", "LA") else "RGBA")
-    alpha = image.getchannel("A")
-    if kind == "JPEG":
-        return Image.composite(image.convert("RGB"), Image.new("RGB", image.size, "white"), alpha)
-    image.paste("#ffffff00", mask=alpha.point([255] + [0] * 255))
-    return image

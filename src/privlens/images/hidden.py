@@ -104,7 +104,7 @@ def _frames(image: Image.Image) -> Iterator[tuple[str, Photo]]:
             image.seek(frame)
             if image.width * image.height > MAX_PIXELS:
                 raise OversizedPhoto
-            if frame != first:
+            if frame != first or image.info.get("default_image"):  # no copy shows that one
                 yield f"in frame {frame + 1}", as_photo(image.copy())
             if image.has_transparency_data:
                 yield "under transparency", as_photo(image, opaque=True)

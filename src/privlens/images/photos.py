@@ -64,14 +64,12 @@ def read_photo(source: Path | BinaryIO | Image.Image, side: int = WORKING_SIDE) 
 def read_for_text(source: Path | BinaryIO | Image.Image) -> Photo:
     """`read_photo`, with `in_detail` if the photo had to be shrunk."""
     if isinstance(source, Image.Image):
-        photo, whole = read_photo(source), source
+        detail, decoded = read_photo(source, DETAIL_SIDE), source
     else:
-        photo, whole = _decoded(source, WORKING_SIDE)
-    if photo.image.size == photo.size:
-        return photo
-    if whole is not source and whole.format in ("JPEG", "MPO"):  # it was shrunk as it was decoded
-        return replace(photo, in_detail=read_photo(source, DETAIL_SIDE))
-    return replace(photo, in_detail=read_photo(whole, DETAIL_SIDE))
+        detail, decoded = _decoded(source, DETAIL_SIDE)
+    if _shrinking(detail.size, WORKING_SIDE) == 1:
+        return detail
+    return Photo(read_photo(decoded).image, detail.size, in_detail=detail)
 
 
 def _decoded(source: Path | BinaryIO, side: int) -> tuple[Photo, Image.Image]:
@@ -85,13 +83,6 @@ def _decoded(source: Path | BinaryIO, side: int) -> tuple[Photo, Image.Image]:
                 image = Image.open(io.BytesIO(whole), formats=FORMATS)
                 return as_photo(image, side), image
             raise
-
-
-def photo_bytes(path: Path) -> bytes:
-    """Refuses a damaged file, and a video before it is read into memory."""
-    read_photo(path, side=64)
-    with opened(path) as stream:
-        return stream.read()
 
 
 def size_of(path: str) -> tuple[int, int] | None:
@@ -136,14 +127,9 @@ def decoding() -> Iterator[None]:
 def as_photo(image: Image.Image, side: int = WORKING_SIDE, opaque: bool = False) -> Photo:
     """The current frame of an opened image. A JPEG that is not loaded yet is shrunk in place.
     `opaque` shows what lies under transparency."""
-    refuse_camera_raw(image)
+    refuse_the_unworkable(image)
     longer, shorter = max(image.size), min(image.size)
-    if longer * shorter > MAX_PIXELS:
-        raise OversizedPhoto
-    if longer > MAX_ASPECT_RATIO * shorter:
-        raise OversizedPhoto(f"{MAX_ASPECT_RATIO} times as long as wide")
-    # The shorter side counts too, or a panorama would become a thread.
-    factor = max(1, min(longer // side, 2 * shorter // side))
+    factor = _shrinking(image.size, side)
     target = max(1, longer // factor)
     if factor > 1 and image.format in ("JPEG", "MPO"):
         image.draft(None, (image.width // factor, image.height // factor))
@@ -159,6 +145,20 @@ def as_photo(image: Image.Image, side: int = WORKING_SIDE, opaque: bool = False)
         image = image if image.mode in ("RGB", "L", "CMYK") else image.convert("RGB")
         image = image.reduce(remaining) if remaining > 1 else image
     return Photo(_to_srgb(image, profile), size)
+
+
+def _shrinking(size: tuple[int, int], side: int) -> int:
+    # The shorter side counts too, or a panorama would become a thread.
+    return max(1, min(max(size) // side, 2 * min(size) // side))
+
+
+def refuse_the_unworkable(image: Image.Image) -> None:
+    """From its header alone."""
+    refuse_camera_raw(image)
+    if image.width * image.height > MAX_PIXELS:
+        raise OversizedPhoto
+    if max(image.size) > MAX_ASPECT_RATIO * min(image.size):
+        raise OversizedPhoto(f"{MAX_ASPECT_RATIO} times as long as wide")
 
 
 def refuse_camera_raw(image: Image.Image) -> None:

@@ -1,20 +1,28 @@
 "use strict";
-// The list of cards, the riskiest first. Only as many are built as the user has asked to see.
+// The list of cards. Only as many are built as the user has asked to see.
 const CARDS_AT_ONCE = 48;
+const SECOND_CLICK = 600; // milliseconds
 const LEVELS = [...document.querySelectorAll(".level-filter")].map((box) => box.value);
 const built = new Map(); // by id: the photo, and the card that shows it
+const places = new Map(); // by id: where its card stands among the others
 let limit = CARDS_AT_ONCE;
 let awaitsWriting = false;
+let lastClick = null;
 
-function chosen() {
-  const decision = one("#decision").value;
-  const rank = (photo) => 2 * LEVELS.indexOf(photo.level) + (photo.status !== "still private");
-  return chosenByFilters([...photos.values()])
-    .filter((photo) => !decision || photo.decision === decision)
-    .sort((a, b) => rank(a) - rank(b) || a.id - b.id);
+const inSection = (section) => [...photos.values()].filter((photo) => photo.section === section);
+const withDecision = () => inSection("photos").filter(({ decision }) => !one("#decision").value || decision === one("#decision").value);
+const listed = () => chosenByFilters(withDecision()).sort((a, b) => places.get(a.id) - places.get(b.id));
+const risk = (photo) => 2 * LEVELS.indexOf(photo.level) + (photo.status !== "still private");
+const byRisk = (list) => list.toSorted((a, b) => risk(a) - risk(b) || a.id - b.id);
+const needsALook = (photo) => photo.showsAgain.length || photo.newlyPrivate.length || photo.isLost;
+const acceptable = () => listed().filter((photo) => photo.status === "clean" && photo.decision === "undecided" && !needsALook(photo));
+
+// A card keeps its place while the user may be aiming at it. New ones then come last.
+function arrange(anew) {
+  const isAimedAt = !matchMedia("(hover: hover)").matches || scrollY > 0 || one("#cards").matches(":hover, :focus-within");
+  if (anew || !(isAimedAt || editor.open)) places.clear();
+  for (const { id } of byRisk(inSection("photos"))) if (!places.has(id)) places.set(id, places.size);
 }
-
-const acceptable = () => chosen().filter((photo) => photo.status === "clean" && photo.decision === "undecided");
 
 function cardOf(photo) {
   const before = built.get(photo.id);
@@ -31,87 +39,120 @@ function cardOf(photo) {
   return card;
 }
 
-function drawCards(list) {
-  const focused = document.activeElement.closest(".card") && document.activeElement;
-  const [id, place] = [focused?.closest(".card").dataset.id, [...one("#cards").children].indexOf(focused?.closest(".card"))];
+function drawCards(parent, list) {
+  const focused = parent.contains(document.activeElement) && document.activeElement;
+  const focusedCard = focused && focused.closest(".card");
+  const place = [...parent.children].indexOf(focusedCard);
   const cards = list.slice(0, limit).map(cardOf);
-  for (const card of [...one("#cards").children]) if (!cards.includes(card)) card.remove();
+  for (const card of [...parent.children]) if (!cards.includes(card)) card.remove();
   for (const [n, card] of cards.entries()) {
-    if (one("#cards").children[n] !== card) one("#cards").insertBefore(card, one("#cards").children[n] ?? null);
+    if (parent.children[n] !== card) parent.insertBefore(card, parent.children[n] ?? null);
   }
   if (focused && focused !== document.activeElement) {
-    const card = cards.find((card) => card.dataset.id === id) ?? cards[place] ?? cards.at(-1);
-    card?.querySelector(`[data-action="${focused.dataset.action}"]`)?.focus({ preventScroll: true });
+    // On another photo's card, a second Enter must not decide.
+    const same = cards.find((card) => card.dataset.id === focusedCard.dataset.id);
+    const button = same?.querySelector(`[data-action="${focused.dataset.action}"]`);
+    (button ?? (cards[place] ?? cards.at(-1))?.querySelector("[data-action=edit]"))?.focus({ preventScroll: true });
   }
 }
 
 function drawBar() {
-  const all = [...photos.values()];
-  const count = (decision, isDue) => all.filter((photo) => photo.decision === decision && (!isDue || photo.isDue)).length;
+  const count = (decision) => inSection("photos").filter((photo) => photo.decision === decision).length;
   const scanning = state.failure || (state.waiting && `Scanning: ${state.total - state.waiting} of ${state.total}`);
   const decided = `${count("accepted")} accepted, ${count("left out")} left out, ${count("undecided")} undecided`;
   one("#tally").textContent = scanning ? `${scanning}. ${decided}` : decided;
-  const [clean, toWrite, toRemove] = [acceptable().length, count("accepted", true), count("left out", true)];
+  const clean = acceptable().length;
   Object.assign(one("#accept-clean"), { textContent: `Accept ${counted(clean, "clean copy", "clean copies")}`, ariaDisabled: !clean });
+  const due = [...photos.values()].filter((photo) => photo.due);
+  const toRemove = due.filter((photo) => photo.due === "remove").length;
+  const work = `Write ${counted(due.length - toRemove, "copy", "copies")}${toRemove ? `, remove ${toRemove}` : ""}`;
   const { is_running: isWriting, done, total } = state.writing;
-  const work = `Write ${counted(toWrite, "copy", "copies")}${toRemove ? `, remove ${toRemove}` : ""}`;
-  Object.assign(one("#write"), { textContent: isWriting ? `Writing: ${done} of ${total}` : work, ariaDisabled: isWriting || !(toWrite + toRemove) });
+  Object.assign(one("#write"), { textContent: isWriting ? `Writing: ${done} of ${total}` : work, ariaDisabled: isWriting || !due.length });
 }
 
-function drawList() {
-  const list = chosen();
-  countInFilters([...photos.values()]);
+function drawList(anew = false) {
+  arrange(anew);
+  const list = listed();
+  const otherCopies = inSection("folder");
+  countInFilters(withDecision());
   // Behind the editor, each edit would load a picture that nobody sees.
-  if (!editor.open) drawCards(list);
+  if (!editor.open) {
+    drawCards(one("#cards"), list);
+    drawCards(one("#other-copies"), otherCopies);
+  }
   drawBar();
-  one("#shown").textContent = `${list.length} of ${photos.size}`;
-  one("#more").hidden = list.length <= limit;
+  one("#shown").textContent = `${list.length} of ${inSection("photos").length}`;
+  one("#more").hidden = Math.max(list.length, otherCopies.length) <= limit;
+  one("#sort").ariaDisabled = byRisk(list).every((photo, n) => photo === list[n]);
+  one("#also").hidden = !otherCopies.length && !state.otherFiles;
+  say(state.otherFiles ? `privlens did not write ${counted(state.otherFiles, "file")} there, such as ${state.anOtherFile}, and has not looked at those.` : "", "#other-files");
 }
 
 async function poll() {
   const wasAwaited = awaitsWriting;
   try {
     await fetchChanges();
+    say("", ".connection");
+    if (wasAwaited && !state.writing.is_running) {
+      const { written, removed, troubles } = state.writing;
+      awaitsWriting = false;
+      say([`Wrote ${counted(written, "copy", "copies")}${removed ? `, and removed ${removed}` : ""}.`, ...troubles].join("\n"));
+    }
   } catch ({ message }) {
-    return say(`${message}.`);
-  }
-  if (wasAwaited && !state.writing.is_running) {
-    const { written, removed, troubles } = state.writing;
-    awaitsWriting = false;
-    say([`Wrote ${counted(written, "copy", "copies")}${removed ? `, and removed ${removed}` : ""}.`, ...troubles].join("\n"));
+    say(`${message}.`, ".connection");
   }
   setTimeout(poll, state.waiting || awaitsWriting ? 400 : 1000);
 }
 
-one("#cards").addEventListener("click", ({ target }) => {
-  const action = target.dataset.action ?? (target.closest(".picture") && "edit");
-  if (!action) return;
-  const { photo } = built.get(Number(target.closest(".card").dataset.id));
-  say("");
-  if (action === "edit") openPhoto(photo.id, chosen().map(({ id }) => id));
-  else inTurn(() => decide([photo], photo.decision === action ? "undecided" : action));
-});
-one("#accept-clean").addEventListener("click", () => {
-  const seen = acceptable();
-  inTurn(() => decide(seen, "accepted"));
-});
-one("#write").addEventListener("click", ({ target }) => {
-  if (target.ariaDisabled === "true") return;
+// After a decision, another photo's card may have come to lie under the pointer.
+function isASecondClick(event, id) {
+  const isNear = lastClick && Math.hypot(event.clientX - lastClick.x, event.clientY - lastClick.y) < 30;
+  const isSecond = event.detail > 0 && isNear && lastClick.id !== id && event.timeStamp - lastClick.time < SECOND_CLICK;
+  lastClick = { id, x: event.clientX, y: event.clientY, time: event.timeStamp };
+  return isSecond || event.detail > 1;
+}
+
+function write() {
+  if (isDisabled(one("#write"))) return;
   say("");
   inTurn(() => ask("write", {}).then(() => (awaitsWriting = true)));
+}
+
+for (const cards of document.querySelectorAll(".cards")) {
+  cards.addEventListener("click", (event) => {
+    const action = event.target.dataset.action ?? (event.target.closest("#cards .picture") && "edit");
+    if (!action || isDisabled(event.target)) return;
+    const { photo } = built.get(Number(event.target.closest(".card").dataset.id));
+    if (isASecondClick(event, photo.id)) return;
+    say("");
+    if (action === "edit") openPhoto(photo.id);
+    else inTurn(() => decide([photo], action));
+  });
+}
+one("#accept-clean").addEventListener("click", ({ detail }) => {
+  const seen = acceptable();
+  if (detail < 2) inTurn(() => decide(seen, "accepted"));
+});
+one("#write").addEventListener("click", write);
+document.addEventListener("keydown", (event) => {
+  const isPlain = !(event.ctrlKey || event.metaKey || event.altKey || event.target.matches("select"));
+  if (event.key.toLowerCase() === "w" && isPlain && !editor.open) write();
 });
 one("#more").addEventListener("click", () => {
   limit += CARDS_AT_ONCE;
   drawList();
   one("#cards").children[limit - CARDS_AT_ONCE]?.querySelector("button")?.focus();
 });
+one("#sort").addEventListener("click", () => drawList(true));
 one("#filters").addEventListener("change", () => {
   limit = CARDS_AT_ONCE;
-  drawList();
+  drawList(true);
 });
 editor.addEventListener("close", () => {
   drawList();
-  one(`.card[data-id="${opened.id}"] button`)?.focus();
+  const isDone = !listed().some(({ decision }) => decision === "undecided");
+  (isDone ? one("#write") : one(`.card[data-id="${opened.id}"] button`))?.focus();
 });
-document.addEventListener("photos", drawList);
+document.addEventListener("photos", () => drawList());
+if (history.state?.isEditor) history.replaceState(null, "");
 poll();

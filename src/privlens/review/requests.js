@@ -9,17 +9,20 @@ let unanswered = 0;
 async function ask(address, body) {
   const options = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   const response = await fetch(address, options).catch(() => {
-    throw new Error("privlens review has stopped. What was saved is there when you start it again");
+    throw new Error("privlens review does not answer. If it has stopped, what was saved is there when you start it again");
   });
   const answer = await response.json();
   if (!response.ok) throw new Error(answer.error);
   return answer;
 }
 
-// Changes are made one after the other, so that each starts from the version that the last one gave.
+// Changes are made one after the other, so that each starts from what the last one gave.
 function inTurn(change) {
   unanswered += 1;
-  lastRequest = lastRequest.then(change).catch(({ message }) => say(`${message}.`)).finally(() => (unanswered -= 1));
+  lastRequest = lastRequest
+    .then(change)
+    .catch(({ message }) => say(`${message}.`))
+    .finally(() => (unanswered -= 1));
   return lastRequest;
 }
 
@@ -31,22 +34,22 @@ function remember(list) {
 }
 
 async function fetchChanges() {
-  state = await ask(`changes/${state.revision}`);
-  remember(state.photos);
-}
-
-// `seen` are the photos as the user has seen them. If one has changed since, the server refuses.
-async function decide(seen, decision) {
-  const versions = Object.fromEntries(seen.map(({ id, version }) => [id, version]));
-  const answer = await ask("decisions", { versions, decision });
+  const answer = await ask(`changes/${state.revision}`);
+  if (answer.revision >= state.revision) state = answer;
   remember(answer.photos);
-  return answer.photos;
 }
 
-function say(text) {
-  for (const message of document.querySelectorAll(".message")) Object.assign(message, { textContent: text, hidden: !text });
+// `seen` are the photos as the user has seen them. If a copy has changed since, the server refuses.
+async function decide(seen, decision) {
+  const answer = await ask("decisions", { seen: Object.fromEntries(seen.map((photo) => [photo.id, photo.seen])), decision });
+  remember(answer.photos);
+}
+
+function say(text, place = ".message") {
+  for (const message of document.querySelectorAll(place)) Object.assign(message, { textContent: text, hidden: !text });
 }
 
 const counted = (count, word, plural = `${word}s`) => `${count} ${count === 1 ? word : plural}`;
+const isDisabled = (button) => button.ariaDisabled === "true";
 
 addEventListener("beforeunload", (event) => unanswered && event.preventDefault());

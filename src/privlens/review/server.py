@@ -2,22 +2,23 @@
 
 import secrets
 import threading
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from flask import Blueprint, Flask, Response, abort, redirect, request
-from pydantic import Field, NonNegativeInt, ValidationError
+from pydantic import NonNegativeInt, ValidationError
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
-from privlens.sharing.plan import MOST_REGIONS, PlannedRegion
 from privlens.core.errors import PrivlensError, in_one_line
-from privlens.review.entries import Decision
-from privlens.review.pictures import Pictures
+from privlens.review.editing import Edit, Editing
+from privlens.review.lessons import Lessons
+from privlens.review.pictures import SIDES, Pictures
 from privlens.review.session import Item, Outdated, Session
-from privlens.review.sharing import Sharing
 from privlens.review.views import FOLDER, Views
+from privlens.review.writing import Writing
 from privlens.scanning.output import cards
 from privlens.scanning.output.terminal import printable
 from privlens.settings.sections import Section
+from privlens.sharing.record import State
 
 LOOPBACK = "127.0.0.1"
 LARGEST_REQUEST = 2_000_000
@@ -48,26 +49,23 @@ USED_TICKET = (
 Body = TypeVar("Body", bound=Section)
 
 
-class Edit(Section):
-    version: NonNegativeInt
-    regions: Annotated[list[PlannedRegion], Field(max_length=MOST_REGIONS)]
-
-
 class Decisions(Section):
-    versions: dict[NonNegativeInt, NonNegativeInt]  # by the photos' ids
-    decision: Decision
+    seen: dict[NonNegativeInt, str]  # by the photos' ids
+    decision: State
 
 
 class Lesson(Section):
     verdict: Literal["private", "public"]
 
 
-def application(session: Session, token: str, ticket: str | None) -> Flask:
+def application(
+    session: Session, lessons: Lessons, writing: Writing, token: str, ticket: str | None
+) -> Flask:
     """Every address starts with the `token`. A cookie would also go to other ports' servers.
     The `ticket` leads to the token, once."""
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST
-    app.register_blueprint(_routes(session), url_prefix=f"/{token}")
+    app.register_blueprint(_routes(session, lessons, writing), url_prefix=f"/{token}")
     uses_of_ticket = threading.Semaphore(1)
 
     @app.before_request
@@ -96,6 +94,8 @@ def application(session: Session, token: str, ticket: str | None) -> Flask:
     def refused(error: HTTPException) -> Any:
         if isinstance(error, RequestEntityTooLarge):
             error.description = f"The request is larger than the limit of {LARGEST_REQUEST:,} bytes"
+        if "text/html" in request.headers.get("Accept", ""):  # as from an old tab, loaded again
+            return Response(f"{error.description}.", error.code, mimetype="text/plain")
         return {"error": error.description}, error.code
 
     @app.errorhandler(PrivlensError)
@@ -107,9 +107,11 @@ def application(session: Session, token: str, ticket: str | None) -> Flask:
     return app
 
 
-def _routes(session: Session) -> Blueprint:
-    routes, sharing, pictures = Blueprint("review", __name__), Sharing(session), Pictures(session)
-    views = Views(session, sharing)
+def _routes(session: Session, lessons: Lessons, writing: Writing) -> Blueprint:
+    routes = Blueprint("review", __name__)
+    editing = Editing(session)
+    pictures = Pictures(session)
+    views = Views(session, editing, lessons, writing)
 
     def item(number: int) -> Item:
         return session.items[number] if number < len(session.items) else abort(404, "No such photo")
@@ -133,33 +135,41 @@ def _routes(session: Session) -> Blueprint:
     def detail(number: int) -> Any:
         return views.detail(item(number))
 
-    @routes.get("/photos/<int:number>/<any(original, copy):which>")
-    def picture(number: int, which: str) -> Response:
-        make = pictures.small if "small" in request.args else pictures.large
-        return Response(make(item(number), is_copy=which == "copy"), mimetype="image/jpeg")
+    @routes.get("/photos/<int:number>/<any(original, copy, there):which>")
+    def picture(number: int, which: Any) -> Response:
+        size: Any = request.args.get("size", "large")
+        if size not in SIDES:
+            abort(404, "No such size")
+        return Response(pictures.jpeg(item(number), which, size), mimetype="image/jpeg")
 
-    @routes.post("/photos/<int:number>/regions")
+    @routes.post("/photos/<int:number>/edits")
     def edit(number: int) -> Any:
-        body = _body(Edit)
-        session.edit(item(number), body.version, body.regions)
-        return views.detail(item(number))
+        selected = editing.edit(item(number), _body(Edit))
+        return views.detail(item(number)) | {"selected": selected}
 
-    @routes.post("/photos/<int:number>/teach")
+    @routes.post("/photos/<int:number>/lesson")
     def teach(number: int) -> Any:
-        changed = session.teach(item(number), _body(Lesson).verdict)
-        return {"changed": list(map(views.photo, changed))}
+        lessons.teach(item(number), _body(Lesson).verdict)
+        return {}
+
+    @routes.post("/lesson/undo")
+    def undo_lesson() -> Any:
+        _body(Section)
+        lessons.undo()
+        return {}
 
     @routes.post("/decisions")
     def decide() -> Any:
         body = _body(Decisions)
-        items = list(map(item, body.versions))
-        session.decide(body.versions, body.decision)
-        return {"photos": list(map(views.photo, items))}
+        seen = [(item(number), version) for number, version in body.seen.items()]
+        editing.decide(seen, body.decision)
+        with session.lock:
+            return {"photos": [views.photo(each) for each, _ in seen]}
 
     @routes.post("/write")
     def write() -> Any:
         _body(Section)
-        sharing.start()
+        writing.start()
         return {}
 
     return routes

@@ -1,6 +1,7 @@
 """What a scan asks of a judge, and the default one."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from copy import copy
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
@@ -86,6 +87,12 @@ class RuleJudge:
         if profile and self.profile:
             self.profile = self.profile.with_kinds_of(self.kinds, Path(profile))
 
+    def with_profile(self, path: Path | None) -> "RuleJudge":
+        """Another judge with the same networks."""
+        judge = copy(self)
+        judge.profile = read_profile(path).with_kinds_of(self.kinds, path) if path else None
+        return judge
+
     def map(
         self, work: Callable[[Finder, list[Item]], list[Result]], items: Iterable[Item]
     ) -> Iterator[Result]:
@@ -98,13 +105,16 @@ class RuleJudge:
         return Evidence(found.size, found.objects, self._threshold, found.concepts, found.text)
 
     def judge(self, found: Observation, ignore: Collection[str], sha256: str = "") -> Judgement:
-        return self.weigh(self.evidence(found), ignore)
+        return self.weigh(self.evidence(found), ignore, [sha256])
 
-    def weigh(self, evidence: Evidence, ignore: Collection[str]) -> Judgement:
+    def weigh(
+        self, evidence: Evidence, ignore: Collection[str], files: Collection[str] = ()
+    ) -> Judgement:
+        """`files` are the hashes of those that hold this picture, which may have been taught."""
         findings = [finding for finding in self.rule.grade(evidence) if finding.kind not in ignore]
         remarks: list[str] = []
         if self.profile:
-            findings, remarks = self.profile.apply(findings, evidence, ignore)
+            findings, remarks = self.profile.apply(findings, evidence, ignore, files)
         findings = highest_first(findings)
         return Judgement(findings, self.rule.in_words(findings, evidence) + remarks, evidence)
 

@@ -27,6 +27,8 @@ CROWD: dict[Level, float] = {"none": -1.2, "low": -1.0, "medium": 1.0}
 STRICTNESS_WIDTH, WEIGHT_WIDTH = 0.25, 2.5
 # A finding is lowered only if its own kind has a weight below this.
 NOT_MINDED = -0.2
+CLEAR_WEIGHT, NAMED_KINDS = 0.5, 5  # which leanings are put into words
+HASH_LENGTH = 16  # of the part of a file's SHA-256 that an example keeps
 MOST_EXAMPLES, LARGEST_FILE = 1000, 2_000_000
 
 
@@ -48,20 +50,33 @@ class Profile(Section):
     def logit(self, level: Level, seen: dict[str, float]) -> float:
         return CROWD[level] + self.strictness + sum(self._parts(seen).values())
 
+    def answer_for(self, files: Collection[str]) -> Literal["private", "public"] | None:
+        """The user's last verdict on any of the files with these hashes."""
+        starts = {sha256[:HASH_LENGTH] for sha256 in files}
+        return next((e.verdict for e in reversed(self.examples) if e.photo in starts), None)
+
     def apply(
-        self, findings: list[Finding], evidence: Evidence, ignore: Collection[str] = ()
+        self,
+        findings: list[Finding],
+        evidence: Evidence,
+        ignore: Collection[str] = (),
+        files: Collection[str] = (),
     ) -> tuple[list[Finding], list[str]]:
-        """The findings as this person grades them, and a remark if they changed. A photo with a
-        high finding stays as it is."""
+        """The findings as this person grades them, and a remark if they changed. A photo that
+        they have taught gets their verdict. One with a high finding stays as it is."""
         level = highest(findings)
+        if level == "high":
+            return findings, []
         seen = {kind: sure for kind, sure in evidence.confidences().items() if kind not in ignore}
-        if level == "high" or (self.logit(level, seen) > 0) == reaches(level):
+        answer = self.answer_for(files)
+        is_private = answer == "private" if answer else self.logit(level, seen) > 0
+        if is_private == reaches(level):
             return findings, []
         if reaches(level):
             fine = {
                 f.kind
                 for f in findings
-                if reaches(f.level) and self.minds.get(f.kind, 0) < NOT_MINDED
+                if reaches(f.level) and (answer or self.minds.get(f.kind, 0) < NOT_MINDED)
             }
             lowered = [replace(f, level="low") if f.kind in fine else f for f in findings]
             remark = f"your profile does not mind: {', '.join(sorted(fine))}"
@@ -85,6 +100,13 @@ class Profile(Section):
                 raise PrivlensError(f"{path}: '{spelt[plain(given)]}' has two weights")
             minds[spelt[plain(given)]] = weight
         return self.model_copy(update={"minds": minds})
+
+    def leanings(self) -> tuple[list[str], list[str]]:
+        """The kinds that this person clearly minds more than the rule does, and less."""
+        clear = [kind for kind, weight in self.minds.items() if abs(weight) >= CLEAR_WEIGHT]
+        more = [kind for kind in clear if self.minds[kind] > 0]
+        less = [kind for kind in reversed(clear) if self.minds[kind] < 0]
+        return more[:NAMED_KINDS], less[:NAMED_KINDS]
 
     def _parts(self, seen: dict[str, float]) -> dict[str, float]:
         return {kind: self.minds.get(kind, 0) * confidence for kind, confidence in seen.items()}

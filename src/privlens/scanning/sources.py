@@ -23,6 +23,28 @@ Source = Path | Image.Image
 
 
 @dataclass(frozen=True)
+class Facts:
+    """What a file holds beside its picture."""
+
+    metadata: list[str]  # its kinds
+    has_a_further_picture: bool
+    has_a_video: bool
+
+    @property
+    def has_position(self) -> bool:
+        return metadata.POSITION in self.metadata
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [f"{', '.join(self.metadata)} in the metadata"] if self.metadata else []
+        if self.has_a_further_picture:
+            notes.append("it holds a further picture")
+        if self.has_a_video:
+            notes.append("it holds a video, of which a few frames are looked at")
+        return notes
+
+
+@dataclass(frozen=True)
 class Contents:
     shown: Photo
     image: Image.Image  # opened, for its metadata and its frames
@@ -33,14 +55,8 @@ class Contents:
     def sha256(self) -> str:
         return hashlib.sha256(self.data).hexdigest() if self.data else ""
 
-    def notes(self) -> list[str]:
-        kinds = _metadata_kinds(self.image, self.embedded)
-        notes = [f"{', '.join(kinds)} in the metadata"] if kinds else []
-        if self.embedded.pictures:
-            notes.append("it holds a further picture")
-        if self.embedded.videos:
-            notes.append("it holds a video, of which a few frames are looked at")
-        return notes
+    def facts(self) -> Facts:
+        return _facts(self.image, self.embedded)
 
     def hidden_pictures(self) -> Iterator[tuple[str, Photo]]:
         return hidden_pictures(self.image, self.shown, self.embedded)
@@ -52,16 +68,21 @@ def contents_of(source: Source, for_text: bool) -> Contents:
     if isinstance(source, Image.Image):
         return Contents(shown, source, _embedded(b"", source))
     with opened(source) as stream:  # only now, or a video would be read into memory
-        data = stream.read()
+        return contents_beside(shown, stream.read())
+
+
+def contents_beside(shown: Photo, data: bytes) -> Contents:
+    """Of a file whose picture has been decoded."""
     with decoding():
         image = with_hidden_frames(data)
     return Contents(shown, image, _embedded(data, image), data)
 
 
-def metadata_kinds_in(data: bytes) -> list[str]:
+def facts_of(data: bytes) -> Facts:
     """Of a file that is known to decode."""
-    image = with_hidden_frames(data)
-    return _metadata_kinds(image, _embedded(data, image))
+    with decoding():
+        image = with_hidden_frames(data)
+    return _facts(image, _embedded(data, image))
 
 
 def _embedded(data: bytes, image: Image.Image) -> Embedded:
@@ -72,13 +93,13 @@ def _embedded(data: bytes, image: Image.Image) -> Embedded:
         return Embedded(has_unknown_data=True)
 
 
-def _metadata_kinds(image: Image.Image, embedded: Embedded) -> list[str]:
+def _facts(image: Image.Image, embedded: Embedded) -> Facts:
     kinds = metadata.metadata_kinds(image)
     if embedded.has_credentials:
         kinds.append("content credentials")
     if embedded.thumbnails:
         kinds.append("thumbnail")
-    return kinds
+    return Facts(kinds, bool(embedded.pictures), bool(embedded.videos))
 
 
 def name_of(source: Source) -> str:

@@ -15,6 +15,7 @@ from privlens.scanning.evidence import Evidence
 from privlens.scanning.judges import Judgement, RuleJudge
 from privlens.scanning.output.terminal import printable, with_progress
 from privlens.scanning.profile import (
+    HASH_LENGTH,
     MOST_EXAMPLES,
     Example,
     Profile,
@@ -26,8 +27,6 @@ from privlens.scanning.results import highest, reaches
 from privlens.scanning.verdicts import Scanned, scan_all
 
 Verdict = Literal["private", "public"]
-HASH_LENGTH = 16
-NAMED = 5  # kinds, on each side of the summary
 log = logging.getLogger(__name__)
 
 
@@ -51,7 +50,9 @@ def teach(
         raise PrivlensError(f"{path}: none of the examples can teach anything")
     profile = add_to_profile(path, [example for example, _ in taught])
     agreeing = sum(
-        reaches(highest(profile.apply(shown.findings, shown.evidence)[0]))
+        reaches(
+            highest(profile.apply(shown.findings, shown.evidence, (), [example.photo or ""])[0])
+        )
         == (example.verdict == "private")
         for example, shown in taught
     )
@@ -122,11 +123,11 @@ def _why_unusable(scanned: Scanned, verdict: Verdict) -> str:
 
 
 def _summary(path: Path, profile: Profile, agreement: str) -> str:
-    clear = [kind for kind, weight in profile.minds.items() if abs(weight) >= 0.5]
+    more, less = profile.leanings()
     held = "1 example" if len(profile.examples) == 1 else f"{len(profile.examples)} examples"
     lines = [f"{printable(str(path))} holds {held}; {agreement}."]
-    if more := [kind for kind in clear if profile.minds[kind] > 0]:
-        lines.append(f"You mind more: {', '.join(more[:NAMED])}")
-    if less := [kind for kind in reversed(clear) if profile.minds[kind] < 0]:
-        lines.append(f"You mind less: {', '.join(less[:NAMED])}")
+    if more:
+        lines.append(f"You mind more: {', '.join(more)}")
+    if less:
+        lines.append(f"You mind less: {', '.join(less)}")
     return "\n".join(lines)

@@ -10,8 +10,8 @@ from privlens.images import metadata
 from privlens.images.photos import UnreadablePhoto
 from privlens.scanning.judges import Judge, Judgement
 from privlens.scanning.kinds import POSITION, kind_named
-from privlens.scanning.results import Finding, ScanResult, highest, highest_first, reaches
-from privlens.scanning.sources import Contents, Source, contents_of, name_of
+from privlens.scanning.results import Finding, Level, ScanResult, highest, highest_first, reaches
+from privlens.scanning.sources import Facts, Source, contents_of, name_of
 from privlens.vision.finder import Finder, observe
 
 
@@ -32,7 +32,7 @@ def scan_all(
     if folders is None:
         return scanned
     kinds_in = lru_cache(1024)(judge.kinds_in_a_name)
-    return (s._replace(result=_with_its_name(s.result, kinds_in, ignore, folders)) for s in scanned)
+    return (s._replace(result=with_its_name(s.result, kinds_in, ignore, folders)) for s in scanned)
 
 
 def _scan_batch(
@@ -51,22 +51,37 @@ def _scan_batch(
             return [_scan_batch(judge, ignore, finder, [source])[0] for source in sources]
         return [Scanned(ScanResult(name_of(sources[0]), "unreadable", [str(error)], [], []))]
     for (index, contents), found in zip(readable.items(), observed, strict=True):
-        sha256 = contents.sha256
-        shown = judge.judge(found, ignore, sha256)
-        boxes = [region.as_row() for region in shown.evidence.objects]
-        notes = shown.evidence.notes() + contents.notes()
-        result = ScanResult(name_of(sources[index]), "public", [], notes, boxes)
-        result = with_findings(result, shown.findings, shown.reasons)
-        result = _with_hidden_pictures(result, contents, judge, ignore, finder)
-        minds_position = POSITION in judge.kinds and POSITION not in ignore
-        if minds_position and metadata.has_position(contents.image):
-            position = Finding(POSITION, kind_named(POSITION).level)
-            result = with_findings(result, [position], [metadata.POSITION])
-        done[index] = Scanned(result, shown, sha256)
+        shown = judge.judge(found, ignore, contents.sha256)
+        hidden = (
+            (place, judge.judge(observe(finder, [photo])[0], ignore))
+            for place, photo in contents.hidden_pictures()
+        )
+        result = verdict_of(name_of(sources[index]), shown, hidden, contents.facts(), judge, ignore)
+        done[index] = Scanned(result, shown, contents.sha256)
     return [done[index] for index in range(len(sources))]
 
 
-def with_findings(result: ScanResult, findings: list[Finding], reasons: list[str]) -> ScanResult:
+def verdict_of(
+    name: str,
+    shown: Judgement,
+    hidden: Iterator[tuple[str, Judgement]],
+    facts: Facts,
+    judge: Judge,
+    ignore: Collection[str] = (),
+) -> ScanResult:
+    """`hidden` has the file's further pictures, each with its place. It is read only as far as
+    need be, and raises `UnreadablePhoto` if there is more than can be looked at."""
+    boxes = [region.as_row() for region in shown.evidence.objects]
+    result = ScanResult(name, "public", [], shown.evidence.notes() + facts.notes, boxes)
+    result = _with_findings(result, shown.findings, shown.reasons)
+    result = _with_hidden_pictures(result, hidden, judge.highest_level)
+    if facts.has_position and POSITION in judge.kinds and POSITION not in ignore:
+        position = Finding(POSITION, kind_named(POSITION).level)
+        result = _with_findings(result, [position], [metadata.POSITION])
+    return result
+
+
+def _with_findings(result: ScanResult, findings: list[Finding], reasons: list[str]) -> ScanResult:
     """The reasons for which it was public no longer hold. Those for private or unreadable do."""
     notes = result.notes + result.reasons if result.verdict == "unreadable" else result.notes
     reasons = result.reasons + reasons if result.verdict == "private" else reasons
@@ -76,7 +91,7 @@ def with_findings(result: ScanResult, findings: list[Finding], reasons: list[str
     return replace(result, verdict="private" if reaches(level) else "public")
 
 
-def _with_its_name(
+def with_its_name(
     result: ScanResult,
     kinds_in: Callable[[str], list[str]],
     ignore: Collection[str],
@@ -89,7 +104,9 @@ def _with_its_name(
             place = "the file's name" if part == path.name else "a folder's name"
             if kinds := [kind for kind in kinds_in(part) if kind not in ignore]:
                 findings = [Finding(kind, kind_named(kind).level) for kind in kinds]
-                result = with_findings(result, findings, [f"{kind} (in {place})" for kind in kinds])
+                result = _with_findings(
+                    result, findings, [f"{kind} (in {place})" for kind in kinds]
+                )
     except UnreadablePhoto as error:
         return _not_in_full(result, str(error))
     return result
@@ -102,20 +119,18 @@ def _not_in_full(result: ScanResult, why: str) -> ScanResult:
 
 
 def _with_hidden_pictures(
-    result: ScanResult, contents: Contents, judge: Judge, ignore: Collection[str], finder: Finder
+    result: ScanResult, pictures: Iterator[tuple[str, Judgement]], highest_level: Level
 ) -> ScanResult:
-    pictures = contents.hidden_pictures()
     try:
-        while result.level != judge.highest_level and (picture := next(pictures, None)):
-            place, photo = picture
-            hidden = judge.judge(observe(finder, [photo])[0], ignore)
+        while result.level != highest_level and (picture := next(pictures, None)):
+            place, hidden = picture
             known = {finding.kind for finding in result.findings if reaches(finding.level)}
             new = [f for f in hidden.findings if reaches(f.level) and f.kind not in known]
             if new:
                 # Their boxes would point into another picture.
                 findings = [*dict.fromkeys(replace(finding, box=None) for finding in new)]
                 reasons = [f"{reason} ({place})" for reason in hidden.reasons]
-                result = with_findings(result, findings, reasons)
+                result = _with_findings(result, findings, reasons)
     except UnreadablePhoto as error:
         return _not_in_full(result, f"not looked at in full: {error}")
     return result

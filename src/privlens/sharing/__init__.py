@@ -1,1 +1,1 @@
-"""Copies to share: plan what to cover, paint it, verify the copy, and write it."""
+"""Copies to share: what the machine proposes, what the user decides, and the folder."""

@@ -1,6 +1,5 @@
 """What the user wants hidden, and what kept."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from privlens.core.errors import PrivlensError
@@ -11,6 +10,7 @@ from privlens.scanning.judges import RuleJudge
 from privlens.scanning.kinds import Cover, chosen_kinds, kind_named
 from privlens.scanning.profile import NOT_MINDED
 from privlens.scanning.results import Finding, reaches
+from privlens.sharing.options import Options
 
 PRIVATE, NONE = "private", "none"  # for `hide`: whatever makes a photo private, and nothing
 
@@ -38,11 +38,10 @@ class Choice:
         return chosen + [Finding(name, "none") for name in concepts]
 
 
-def choose(
-    hide: str | Iterable[str], keep: str | Iterable[str], people: str, judge: RuleJudge
-) -> Choice:
-    hidden = chosen_kinds(hide, [*judge.kinds, PRIVATE, NONE]) or frozenset([PRIVATE])
-    kept = chosen_kinds(keep, judge.kinds)
+def choose(options: Options, judge: RuleJudge) -> Choice:
+    hidden = chosen_kinds(options.hide or (), [*judge.kinds, PRIVATE, NONE]) or frozenset([PRIVATE])
+    kept = chosen_kinds(options.keep or (), judge.kinds)
+    people = options.people
     if NONE in hidden and len(hidden) > 1:
         raise PrivlensError("hide 'none' cannot go together with other kinds to hide")
     if both := hidden & kept:
@@ -52,7 +51,7 @@ def choose(
             raise PrivlensError(f"'{name}' cannot be covered, as it has no place in the picture")
     for name in sorted(kept):
         if kind_named(name).cover is Cover.METADATA:
-            raise PrivlensError(f"'{name}' cannot be kept: a copy has no metadata")
+            raise PrivlensError(f"'{name}' cannot be kept: a copy never holds one")
     if people == "whole":
         weight = judge.profile.minds.get(PERSON, 0) if judge.profile else 0
         minds_people = PRIVATE in hidden and PERSON not in kept and weight >= NOT_MINDED

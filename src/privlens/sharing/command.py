@@ -2,24 +2,27 @@
 
 import sys
 from collections import Counter
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
-from privlens.sharing.options import Options
-from privlens.sharing.results import CleanResult
-from privlens.sharing.runs import start
+from privlens.images.copies import Finish
 from privlens.scanning.output.terminal import Printer, Rows, sum_up, with_progress
 from privlens.scanning.results import Finding
+from privlens.sharing.cleaning import start
+from privlens.sharing.options import Options
+from privlens.sharing.results import CleanResult
 
 
 def run_clean(options: Options, as_json: bool) -> bool:
     """Whether every photo has its copy, and none is known to be private."""
-    listing, results = start(options)
+    listing, finish, results = start(options)
     rows = Rows(as_json, "copy", "photo", "what was done")
     statuses = Counter({"clean": 0, "still private": 0, "not copied": 0})
-    for result in with_progress("Cleaning", results, len(listing.names)):
-        statuses[result.status] += 1
-        rows.write(asdict(result), result.status, "; ".join(_in_words(result, options)))
+    with closing(results):  # so that Ctrl-C keeps the record so far
+        for result in with_progress("Cleaning", results, len(listing.names)):
+            statuses[result.status] += 1
+            rows.write(asdict(result), result.status, "; ".join(_in_words(result, finish)))
     passed_over = {"files without pictures": listing.without_pictures}
     sum_up(statuses, "left out", passed_over | {"hidden or deleted files": listing.hidden})
     if options.dry_run:
@@ -27,14 +30,17 @@ def run_clean(options: Options, as_json: bool) -> bool:
     return statuses["clean"] + statuses["painted"] == statuses.total()
 
 
-def _in_words(result: CleanResult, options: Options) -> list[str]:
+def _in_words(result: CleanResult, finish: Finish) -> list[str]:
     not_asked_for = [finding for finding in result.left if finding not in result.failed]
     words = _listed("could not be hidden", result.failed)
     if result.copy or not result.notes:
         words += _listed("covered", result.covered)
         words += _listed("left, as it was not asked for", not_asked_for)
     if result.copy:
-        words.append("metadata removed" + ", but for the credit" * options.keep_credit)
+        if finish.metadata:
+            words.append(f"metadata removed, but for: {', '.join(finish.metadata)}")
+        else:
+            words.append("metadata removed")
         name = Path(result.copy).name
         if name != Path(result.path).name and not any(name in note for note in result.notes):
             words.append(f"as {name}")

@@ -4,12 +4,12 @@ from itertools import compress
 
 import numpy as np
 
-from privlens.sharing.choice import Choice
 from privlens.core.geometry import around, share_inside, widened
 from privlens.core.regions import FACE, PERSON, Box, Outline, Region
 from privlens.scanning.evidence import Evidence
 from privlens.scanning.kinds import Cover, kind_named
 from privlens.scanning.results import Finding
+from privlens.sharing.choice import Choice
 from privlens.vision.text.kinds import CODE, PLATE, TEXT, UNREAD, VEHICLES
 
 SCREENS = ("tv", "laptop", "cell phone")

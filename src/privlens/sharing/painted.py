@@ -42,3 +42,9 @@ def _within(outline: Outline | None, box: Box, points: tuple[int, int]) -> np.nd
     ]
     ImageDraw.Draw(mask).polygon(corners, 1)
     return np.asarray(mask)
+
+
+def scaled(region: Region, by: float) -> Region:
+    left, top, width, height = (by * edge for edge in region.box)
+    outline = region.outline and tuple((by * x, by * y) for x, y in region.outline)
+    return region._replace(box=(left, top, width, height), outline=outline)

@@ -1,22 +1,19 @@
 """A plan: the regions to cover in each photo, as plain data (docs/formats.md)."""
 
-import json
-import os
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from privlens.sharing.results import Status
 from privlens.core.errors import PrivlensError
-from privlens.core.files import real_path, write_text
 from privlens.core.regions import Region
 from privlens.scanning.results import Finding, Level
 from privlens.settings.json_files import read_stored_json
 from privlens.settings.sections import Section
+from privlens.sharing.results import Status
 
 FORMAT, VERSION = "privlens plan", 1
-LARGEST_FILE = 200_000_000
+LARGEST_FILE = 1_000_000_000
 MOST_REGIONS = 10_000  # in one photo
 Stated = dict[str, str | bool | list[str] | None]  # the options that made it
 Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
@@ -76,31 +73,3 @@ def read_plan(path: Path) -> Plan:
     if not path.is_file():
         raise PrivlensError(f"{path}: there is no such plan. `privlens clean --record` writes one")
     return read_stored_json(path, Plan, FORMAT, VERSION, LARGEST_FILE)
-
-
-def require_replaceable(path: Path) -> None:
-    """A record takes the place only of an earlier one."""
-    if path.exists() and not (path.is_file() and path.stat().st_size == 0):
-        try:
-            read_plan(path)
-        except PrivlensError as error:
-            raise PrivlensError(f"{path}: is no earlier record, so it is not replaced") from error
-
-
-def write_record(
-    path: Path,
-    photos: list[PlannedPhoto],
-    options: Stated,
-    versions: dict[str, str],
-) -> None:
-    path = real_path(path)
-    plan = Plan(
-        format="privlens plan",
-        version=VERSION,
-        folder=Path(os.path.relpath(Path.cwd(), path.parent)).as_posix(),
-        options=options,
-        versions=versions,
-        photos=photos,
-    )
-    # Pydantic's own writer refuses file names that are not valid Unicode.
-    write_text(path, json.dumps(plan.model_dump(), indent=1) + "\n", private=True)

@@ -1,68 +1,103 @@
 """Planning: from what a scan found in the original to the regions to paint."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from privlens.sharing.choice import Choice
-from privlens.sharing.covering import FACE_MARGIN, leaves_read_text, regions_to_paint, vehicles_in
-from privlens.sharing.painted import painted_share
-from privlens.sharing.plan import PlannedRegion
-from privlens.core.geometry import around, pixel_corners, share_inside, widened
+from privlens.core.geometry import around, pixel_corners, share_inside
 from privlens.core.regions import FACE, PERSON, Region
 from privlens.scanning.evidence import Evidence
 from privlens.scanning.grading import Rule
 from privlens.scanning.judges import Judgement
 from privlens.scanning.results import Finding
+from privlens.sharing.choice import Choice
+from privlens.sharing.covering import leaves_read_text, regions_to_paint, vehicles_in
+from privlens.sharing.people import without_repeats
+from privlens.sharing.plan import PlannedRegion
+from privlens.sharing.things import Part, Thing
 from privlens.vision.text.kinds import PLATE, SURE
 
 # Paint moves a detector's confidence elsewhere in the picture. What is this close to counting in
 # the original is covered too, or it might count in the copy.
 NEARLY_SURE = 0.5
-ENOUGH_OF_A_FACE = (
-    0.9  # under a person's outline or another oval, for it to need no cover of its own
-)
-# From people to a region for each of their parts, with its outline unless that is in doubt.
-Outliner = Callable[[list[Region]], list[Region]]
+PARTS: dict[str, Part] = {PERSON: "person", FACE: "face"}
+# Each finding to hide, with the regions that would hide it.
+Parts = list[tuple[Finding, list[Region]]]
+
+
+def parts_to_cover(view: Judgement, choice: Choice, rule: Rule) -> Parts:
+    findings = _to_cover(view, choice, rule)
+    return [(finding, regions_to_paint(finding, view.evidence, choice)) for finding in findings]
+
+
+def people_among(parts: Parts) -> list[Region]:
+    """Those who are to be covered by their outlines."""
+    people = (r for finding, regions in parts for r in regions if _gets_an_outline(finding, r))
+    return list(dict.fromkeys(people))
+
+
+def _gets_an_outline(finding: Finding, region: Region) -> bool:
+    """A silhouette still says much of someone who is undressed, or on a passport."""
+    return region.kind == PERSON and finding.level != "high"
 
 
 @dataclass
 class Covering:
+    """Every person and every face is a thing of its own, whatever else covers them. Otherwise
+    showing one would show another."""
+
     findings: list[Finding] = field(default_factory=list)
-    regions: list[PlannedRegion] = field(default_factory=list)
+    things: list[Thing] = field(default_factory=list)
     outlined: list[Region] = field(default_factory=list)  # the boxes of those who got an outline
     left_readable: set[str] = field(default_factory=set)  # kinds, but for their details
 
     def to_paint(self) -> list[Region]:
-        return [region.as_region() for region in self.regions]
+        return [region.as_region() for thing in self.things for region in thing.regions]
+
+    def add(self, parts: Parts, outlined: list[Region], evidence: Evidence, choice: Choice) -> None:
+        """For one view of the picture. `outlined` has a region for each part of `people_among`,
+        with that person's box, and with its outline unless that is in doubt."""
+        self.outlined += [region._replace(outline=None) for region in outlined if region.outline]
+        for finding, regions in parts:
+            if not finding.box and leaves_read_text(finding.kind, evidence, choice):
+                self.left_readable.add(finding.kind)
+            if regions and finding not in self.findings:
+                self.findings.append(finding)
+            for region in regions:
+                pieces = [region]
+                if _gets_an_outline(finding, region):
+                    pieces = [_in_its_own_box(each) for each in outlined if each.box == region.box]
+                inside = (_planned(finding, piece, evidence.size) for piece in pieces)
+                if planned := [each for each in inside if each]:
+                    self._add(Thing(PARTS.get(region.kind, "other"), planned))
+        self.things = without_repeats(self.things)
+
+    def _add(self, thing: Thing) -> None:
+        if not any(_is_a_part_of(thing, other) for other in self.things):
+            self.things.append(thing)
 
 
-def plan_covering(views: list[tuple[Judgement, Outliner]], choice: Choice, rule: Rule) -> Covering:
-    """`views` are of the picture as it is shown, and of what lies under its transparency."""
-    covering = Covering()
-    for view, outliner in views:
-        evidence, findings = view.evidence, _to_cover(view, choice, rule)
-        covering.left_readable |= {
-            f.kind for f in findings if not f.box and leaves_read_text(f.kind, evidence, choice)
-        }
-        parts = [(f, region) for f in findings for region in regions_to_paint(f, evidence, choice)]
-        # A silhouette still says much of someone who is undressed, or on a passport.
-        people = [(f, region) for f, region in parts if region.kind == PERSON and f.level != "high"]
-        outlined = outliner(list(dict.fromkeys(region for _, region in people)))
-        covering.outlined += [
-            region._replace(outline=None) for region in outlined if region.outline
-        ]
-        for finding, region in sorted(parts, key=lambda part: part[1].kind == FACE):
-            if (finding, region) in people:
-                for part in (part for part in outlined if part.box == region.box):
-                    box = (
-                        around((*point, 0, 0) for point in part.outline)
-                        if part.outline
-                        else part.box
-                    )
-                    _add(covering, finding, part._replace(box=box), evidence.size)
-            elif region.kind != FACE or not _is_covered(region, covering):
-                _add(covering, finding, region, evidence.size)
-    return covering
+def _is_a_part_of(thing: Thing, other: Thing) -> bool:
+    if thing.part != other.part or (thing.level == "high") != (other.level == "high"):
+        return False
+    if [r.outline or r.box for r in thing.regions] == [r.outline or r.box for r in other.regions]:
+        return True
+    is_of_its_kind = thing.part == "other" and thing.kind == other.kind
+    return is_of_its_kind and not other.is_outlined and share_inside(thing.box, other.box) == 1
+
+
+def _in_its_own_box(piece: Region) -> Region:
+    if not piece.outline:
+        return piece
+    return piece._replace(box=around((*point, 0, 0) for point in piece.outline))
+
+
+def _planned(finding: Finding, region: Region, size: tuple[int, int]) -> PlannedRegion | None:
+    """None if it lies outside the picture."""
+    left, top, right, bottom = pixel_corners(region.box, size)
+    if left == right or top == bottom:
+        return None
+    box = left, top, right - left, bottom - top
+    outline = list(region.outline) if region.outline else None
+    return PlannedRegion(kind=finding.kind, box=box, outline=outline, level=finding.level)
 
 
 def _to_cover(view: Judgement, choice: Choice, rule: Rule) -> list[Finding]:
@@ -71,27 +106,6 @@ def _to_cover(view: Judgement, choice: Choice, rule: Rule) -> list[Finding]:
     if any(f.kind == PLATE for f in findings) and view.evidence.has_an_unread_plate:
         findings.append(Finding(PLATE, "medium"))
     return findings
-
-
-def _is_covered(face: Region, covering: Covering) -> bool:
-    margin = -FACE_MARGIN / (1 + 2 * FACE_MARGIN)
-    box = widened(face.box, margin * face.box[2], margin * face.box[3])
-    return painted_share(box, covering.to_paint()) >= ENOUGH_OF_A_FACE
-
-
-def _add(covering: Covering, finding: Finding, region: Region, size: tuple[int, int]) -> None:
-    if finding not in covering.findings:
-        covering.findings.append(finding)
-    left, top, right, bottom = pixel_corners(region.box, size)
-    box, outline = (left, top, right - left, bottom - top), region.outline and list(region.outline)
-    if min(box[2:]) > 0 and not any(
-        share_inside(box, other.box) == 1 and other.outline in (None, outline)
-        for other in covering.regions
-    ):
-        planned = PlannedRegion(
-            kind=finding.kind, box=box, outline=outline or None, level=finding.level
-        )
-        covering.regions.append(planned)
 
 
 def _doubtful(

@@ -14,8 +14,8 @@ class CleanResult:
 
     The `status` is "clean" if a scan of the copy finds nothing private but the kinds to keep, and
     "still private" if it does. With "nothing left", nearly all of the copy is covered. "not copied"
-    means that no copy could be made, and `notes` says why. A copy from an edited plan is not
-    scanned, and is only called "painted".
+    means that no copy could be made, and `notes` says why. A copy that you have edited, in a
+    plan or a review, is not scanned again, and is only called "painted".
 
     Example:
         >>> (result,) = privlens.clean("bedroom.jpg", "shared")

@@ -1,18 +1,14 @@
-"""`clean --plan`: a plan is checked as a whole, and then painted as it stands."""
+"""`clean --plan`: a plan is checked as a whole, before anything is painted."""
 
-import hashlib
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
-from privlens.sharing.painted import painted_share
-from privlens.sharing.plan import Outcome, Plan, PlannedPhoto, PlannedRegion, read_plan
-from privlens.sharing.targets import copy_names
 from privlens.core.errors import PrivlensError
 from privlens.core.files import real_path, real_place, source_digest
 from privlens.core.geometry import pixel_corners, share_inside
-from privlens.images.copies import Finish, make_copy
-from privlens.images.photos import UnreadablePhoto, photo_bytes, read_photo
-from privlens.scanning.results import Finding
-from privlens.scanning.sources import metadata_kinds_in
+from privlens.images.photos import read_photo
+from privlens.sharing.painted import painted_share
+from privlens.sharing.plan import Plan, PlannedPhoto, PlannedRegion, read_plan
+from privlens.sharing.targets import copy_names
 
 LEAST_INSIDE = 0.1  # of a box. With less in the picture, it was meant for another one
 
@@ -40,38 +36,6 @@ def checked_plan(
         if not any(_lies_in(source, given) for source in photos):
             raise PrivlensError(f"{path}: has no photo in {given}")
     return plan, photos, copy_names(names)
-
-
-def paint_as_planned(
-    source: Path, photo: PlannedPhoto, finish: Finish
-) -> tuple[PlannedPhoto, bytes]:
-    """What a record says of a copy holds only if the same copy comes out."""
-    if photo.withheld:
-        earlier = photo.outcome or Outcome(status="not copied")
-        status = "still private" if earlier.failed else "not copied"
-        note = 'the plan withholds it. To paint it all the same, set "withheld" to false'
-        outcome = earlier.model_copy(update={"status": status, "notes": [note]})
-        return photo.model_copy(update={"outcome": outcome}), b""
-    try:
-        data = photo_bytes(source)
-        if hashlib.sha256(data).hexdigest() != photo.sha256:
-            raise UnreadablePhoto("it has changed while the plan was painted")
-        copy = make_copy(data, photo.to_cover(), finish)
-    except UnreadablePhoto as error:
-        outcome = Outcome(status="not copied", notes=[str(error)])
-        return photo.model_copy(update={"outcome": outcome, "withheld": True}), b""
-    sha256 = hashlib.sha256(copy.data).hexdigest()
-    if (
-        photo.outcome
-        and photo.outcome.copy_sha256 == sha256
-        and photo.outcome.status != "not copied"
-    ):
-        outcome = photo.outcome.model_copy(update={"notes": copy.losses})
-    else:
-        covered = [Finding(r.kind, r.level, r.box) for r in photo.regions if r.cover]
-        outcome = Outcome(copy_sha256=sha256, status="painted", covered=covered, notes=copy.losses)
-    update = {"outcome": outcome, "metadata_removed": metadata_kinds_in(data)}
-    return photo.model_copy(update=update), copy.data
 
 
 def _find(photo: PlannedPhoto, starts: list[Path]) -> Path:

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from PIL import Image
 
-from privlens.sharing import ledger
 from privlens.core.errors import PrivlensError
 from privlens.core.files import HOUSEKEEPING, PHOTO_SUFFIXES, real_path, real_place
 from privlens.images.listing import files_to_look_at
 from privlens.images.photos import FORMATS, UnreadablePhoto, opened
+from privlens.sharing.records import alias
 
 
 @dataclass
@@ -26,8 +26,9 @@ class Listing:
     renamed: dict[Path, tuple[Path, list[str]]] = field(default_factory=dict)
 
 
-def list_originals(paths: list[Path], out: Path | None) -> Listing:
-    """A file goes by its name, and what is in a folder by its path within that folder."""
+def list_originals(paths: list[Path], out: Path | None, copies: set[Path]) -> Listing:
+    """A file goes by its name, and what is in a folder by its path within that folder. `copies`
+    are the names of those that have been written."""
     listing, seen, in_out = Listing(), set(), []
     real_out = real_path(out) if out else None
     for given in paths:
@@ -46,7 +47,9 @@ def list_originals(paths: list[Path], out: Path | None) -> Listing:
                 listing.names[source] = name
     listing.names = copy_names(listing.names)
     if real_out:
-        _refuse_originals_among(in_out, {real_out / name for name in listing.names.values()})
+        refuse_own_original(listing.names, real_out)
+        names = {*listing.names.values(), *copies}
+        _refuse_originals_among(in_out, {real_out / name for name in names})
     if not listing.names:
         raise PrivlensError(f"{', '.join(map(str, paths))}: no photos found")
     return listing
@@ -57,11 +60,9 @@ def without_findings(listing: Listing, kinds_in: Callable[[str], list[str]]) -> 
     wanted, kinds_in = {}, cache(kinds_in)
     for source, name in listing.names.items():
         *folders, file = name.parts
-        parts = [f"folder-{ledger.alias(each)}" if kinds_in(each) else each for each in folders]
+        parts = [f"folder-{alias(each)}" if kinds_in(each) else each for each in folders]
         suffix = name.suffix if name.suffix.lower() in PHOTO_SUFFIXES else ""
-        wanted[source] = Path(
-            *parts, f"photo-{ledger.alias(file)}{suffix}" if kinds_in(file) else file
-        )
+        wanted[source] = Path(*parts, f"photo-{alias(file)}{suffix}" if kinds_in(file) else file)
         if kinds := sorted({kind for part in name.parts for kind in kinds_in(part)}):
             listing.renamed[source] = name, kinds
     names = _distinct(wanted)
@@ -74,11 +75,17 @@ def copy_names(wanted: dict[Path, Path]) -> dict[Path, Path]:
     return {source: names[source] for source in wanted}
 
 
+def refuse_own_original(names: dict[Path, Path], out: Path) -> None:
+    for source, name in names.items():
+        if real_path(source) == real_path(out / name):
+            raise PrivlensError(f"{out}: holds the originals. Name another folder for the copies")
+
+
 def _refuse_originals_among(in_out: list[Path], targets: set[Path]) -> None:
     """The folder for the copies lies within the originals'. A picture in it that is no copy would
     be neither cleaned nor kept from being shared. One at a copy's own path is reported there."""
     for path in in_out:
-        if path not in targets and not ledger.was_written_here(path):
+        if path not in targets:
             raise PrivlensError(
                 f"{path}: is in the folder for the copies, but is no copy. Name a folder that "
                 "holds no originals"

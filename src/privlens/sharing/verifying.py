@@ -4,20 +4,20 @@ The paint is never evidence. A grey box can look like a plate, a screen or a lin
 what lies outside it counts, and only as far as the original shows it too.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from privlens.sharing.choice import Choice
-from privlens.sharing.covering import CLEARLY_READ, LOCATING_CONFIDENCE, parts_of, vehicles_in
-from privlens.sharing.painted import painted_share
-from privlens.sharing.planning import Covering
 from privlens.core.geometry import around, share_inside, widened
 from privlens.core.regions import FACE, PERSON, Region
 from privlens.scanning.evidence import Evidence
 from privlens.scanning.grading import POSSIBLE, Rule
 from privlens.scanning.judges import RuleJudge
+from privlens.scanning.kinds import kind_named
 from privlens.scanning.results import Finding, reaches
+from privlens.sharing.choice import Choice
+from privlens.sharing.covering import CLEARLY_READ, LOCATING_CONFIDENCE, parts_of, vehicles_in
+from privlens.sharing.painted import painted_share
+from privlens.sharing.planning import Covering
 from privlens.vision.finder import Look, Search
 from privlens.vision.text.kinds import PLATE, STORED_KINDS, SURE, TEXT
 
@@ -29,11 +29,30 @@ SURROUNDINGS = 0.25  # of the painted part's size, on each side
 class Verified(NamedTuple):
     left: list[Finding]  # all that is private
     failed: list[Finding]  # all that was to be hidden
+    weighed: Evidence  # from which they follow
+
+
+class Seen(NamedTuple):
+    """In the copy."""
+
+    look: Look
+    evidence: Evidence
+    concepts_without_surroundings: dict[str, float]
+
+
+def surroundings_to_score(covering: Covering, original: Evidence, rule: Rule) -> Region | None:
+    """If a covered kind may still be high in the copy, the concepts are also to be scored with
+    this region painted."""
+    high = {f.kind for f in covering.findings if kind_named(f.kind).level == "high"}
+    if not any(original.concepts.get(kind, 0) >= rule.sensitive for kind in high):
+        return None
+    hull = around(thing.box for thing in covering.things)
+    return Region("", 1.0, widened(hull, SURROUNDINGS * hull[2], SURROUNDINGS * hull[3]))
 
 
 def look_to_verify(original: Evidence, covering: Covering, choice: Choice, rule: Rule) -> Look:
     """What the paint may have changed. All else is taken to be as in the original."""
-    kinds, searches = {region.kind for region in covering.regions}, set[Search]()
+    kinds, searches = {thing.kind for thing in covering.things}, set[Search]()
     if FACE in kinds or (covering.outlined and choice.hides_faces):
         searches.add("faces")
     if kinds - {FACE, *(region.kind for region in original.text)}:
@@ -52,15 +71,14 @@ def look_to_verify(original: Evidence, covering: Covering, choice: Choice, rule:
 
 def verify(
     original: Evidence,
-    copy: Evidence,
-    look: Look,
+    seen: Seen,
     covering: Covering,
     choice: Choice,
     judge: RuleJudge,
-    concepts_without: Callable[[Region], dict[str, float]],
+    files: list[str],
 ) -> Verified:
-    """`copy` is what that `look` at it found. `concepts_without` scores the copy again, with one
-    more region painted."""
+    """`files` are the hashes by which the user may have taught the picture."""
+    look, copy, concepts_without_surroundings = seen
     painted = covering.to_paint()
     evidence = (
         _outside_the_paint(original, copy, look, covering, judge.rule) if painted else original
@@ -82,16 +100,14 @@ def verify(
             return True
         if finding.level != "high":
             return False
-        hull = around(region.box for region in covering.regions)
-        surroundings = widened(hull, SURROUNDINGS * hull[2], SURROUNDINGS * hull[3])
-        scores = concepts_without(Region(finding.kind, 1.0, surroundings))
-        return scores.get(finding.kind, 0) >= judge.rule.sensitive
+        return concepts_without_surroundings.get(finding.kind, 1) >= judge.rule.sensitive
 
-    findings = judge.weigh(evidence, choice.keep).findings
+    findings = judge.weigh(evidence, choice.keep, files).findings
     private = [finding for finding in findings if reaches(finding.level)]
     to_hide = choice.to_hide(findings, _clear(evidence) if painted else evidence)
     showing = [finding for finding in dict.fromkeys(private + to_hide) if shows(finding)]
-    return Verified([f for f in showing if f in private], [f for f in showing if f in to_hide])
+    left = [finding for finding in showing if finding in private]
+    return Verified(left, [finding for finding in showing if finding in to_hide], evidence)
 
 
 def _outside_the_paint(

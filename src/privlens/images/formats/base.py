@@ -5,7 +5,7 @@ from typing import Protocol
 
 from PIL import Image
 
-from privlens.images.credit import Kept
+from privlens.images.kept_metadata import Kept
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """JPEG, and MPO, which is several of them in a row."""
 
 import base64
+import hashlib
 import io
 import re
 import struct
@@ -10,8 +11,8 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from privlens.images.credit import Kept
 from privlens.images.formats.base import Carried
+from privlens.images.kept_metadata import Kept
 
 START = re.compile(rb"\xff\xd8\xff[\xc0-\xc4\xdb\xdd\xe0-\xef\xfe]")
 # Frame headers and coding tables, the start of a scan, quantisation, line count, restarts.
@@ -24,6 +25,8 @@ EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
 BASE64_PICTURE = re.compile(rb"(?:/9j/|iVBORw0KGgo)(?:[A-Za-z0-9+/\s]|&#xA;)+")
 LONGEST_SEGMENT = 65_000
 SURPLUS = 256  # bytes of the last scan
+# Finding out takes two decodings, and each copy of a photo asks again.
+_surplus_by_digest: dict[bytes, bool] = {}
 
 
 class Segment(NamedTuple):
@@ -121,6 +124,13 @@ def _profile_parts(profile: bytes) -> Iterator[bytes]:
 def _has_surplus_pixels(data: bytes) -> bool:
     """Whether the last scan goes on after the last pixel, as when a header's height was lowered.
     Its end can then be overwritten without changing the picture."""
+    digest = hashlib.sha256(data).digest()
+    if digest not in _surplus_by_digest:
+        _surplus_by_digest[digest] = _is_the_same_with_another_end(data)
+    return _surplus_by_digest[digest]
+
+
+def _is_the_same_with_another_end(data: bytes) -> bool:
     scans = [segment for segment in segments(data) if segment.marker == SCAN]
     if not scans or scans[-1].end - scans[-1].start < 2 * SURPLUS:
         return False

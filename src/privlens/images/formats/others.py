@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from PIL import Image
 
-from privlens.images.credit import Kept
 from privlens.images.formats.base import Carried
+from privlens.images.kept_metadata import Kept
 from privlens.images.photos import FORMATS
 
 # The boxes that a video consists of, and those of a still picture in the same kind of container.

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from privlens.images.credit import Kept
 from privlens.images.formats.base import Carried
+from privlens.images.kept_metadata import Kept
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 START = re.compile(re.escape(SIGNATURE))

@@ -1,0 +1,58 @@
+"""From a file to its picture's record."""
+
+import hashlib
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from privlens.core.files import real_place, status_on_disk
+from privlens.images.photos import UnreadablePhoto
+from privlens.images.pictures import Picture, decode, photo_bytes
+from privlens.scanning.sources import facts_of
+from privlens.sharing import version_1
+from privlens.sharing.record import Original, Record
+from privlens.sharing.records import Records
+
+
+class OriginalFile:
+    """It is read at once, and decoded only if need be. Both raise `UnreadablePhoto`."""
+
+    def __init__(self, source: Path, expected: str | None = None) -> None:
+        self.path = path_of(source)
+        self.status = status_on_disk(source)  # first, so that a change during the reading shows
+        self.data = photo_bytes(source)
+        self.sha256 = hashlib.sha256(self.data).hexdigest()
+        if expected not in (None, self.sha256):
+            raise UnreadablePhoto("it has changed since it was looked at")
+
+    @cached_property
+    def picture(self) -> Picture:
+        return decode(self.data)
+
+
+def path_of(source: Path) -> str:
+    """As a record has it."""
+    return str(real_place(source))
+
+
+def record_of(file: OriginalFile, records: Records) -> Record:
+    """With this file among its originals. Known bytes decide first, so that the edits outlive a
+    decoder that gives other pixels."""
+    known = records.of_file(file.sha256)
+    if known and not known.picture.startswith(version_1.PREFIX) and known.files:
+        picture, size = known.picture, known.size
+    else:
+        picture, size = file.picture.id, file.picture.pixels.size
+    same = [each for each in records.get(picture).originals if each.sha256 == file.sha256]
+    if same:
+        original = replace(same[0], path=file.path, status=file.status)
+    else:
+        original = Original(file.path, file.status, file.sha256, facts_of(file.data))
+
+    def with_the_file(record: Record) -> Record:
+        if file.sha256 not in record.files:
+            record = replace(record, size=size)
+            record = version_1.take_over(records, record, file.sha256, file.path)
+        return record if original in record.originals else record.with_original(original)
+
+    return records.change(picture, with_the_file)
