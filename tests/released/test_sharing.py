@@ -1,5 +1,6 @@
 """The profile, the plan, the ledger and the review's entries of 7e2f59a (capture.py)."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -76,3 +77,15 @@ def test_clean_obeys_its_review_after_the_originals_were_renamed(captured):
         "portrait": "clean",
     }
     assert is_covered("out/cat.jpg") and len(list(Path("out").iterdir())) == 4
+
+
+def test_a_person_whom_its_review_showed_still_shows_with_their_face(captured):
+    for path in Path("state").glob("privlens/reviews/*/*.json"):
+        entry = json.loads(path.read_text())
+        regions = entry["scanned"]["regions"]
+        if regions and regions[0]["kind"] == "person":  # as its page switched them off
+            entry["edited"] = [region | {"cover": False} for region in regions]
+            path.write_text(json.dumps(entry))
+    (result,) = privlens.clean("in/portrait.jpg", "out", precision="float32")
+    now, original = (np.asarray(Image.open(f"{f}/portrait.jpg"), int) for f in ("out", "in"))
+    assert result.status == "painted" and np.abs(now - original).mean() < 1

@@ -29,7 +29,7 @@ from privlens.sharing import folder
 ANY = st.integers(0, 5)
 OPTIONS = st.sampled_from([{}, {"hide": "none"}, {"hide": "private,tv"}, {"keep_credit": True}])
 BOXES = {"dog": (70, 70, 20, 20), "tv": (70, 5, 20, 20)}
-EXAMPLES = int(os.environ.get("PRIVLENS_SEQUENCES", 12))
+EXAMPLES = int(os.environ.get("PRIVLENS_SEQUENCES", 30))
 
 
 class PowerCut(BaseException):

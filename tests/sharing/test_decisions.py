@@ -467,3 +467,12 @@ def test_undo_after_a_lesson_takes_back_only_the_users_cover(drawn):
         assert client.post("photos/0/edits", {"picture": picture, "action": "add", "box": DOG}).ok
         assert [cover["kind"] for cover in client.detail("a.png")["switches"]] == ["dog", "drawn"]
         assert [cover["kind"] for cover in client.edit("a.png", "undo")["switches"]] == ["dog"]
+
+
+def test_a_name_that_is_not_valid_unicode_keeps_its_decision(drawn):
+    scene(dog=NEAR).save(name := os.fsdecode(b"in/caf\xe9.png"))
+    privlens.clean("in", "out", record="plan.json")
+    with review() as client:
+        client.decide("left out", *client.settled())
+    (result,) = privlens.clean(plan="plan.json", out="out")
+    assert (result.path, result.status, files_in("out")) == (name, "not copied", {})

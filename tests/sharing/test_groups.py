@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 from drawn import files_in, group, seen_of
+from PIL import Image
 from reviewing import review
 
 import privlens
+from privlens.core.regions import Region
 
 ADULT = (60, 10, 120, 185), (100, 14, 40, 40)
 CHILD = (90, 80, 60, 100), (105, 84, 28, 28)
@@ -82,3 +84,30 @@ def test_a_kept_persons_face_can_be_covered_alone(people):
         client.share("a.png")
     body, face = seen_of("out/a.png")[0]
     assert body > 0 and face == 0
+
+
+def test_a_doubtful_face_on_her_mouth_or_brow_does_not_hide_her_and_one_beside_her_stays(
+    people, monkeypatch
+):
+    def finding_more(photos, known, find=people.find):
+        (found,) = find(photos, known)
+        if known[0].look.searches == {"faces"}:
+            boxes = (104, 38, 32, 18), (104, 0, 32, 22), (128, 14, 60, 60)
+            return [replace(found, objects=found.objects + [Region("face", 0.7, b) for b in boxes])]
+        return [found]
+
+    monkeypatch.setattr(people, "find", finding_more)
+    group(ADULT).save("in/a.png")
+    (adult, *_), covers = kept()
+    assert adult[1] > 0.95 * 40 * 40 and [cover["isOn"] for cover in covers].count(True) == 2
+    assert Image.open("out/a.png").getpixel((170, 50)) == (48, 48, 48)
+
+
+def test_an_outline_around_a_whole_group_gives_way_to_the_one_who_is_kept(people):
+    people.outlines = {
+        0: ((55, 5), (185, 5), (185, 199), (55, 199)),
+        1: ((86, 76), (154, 76), (154, 184), (86, 184)),
+    }
+    group(ADULT, CHILD).save("in/a.png")
+    (adult, child, _), _ = kept(place=1)
+    assert (adult[1], child) == (0, seen_of("in/a.png")[1])

@@ -52,4 +52,5 @@ function say(text, place = ".message") {
 const counted = (count, word, plural = `${word}s`) => `${count} ${count === 1 ? word : plural}`;
 const isDisabled = (button) => button.ariaDisabled === "true";
 
+addEventListener("click", ({ target }) => target.matches(".message") && say(""));
 addEventListener("beforeunload", (event) => unanswered && event.preventDefault());

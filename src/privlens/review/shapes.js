@@ -18,12 +18,12 @@ function isInPolygon([x, y], corners) {
 const isOnThing = (point, thing) =>
   thing.regions.some(({ box, outline }) => isInPolygon(point, cornersOf(box)) && (!outline || isInPolygon(point, outline)));
 
-// What a tap there means: a cover of the user's, then the nearest face, then the smallest shape.
+// What a tap there means: a cover of the user's, then the nearest face, sure ones first, then the smallest shape.
 // A person's plain box comes last, as most of it is not that person.
 function thingAt(point, things) {
-  const rank = ({ isFound, part, box, regions }) => {
+  const rank = ({ isFound, isDoubtful, part, box, regions }) => {
     if (!isFound) return [0, box[2] * box[3]];
-    if (part === "face") return [1, Math.hypot(...centreOf(box).map((value, n) => (value - point[n]) / box[n + 2]))];
+    if (part === "face") return [isDoubtful ? 1.5 : 1, Math.hypot(...centreOf(box).map((value, n) => (value - point[n]) / box[n + 2]))];
     return [part === "person" && !regions[0].outline ? 3 : 2, box[2] * box[3]];
   };
   const hits = things.filter((thing) => isOnThing(point, thing));

@@ -182,5 +182,6 @@ def _switch(switch: Switch) -> dict[str, Any]:
         "regions": [{"box": region.box, "outline": region.outline} for region in thing.regions],
         "isFound": switch.is_found,
         "isOn": switch.is_on,
+        "isDoubtful": thing.is_doubtful,
         "owner": switch.owner,
     }

@@ -77,9 +77,8 @@ def to_paint(switches: list[Switch], size: tuple[int, int]) -> list[PlannedRegio
     kept = [each.thing for each in switches if each.is_kept]
     regions = []
     for thing, is_found, is_on, *_ in switches:
-        gives_way = kept and is_found and thing.part == "person" and thing.level != "high"
         if is_on:
-            regions += around_the_kept(thing, kept, size) if gives_way else thing.regions
+            regions += around_the_kept(thing, kept, size) if kept and is_found else thing.regions
     return regions
 
 

@@ -132,7 +132,10 @@ class Folder:
             except (PrivlensError, OSError) as error:
                 settled.troubles.append(in_one_line(error))
                 tried.append(step)
-            if settled.done.count(step) > 1:  # another program undoes it
+            if settled.done.count(step) > 2:
+                settled.troubles.append(
+                    f"{self.path / step.name}: another program keeps changing it"
+                )
                 tried.append(step)
         return settled
 

@@ -100,5 +100,6 @@ def _is_the_same_file(path: Path, copy: Copy, record: Record, may_be_redated: bo
     hold the same copy. Only its date tells it from those."""
     if source_digest(path) != copy.sha256:
         return False
-    has_its_date = status_on_disk(path)[:2] == copy.status[:2]
+    # A run may have been cut off before it noted the date.
+    has_its_date = not copy.status or status_on_disk(path)[:2] == copy.status[:2]
     return has_its_date or (may_be_redated and copy.sha256 not in record.files)

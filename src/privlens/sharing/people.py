@@ -2,6 +2,7 @@
 to show one person without their neighbours. In doubt, the answer is the one that covers more."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from math import sqrt
 
 import shapely
@@ -16,24 +17,34 @@ from privlens.vision.outlines.finder import MARGIN as OUTLINE_MARGIN
 # and their tops differ by no more than this share of the height.
 MIN_SHARE_OF_A_REPEAT, MIN_OVERLAP_OF_A_REPEAT, MAX_GAP_BETWEEN_TOPS = 0.85, 0.4, 0.05
 MIN_OVERLAP_OF_REPEATED_BOXES = 0.85  # a box says less, so more is asked of it
+MIN_SHARE_OF_A_PART = 0.7  # of a doubtful face within a sure one, such as its mouth
 MIN_SHARE_OF_OWN_FACE = 0.8  # within the person's cover
 MIN_WIDTH_OF_OWN_FACE = 0.75  # of the widest face there. A smaller one is a child's, or far away
 # How far below the top of a person their face may start, in heights of the face and of the person.
 MAX_GAP_IN_FACES, MAX_GAP_IN_BODIES = 0.6, 0.25
 MAX_SHARE_OF_A_NEIGHBOUR = 0.75  # within a person's outline. With more, that person holds them
+MIN_SHARE_OF_ONE_WHO_IS_HELD = 0.9  # within the outline of another, or of a whole group
 
 
 def without_repeats(things: list[Thing]) -> list[Thing]:
-    """Covers of the same person become one thing, which paints all that they did."""
+    """Covers of the same person or face become one thing, which paints all that they did."""
     merged: list[Thing] = []
-    for thing in things:
-        same = next((n for n, other in enumerate(merged) if _are_one_person(thing, other)), None)
-        if same is None:
-            merged.append(thing)
+    for thing in sorted(things, key=lambda each: each.is_doubtful):
+        for place, other in enumerate(merged):
+            if _are_one_person(thing, other) or _is_a_part_of_the_face(thing, other):
+                new = [region for region in thing.regions if region not in other.regions]
+                merged[place] = replace(other, regions=other.regions + new)
+                break
         else:
-            new = [region for region in thing.regions if region not in merged[same].regions]
-            merged[same] = Thing("person", merged[same].regions + new)
+            merged.append(thing)
     return merged
+
+
+def _is_a_part_of_the_face(thing: Thing, face: Thing) -> bool:
+    if face.part != "face" or face.is_doubtful or not thing.is_doubtful:
+        return False
+    inner = _without_margin(thing)
+    return inner.intersection(_without_margin(face)).area > MIN_SHARE_OF_A_PART * inner.area
 
 
 def _are_one_person(first: Thing, second: Thing) -> bool:
@@ -66,6 +77,7 @@ def own_faces(things: list[Thing]) -> dict[str, Thing]:
             if person.shape.intersects(face)
             and face.intersection(person.shape).area >= MIN_SHARE_OF_OWN_FACE * face.area
         ]
+        inside = [face for face in inside if not face.is_doubtful] or inside
         widest = max((face.box[2] for face in inside), default=0)
         heads = [
             face
@@ -88,19 +100,26 @@ def _distance_from_the_top(face: Thing, person: Thing) -> float:
     return abs(across) + abs(face.box[1] - person.box[1])
 
 
-def around_the_kept(person: Thing, kept: list[Thing], size: tuple[int, int]) -> list[PlannedRegion]:
-    """A person's cover, less the faces that are to show. A plain box also gives way to the
-    outlines of those who are to show. Where two outlines claim a pixel, it stays covered."""
-    faces = [_without_margin(each, share=0.5) for each in kept if each.part == "face"]
-    bodies = [
-        _without_margin(each)
-        for each in kept
-        if each.part == "person" and each.is_outlined
-        if person.share_in(each) <= MAX_SHARE_OF_A_NEIGHBOUR
-    ]
+def around_the_kept(thing: Thing, kept: list[Thing], size: tuple[int, int]) -> list[PlannedRegion]:
+    """Its cover, less what it must leave to those who are to show.
+
+    A person's cover gives way to their faces. It gives way to their outlines if it is a plain box,
+    or holds them whole; where two outlines only overlap, the pixel stays covered. A doubtful face
+    gives way to a sure one, and nothing else gives way at all.
+    """
+    if thing.level == "high" or not (thing.part == "person" or thing.is_doubtful):
+        return thing.regions
+    faces = [each for each in kept if each.part == "face"]
+    bodies = [each for each in kept if each.part == "person" and each.is_outlined]
+    if thing.part == "face":
+        faces, bodies = [face for face in faces if not face.is_doubtful], []
+    bodies = [body for body in bodies if thing.share_in(body) <= MAX_SHARE_OF_A_NEIGHBOUR]
+    held = [body for body in bodies if body.share_in(thing) >= MIN_SHARE_OF_ONE_WHO_IS_HELD]
     regions = []
-    for region in person.regions:
-        shown = shapely.union_all(faces if region.outline else faces + bodies)
+    for region in thing.regions:
+        shapes = [_without_margin(face, share=0.5) for face in faces]
+        shapes += [_without_margin(body) for body in (held if region.outline else bodies)]
+        shown = shapely.union_all(shapes)
         shape = shape_of(region)
         if shape.intersects(shown):
             pieces = _without_holes(shape.difference(shown))
@@ -112,12 +131,11 @@ def around_the_kept(person: Thing, kept: list[Thing], size: tuple[int, int]) -> 
 
 def _without_margin(thing: Thing, share: float = 1) -> shapely.Geometry:
     """Less that share of the margin with which it is covered."""
-    width, height = thing.box[2:]
-    if thing.part == "face":
-        margin = min(width, height) * FACE_MARGIN / (1 + 2 * FACE_MARGIN)
-    else:
-        margin = OUTLINE_MARGIN * sqrt(width * height)
-    return thing.shape.buffer(-share * margin)
+    if thing.part == "face":  # its first region is the whole face
+        oval = thing.regions[0]
+        margin = min(oval.box[2:]) * FACE_MARGIN / (1 + 2 * FACE_MARGIN)
+        return shape_of(oval).buffer(-share * margin)
+    return thing.shape.buffer(-share * OUTLINE_MARGIN * sqrt(thing.box[2] * thing.box[3]))
 
 
 def _without_holes(shape: shapely.Geometry) -> Iterator[shapely.Polygon]:

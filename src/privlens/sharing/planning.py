@@ -9,7 +9,7 @@ from privlens.scanning.grading import Rule
 from privlens.scanning.judges import Judgement
 from privlens.scanning.results import Finding
 from privlens.sharing.choice import Choice
-from privlens.sharing.covering import leaves_read_text, regions_to_paint, vehicles_in
+from privlens.sharing.covering import leaves_read_text, regions_to_paint, vehicles_in, with_margin
 from privlens.sharing.people import without_repeats
 from privlens.sharing.plan import PlannedRegion
 from privlens.sharing.things import Part, Thing
@@ -18,6 +18,7 @@ from privlens.vision.text.kinds import PLATE, SURE
 # Paint moves a detector's confidence elsewhere in the picture. What is this close to counting in
 # the original is covered too, or it might count in the copy.
 NEARLY_SURE = 0.5
+MIN_SURE_FACE_CONFIDENCE = 0.95
 PARTS: dict[str, Part] = {PERSON: "person", FACE: "face"}
 # Each finding to hide, with the regions that would hide it.
 Parts = list[tuple[Finding, list[Region]]]
@@ -56,6 +57,8 @@ class Covering:
         """For one view of the picture. `outlined` has a region for each part of `people_among`,
         with that person's box, and with its outline unless that is in doubt."""
         self.outlined += [region._replace(outline=None) for region in outlined if region.outline]
+        faces = (each for each in evidence.candidates if each.kind == FACE)
+        sure_faces = {with_margin(f).box for f in faces if f.confidence >= MIN_SURE_FACE_CONFIDENCE}
         for finding, regions in parts:
             if not finding.box and leaves_read_text(finding.kind, evidence, choice):
                 self.left_readable.add(finding.kind)
@@ -67,7 +70,8 @@ class Covering:
                     pieces = [_in_its_own_box(each) for each in outlined if each.box == region.box]
                 inside = (_planned(finding, piece, evidence.size) for piece in pieces)
                 if planned := [each for each in inside if each]:
-                    self._add(Thing(PARTS.get(region.kind, "other"), planned))
+                    is_doubtful = region.kind == FACE and region.box not in sure_faces
+                    self._add(Thing(PARTS.get(region.kind, "other"), planned, "", is_doubtful))
         self.things = without_repeats(self.things)
 
     def _add(self, thing: Thing) -> None:

@@ -20,6 +20,7 @@ class Thing:
     part: Part
     regions: list[PlannedRegion]
     plan: str = ""  # among the user's edits: the path of the plan that made it, if one did
+    is_doubtful: bool = False  # of a face: it may be a hand, or a part of another
 
     @property
     def kind(self) -> str:

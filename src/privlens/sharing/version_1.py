@@ -72,11 +72,9 @@ def take_over(records: Records, record: Record, sha256: str, path: str) -> Recor
     if is_the_same:
         record = replace(record, copies=record.copies + old.copies)
     records.save(record)
-    if is_the_same or not old.copies:
-        records.delete(old.picture)
-    else:  # so that its copy can still be removed, and the edits are not given twice
+    if old.files and not is_the_same:  # its own picture may yet turn up under another name
         records.save(replace(old, picture=PREFIX + old.files[0]))
-        records.delete(old.picture)
+    records.delete(old.picture)
     return record
 
 
