@@ -17,6 +17,7 @@ from playwright.sync_api import sync_playwright
 from ruamel.yaml import YAML
 
 import privlens
+from privlens.pipeline.workspace import create_workspace
 from privlens.review.command import serving
 from privlens.sharing.options import Options
 
