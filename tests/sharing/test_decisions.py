@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from carriers import with_position
 from drawn import CLOSE, CORNER, LINE, NEAR, files_in, group, scene, seen_of, showing
+from everyday import packaged
 from loopback import encoded
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
@@ -424,7 +425,7 @@ def test_the_page_says_so_if_clean_has_put_a_more_open_copy_there(one):
         assert "gives more away than this one. Write will remove it" in client.says("a.png")
 
 
-def test_stricter_options_add_to_the_edits(hand_covered):
+def test_stricter_options_add_to_the_edits(drawn):
     scene(person=NEAR, dog=CORNER, tv=(60, 5, 20, 20)).save("in/a.png")
     with review() as client:
         client.draw("a.png", DOG)
@@ -476,3 +477,35 @@ def test_a_name_that_is_not_valid_unicode_keeps_its_decision(drawn):
         client.decide("left out", *client.settled())
     (result,) = privlens.clean(plan="plan.json", out="out")
     assert (result.path, result.status, files_in("out")) == (name, "not copied", {})
+
+
+@pytest.mark.parametrize("guard", ["left out", "covered"])
+@pytest.mark.parametrize("change", ["turned", "brightened", "another photo"])
+def test_a_retouched_photo_that_was_covered_or_left_out_waits_for_a_decision(drawn, guard, change):
+    cat = packaged("skimage", "data/chelsea.png")
+    cat.save("in/a.png")
+    with review() as client:
+        client.draw("a.png", DOG) if guard == "covered" else client.decide(guard, "a.png")
+    changed = {
+        "turned": cat.rotate(90, expand=True),
+        "brightened": cat.point(lambda value: 1.2 * value + 10),
+        "another photo": packaged("skimage", "data/camera.png"),
+    }
+    changed[change].save("in/a.png")
+    (result,) = privlens.clean("in", "out", hide="none")
+    assert bool(result.copy) == (change == "another photo")
+    assert result.copy or "retouched or turned" in result.notes[0]
+
+
+def test_a_picture_that_is_in_a_plan_twice_keeps_the_covers_of_both(one):
+    shutil.copy("in/a.png", "in/b.png")
+    photos = [
+        {"path": f"in/{name}.png", "regions": [{"kind": "mine", "box": box}]}
+        for name, box in (("a", DOG), ("b", [0, 0, 40, 40]))
+    ]
+    Path("p.json").write_text(
+        json.dumps({"format": "privlens plan", "version": 1, "photos": photos})
+    )
+    for _ in range(2):
+        privlens.clean(plan="p.json", out="out")
+        assert showing("out/a.png") == showing("out/b.png") == set()

@@ -287,3 +287,9 @@ def test_a_users_file_where_dvc_may_delete_it_is_refused(tmp_path, dataset):
     (tmp_path / "m.csv").write_text("id,label,path\na,0,data/features/mine/a.jpg\nb,1,b.jpg")
     with pytest.raises(PrivlensError, match="lies among the results, which DVC"):
         workspace.make("dataset")
+
+
+def test_predictions_that_are_all_blank_are_refused_and_not_scored_as_zero():
+    labels = pd.DataFrame({"id": range(4), "label": [0, 1] * 2})
+    with pytest.raises(privlens.PrivlensError, match="holds no prediction"):
+        privlens.evaluate(labels, labels[["id"]].assign(prediction=None))

@@ -14,7 +14,7 @@ const withDecision = () => inSection("photos").filter(({ decision }) => !one("#d
 const listed = () => chosenByFilters(withDecision()).sort((a, b) => places.get(a.id) - places.get(b.id));
 const risk = (photo) => 2 * LEVELS.indexOf(photo.level) + (photo.status !== "still private");
 const byRisk = (list) => list.toSorted((a, b) => risk(a) - risk(b) || a.id - b.id);
-const needsALook = (photo) => photo.showsAgain.length || photo.newlyPrivate.length || photo.isLost;
+const needsALook = (photo) => photo.showsAgain.length || photo.newlyPrivate.length || photo.isLost || photo.isRetouched;
 const acceptable = () => listed().filter((photo) => photo.status === "clean" && photo.decision === "undecided" && !needsALook(photo));
 
 // A card keeps its place while the user may be aiming at it. New ones then come last.

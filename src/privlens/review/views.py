@@ -159,6 +159,7 @@ def _about_the_copy(item: Item, record: Record) -> dict[str, Any]:
         "showsAgain": record.shows_again,
         "newlyPrivate": record.newly_private,
         "isLost": record.decision.choice == "lost",
+        "isRetouched": record.decision.choice == "retouched",
         "losses": record.proposal.outcome.notes,
         "leavesTextReadable": record.proposal.leaves_text_readable,
     }

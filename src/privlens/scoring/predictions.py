@@ -49,6 +49,8 @@ class PredictionFile:
             self.unlisted = [row for photo, row in pairs if not photo]
             self.rows = {photo: row for photo, row in pairs if photo}
             self._seeds.append({photo: row for photo, row in self.rows.items() if row["answer"]})
+        if self.rows and not any(self._seeds):
+            raise PrivlensError(f"{self.path}: its column '{self.column}' holds no prediction")
         if any(seed.keys() != self._seeds[0].keys() for seed in self._seeds):
             raise PrivlensError(f"{self.path}: its seeds do not cover the same photos")
 

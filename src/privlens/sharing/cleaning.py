@@ -92,6 +92,7 @@ def _from_a_plan(options: Options, path: Path, records: Records) -> Run:
     recorded_finish = finish_of(Options(dry_run=True), plan.options)
     delivery = Delivery(options, records, Listing(names), finish)
     plan_name = str(real_path(path))
+    seen: set[str] = set()
 
     def paint_one(source: Path, photo: PlannedPhoto) -> Cleaned:
         if photo.withheld and not (photo.outcome and photo.outcome.failed):
@@ -106,7 +107,11 @@ def _from_a_plan(options: Options, path: Path, records: Records) -> Run:
                 is_unedited = hashlib.sha256(again).hexdigest() == photo.outcome.copy_sha256
         except UnreadablePhoto as error:
             return delivery.without_a_copy(source, str(error))
-        changed = partial(with_plan, photo=photo, plan=plan_name, is_unedited=is_unedited)
+        is_a_repeat = record.picture in seen
+        seen.add(record.picture)
+        changed = partial(
+            with_plan, photo=photo, plan=plan_name, is_unedited=is_unedited, is_a_repeat=is_a_repeat
+        )
         record = changed(record) if options.dry_run else records.change(record.picture, changed)
         result, entry = delivery.deliver(source, record, lambda rs: paint(tuple(rs), finish))
         # What a record says of a copy holds only for the very same copy.
@@ -121,6 +126,7 @@ def _from_a_plan(options: Options, path: Path, records: Records) -> Run:
             record = record_of(OriginalFile(source, photo.sha256), records)
         why = 'the plan withholds it. To paint it all the same, set "withheld" to false'
         if record and recording.is_left_out(photo) and not options.dry_run:
+            seen.add(record.picture)
             records.change(record.picture, partial(left_out_by, plan=plan_name))
         result, _ = delivery.without_a_copy(source, why, record)
         return Cleaned(result, photo.model_copy(update={"path": str(source)}))

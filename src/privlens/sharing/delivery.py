@@ -159,6 +159,8 @@ def _why_not(record: Record) -> str:
         return f"you took back your acceptance. {DECIDE}"
     if decision.choice == "lost":
         return f"its record was damaged, so your edits and decision are lost. {DECIDE}"
+    if decision.choice == "retouched":
+        return f"it has been retouched or turned since you covered it or left it out. {DECIDE}"
     if not record.shows_again:
         return f"more was found since you accepted it ({_listed(record.newly_private)}). {DECIDE}"
     kinds = _listed(record.shows_again)

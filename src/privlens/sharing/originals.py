@@ -6,12 +6,15 @@ from functools import cached_property
 from pathlib import Path
 
 from privlens.core.files import real_place, status_on_disk
+from privlens.images.appearance import appearances_in_each_turn, distance
 from privlens.images.photos import UnreadablePhoto
 from privlens.images.pictures import Picture, decode, photo_bytes
 from privlens.scanning.sources import facts_of
 from privlens.sharing import version_1
-from privlens.sharing.record import Original, Record
+from privlens.sharing.record import Decision, Original, Record
 from privlens.sharing.records import Records
+
+MAX_DISTANCE_OF_A_RETOUCHING = 48  # bits of 256. Unrelated photos differ in about half
 
 
 class OriginalFile:
@@ -40,9 +43,10 @@ def record_of(file: OriginalFile, records: Records) -> Record:
     decoder that gives other pixels."""
     known = records.of_file(file.sha256)
     if known and not known.picture.startswith(version_1.PREFIX) and known.files:
-        picture, size = known.picture, known.size
+        new = known
     else:
-        picture, size = file.picture.id, file.picture.pixels.size
+        new = _new_record(file, records)
+    picture = new.picture
     same = [each for each in records.get(picture).originals if each.sha256 == file.sha256]
     if same:
         original = replace(same[0], path=file.path, status=file.status)
@@ -50,9 +54,24 @@ def record_of(file: OriginalFile, records: Records) -> Record:
         original = Original(file.path, file.status, file.sha256, facts_of(file.data))
 
     def with_the_file(record: Record) -> Record:
+        if not record.files:  # its decision may be a lost one
+            decision = new.decision if record.decision.choice == "none" else record.decision
+            record = replace(new, decision=decision)
         if file.sha256 not in record.files:
-            record = replace(record, size=size)
             record = version_1.take_over(records, record, file.sha256, file.path)
         return record if original in record.originals else record.with_original(original)
 
     return records.change(picture, with_the_file)
+
+
+def _new_record(file: OriginalFile, records: Records) -> Record:
+    """Turning or retouching a photo makes another picture, to which the user's covers do not fit.
+    If they hid something of the earlier one, it waits for their decision."""
+    turns = appearances_in_each_turn(file.picture.shown.image)
+    record = Record(file.picture.id, file.picture.pixels.size, appearance=turns[0])
+    for earlier in records.ever_at(file.path):
+        was_guarded = earlier.edits.added or earlier.decision.choice not in ("none", "accepted")
+        nearest = min(distance(turn, earlier.appearance) for turn in turns)
+        if was_guarded and nearest <= MAX_DISTANCE_OF_A_RETOUCHING:
+            return replace(record, decision=Decision("retouched"))
+    return record

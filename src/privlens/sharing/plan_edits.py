@@ -11,18 +11,26 @@ from privlens.sharing.record import Decision, Proposal, Record
 from privlens.sharing.things import Thing
 
 
-def with_plan(record: Record, photo: PlannedPhoto, plan: str, is_unedited: bool) -> Record:
-    """`is_unedited` says that the entry gives the very copy that the machine verified."""
+def with_plan(
+    record: Record, photo: PlannedPhoto, plan: str, is_unedited: bool, is_a_repeat: bool
+) -> Record:
+    """`is_unedited` says that the entry gives the very copy that the machine verified. If it
+    `is_a_repeat`, an earlier entry of this plan has the same picture, whose covers stay."""
     things, edits = record.found, record.edits
     if record.proposal is None or set(photo.to_cover()) != set(record.painted):
         things, edits = _things_and_edits(record, photo, plan, is_unedited)
+    if is_a_repeat:
+        earlier = [thing for thing in record.edits.added if thing not in edits.added]
+        edits = replace(edits, added=earlier + edits.added)
     outcome = photo.outcome or Outcome(status="painted")
     if not is_unedited:
         outcome = outcome.model_copy(update={"status": "painted", "copy_sha256": None})
     proposal = record.proposal
     if proposal is None or (proposal.things, proposal.outcome) != (things, outcome):
         proposal = Proposal(things, outcome)
-    decision = Decision() if record.decision.plan == plan else record.decision
+    decision = record.decision
+    if decision.plan == plan and not is_a_repeat:
+        decision = Decision()
     record = replace(record, proposal=proposal, edits=edits, decision=decision)
     if record.is_withheld and not photo.withheld and decision.choice == "none":
         return replace(record, decision=record.acceptance(plan))

@@ -62,9 +62,10 @@ class Proposal:
 
 @dataclass(frozen=True)
 class Decision:
-    # An acceptance may be "taken back", and a decision "lost" with a damaged record. Both leave the
-    # photo undecided, but unlike "none" they let no copy be written until the user decides.
-    choice: Literal["none", "accepted", "left out", "taken back", "lost"] = "none"
+    # The last three leave the photo undecided, but unlike "none" they let no copy be written until
+    # the user decides. An acceptance may be "taken back", a decision "lost" with a damaged record,
+    # and a photo that the user has covered or left out may have been "retouched" or turned since.
+    choice: Literal["none", "accepted", "left out", "taken back", "lost", "retouched"] = "none"
     plan: str = ""  # the path of the plan that made it, if one did
     # What was accepted:
     painted: list[Region] = field(default_factory=list)
@@ -99,6 +100,7 @@ class Record:
     edits: Edits = field(default_factory=Edits)
     decision: Decision = field(default_factory=Decision)
     copies: list[Copy] = field(default_factory=list)  # each is noted before it is written
+    appearance: str = ""  # its perceptual hash
     format: Literal["privlens record"] = "privlens record"
     version: Literal[1] = 1
 

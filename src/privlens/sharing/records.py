@@ -7,6 +7,7 @@ changed, and is changed only under the lock.
 import json
 import secrets
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -49,6 +50,7 @@ class Records:
         self._file_lock = FileLock(self.home / "lock", thread_local=False)
         self._known: dict[str, tuple[tuple[int, ...], Record]] = {}
         self._pictures: dict[str, str] = {}  # by the hash of an original, and by its path
+        self._ever_at: defaultdict[str, set[str]] = defaultdict(set)  # the pictures, by a path
         self._copied: set[str] = set()  # the hashes of all copies
         self.is_new = not (self.home / ABOUT).exists()
         self.about = About(path=str(self.folder)) if self.is_new else read_about(self.home)
@@ -90,6 +92,11 @@ class Records:
     def of_file(self, sha256_or_path: str) -> Record | None:
         picture = self._pictures.get(sha256_or_path)
         return self.get(picture) if picture else None
+
+    def ever_at(self, path: str) -> list[Record]:
+        """Of all pictures that the file at this path has held."""
+        with self._thread_lock:
+            return list(map(self.get, sorted(self._ever_at[path])))
 
     def is_a_copy(self, sha256: str | None) -> bool:
         return sha256 in self._copied
@@ -134,6 +141,7 @@ class Records:
         self._copied.update(copy.sha256 for copy in record.copies)
         self._pictures.update(dict.fromkeys(record.files, record.picture))
         for original in record.originals:
+            self._ever_at[original.path].add(record.picture)
             if status_on_disk(Path(original.path)) == original.status:
                 self._pictures[original.path] = record.picture
 
