@@ -19,6 +19,7 @@ from carriers import (
 from drawn import CLOSE, NEAR, files_in, scene, showing
 from loopback import encoded
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 import privlens
 
@@ -145,3 +146,37 @@ def test_a_hook_passes_public_photos_and_counts_files_without_pictures(run):
         done = run("scan in --fail-on-private --csv in/s.csv --html in/s.html")
         assert done.exit_code == 0
         assert "1 public, 0 unreadable; not looked at: " in done.stderr
+
+
+def in_xmp(properties):
+    return f'<x:xmpmeta><rdf:Description xmlns:exif="e" {properties}/></x:xmpmeta>'.encode()
+
+
+def as_a_raw_profile(kind, data):
+    info = PngInfo()
+    info.add_text(f"Raw profile type {kind}", f"\n{kind}\n{len(data)}\n{data.hex()}\n", zip=True)
+    return encoded(DOG, "PNG", pnginfo=info)
+
+
+@pytest.mark.parametrize(("latitude", "verdict"), [("51,30.5N", "private"), ("0,0.0N", "public")])
+def test_a_position_is_found_wherever_xmp_may_lie(drawn, latitude, verdict):
+    xmp, photo = in_xmp(f'exif:GPSLatitude="{latitude}"'), encoded(DOG)
+    plain = b"http://ns.adobe.com/xap/1.0/\0"
+    extended = b"http://ns.adobe.com/xmp/extension/\0" + bytes(40)
+    files = {
+        "extended.jpg": with_segment(photo, 0xE1, extended + xmp),
+        "first.jpg": with_segment(with_segment(photo, 0xE1, plain + in_xmp("")), 0xE1, plain + xmp),
+        "raw.png": as_a_raw_profile("xmp", xmp),
+        **{"a.jpg": photo, "a.jpg.xmp": xmp, "b.jpg": photo, "b.XMP": xmp},
+    }
+    for name, data in files.items():
+        Path("in", name).write_bytes(data)
+    assert [result.verdict for result in privlens.Scanner().scan("in")] == [verdict] * 5
+    privlens.clean("in", "out")
+    assert [result.verdict for result in privlens.Scanner().scan("out")] == ["public"] * 5
+
+
+def test_a_position_is_found_in_exif_within_a_pngs_texts(drawn):
+    exif = Image.open(io.BytesIO(with_position(DOG))).info["exif"]
+    Path("in/a.png").write_bytes(as_a_raw_profile("APP1", exif))
+    assert next(privlens.Scanner().scan("in")).reasons == ["GPS position"]

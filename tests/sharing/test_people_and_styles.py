@@ -230,3 +230,15 @@ def test_a_slanted_line_is_covered_by_its_outline_and_counts_as_hidden(drawn, mo
     scene().save("in/a.png")
     (result,) = privlens.clean("in", "out")
     assert result.status == "clean" and 0.1 < result.covered_share < 0.15
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1250"])
+def test_own_words_match_without_their_strokes_and_a_code_page_is_refused(drawn, encoding):
+    Path("words.txt").write_text("Łukasz\nDvořák\n" + "Søren" * (encoding != "cp1250"), encoding)
+    for name in ("Lukasz", "dvorak", "SOREN"):
+        scene().save(f"in/{name}.png")
+    if encoding == "cp1250":
+        with pytest.raises(PrivlensError, match=r"words\.txt: is not UTF-8"):
+            privlens.Scanner(words="words.txt")
+    else:
+        assert {r.verdict for r in privlens.Scanner(words="words.txt").scan("in")} == {"private"}

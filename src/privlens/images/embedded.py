@@ -24,6 +24,7 @@ class Embedded:
     thumbnails: list[bytes] = field(default_factory=list)  # in the metadata
     pictures: list[bytes] = field(default_factory=list)  # after the photo
     videos: list[bytes] = field(default_factory=list)
+    blocks: list[bytes] = field(default_factory=list)  # of metadata
     has_credentials: bool = False  # C2PA's, which name an author and earlier versions
     has_unknown_data: bool = False
 
@@ -41,6 +42,7 @@ def embedded_in(data: bytes, image: Image.Image) -> Embedded:
         xmp = image.info.get("xmp") or b""
         blocks += [exif]
         blocks += jpeg.pictures_in_xmp(xmp.encode() if isinstance(xmp, str) else xmp)
+    found.blocks = blocks
     for block in blocks:
         found.videos += (block[start:end] for start, end in _videos(block))
         found.thumbnails += (block[start:end] for start, end in _pictures(block))

@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from pathlib import Path
 
 from PIL import ExifTags, Image, IptcImagePlugin
 
@@ -29,32 +30,70 @@ NAMES: dict[str, tuple[object, ...]] = {
     ),
     "named faces": ("RegionList Name", "PersonDisplayName", "PersonInImage"),
 }
+# As an attribute or an element, and not zero. Drones write "GpsLatitude".
+POSITION_IN_XMP = re.compile(rb"""(?i)[:<]GPS(?:Lat|Long)itude\s*(?:=\s*["']|>)[^"'<]{0,40}[1-9]""")
+LARGEST_SIDECAR = 20_000_000
 
 
-def metadata_kinds(image: Image.Image) -> list[str]:
-    """Damaged metadata says nothing, and never costs the photo."""
+def metadata_kinds(image: Image.Image, blocks: Iterable[bytes] = ()) -> list[str]:
+    """`blocks` are the file's metadata as it is stored, of which Pillow reads only a part.
+    Damaged metadata says nothing, and never costs the photo."""
     stated = {name for name, value in _entries(image) if _text(value).strip(" \0\n")}
-    kinds = [POSITION] if has_position(image) else []
+    kinds = [POSITION] if has_position(image, blocks) else []
     kinds += [kind for kind, names in NAMES.items() if stated.intersection(names)]
     if describes_a_device(image.info.get("icc_profile") or b""):
         kinds.append("names in the colour profile")
     return kinds
 
 
-def has_position(image: Image.Image) -> bool:
-    """Whether EXIF or XMP holds one. Cameras without a fix write zeros or NaN."""
+def has_a_sidecar_with_a_position(photo: Path) -> bool:
+    """Photo managers export such a file beside the photo, and it is easily shared along with it."""
+    for name in (photo.name, photo.stem):
+        for suffix in (".xmp", ".XMP"):
+            sidecar = photo.with_name(name + suffix)
+            with suppress(OSError):
+                if sidecar.is_file():
+                    with sidecar.open("rb") as stream:
+                        if POSITION_IN_XMP.search(stream.read(LARGEST_SIDECAR)):
+                            return True
+    return False
+
+
+def has_position(image: Image.Image, blocks: Iterable[bytes] = ()) -> bool:
     with suppress(Exception):  # decoders raise many kinds of error
-        gps = image.getexif().get_ifd(ExifTags.IFD.GPSInfo)
-        for tag in (ExifTags.GPS.GPSLatitude, ExifTags.GPS.GPSLongitude):
-            parts = gps.get(tag, ())
-            if any(
-                n and math.isfinite(n) for n in (parts if isinstance(parts, tuple) else [parts])
-            ):
-                return True
-    return any(  # drones write "GpsLatitude"
-        name.lower() in ("gpslatitude", "gpslongitude") and re.search("[1-9]", value)
-        for name, value in xmp_properties(image)
-    )
+        if _is_in_exif(image.getexif()):
+            return True
+    every = [
+        *blocks,
+        *_raw_profiles(image),
+        _text(image.info.get("xmp", "")).encode(errors="replace"),
+    ]
+    for block in every:
+        with suppress(Exception):
+            if block.startswith(b"Exif\0\0"):
+                exif = Image.Exif()
+                exif.load(block)
+                if _is_in_exif(exif):
+                    return True
+    return any(map(POSITION_IN_XMP.search, every))
+
+
+def _is_in_exif(exif: Image.Exif) -> bool:
+    """Cameras without a fix write zeros or NaN."""
+    gps = exif.get_ifd(ExifTags.IFD.GPSInfo)
+    for tag in (ExifTags.GPS.GPSLatitude, ExifTags.GPS.GPSLongitude):
+        parts = gps.get(tag, ())
+        if any(n and math.isfinite(n) for n in (parts if isinstance(parts, tuple) else [parts])):
+            return True
+    return False
+
+
+def _raw_profiles(image: Image.Image) -> Iterator[bytes]:
+    """ImageMagick puts metadata into a PNG's texts: a name, a length, and hexadecimal digits."""
+    for name, text in image.info.items():
+        if str(name).startswith("Raw profile type"):
+            with suppress(ValueError):
+                yield bytes.fromhex("".join(_text(text).split()[2:]))
 
 
 def _entries(image: Image.Image) -> Iterator[tuple[object, object]]:

@@ -18,7 +18,7 @@ from privlens.scanning.kinds import POSITION
 from privlens.scanning.profile import read_profile
 from privlens.scanning.results import Finding, Level, highest_first
 from privlens.settings.vision import InferenceSettings
-from privlens.settings.word_lists import read_words
+from privlens.settings.word_lists import read_words_to_hide
 from privlens.vision.concepts.prompts import read_prompts
 from privlens.vision.finder import Finder, Observation
 from privlens.vision.runner import Runner
@@ -75,7 +75,7 @@ class RuleJudge:
         inference, prompts = inference_settings(device, precision), read_prompts()
         self.profile = read_profile(Path(profile).expanduser()) if profile else None
         self.rule = Rule({name: concept.role for name, concept in prompts.concepts.items()})
-        own_words = read_words(Path(words).expanduser()) if words else []
+        own_words = read_words_to_hide(Path(words).expanduser()) if words else []
         self._own_words = OwnWords(own_words)
         build = partial(DefaultFinder, prompts, str(detector) if detector else None, own_words)
         self._runner = Runner(build, inference, scanning_threads(), prefer_exports=True)

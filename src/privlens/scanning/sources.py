@@ -94,7 +94,7 @@ def _embedded(data: bytes, image: Image.Image) -> Embedded:
 
 
 def _facts(image: Image.Image, embedded: Embedded) -> Facts:
-    kinds = metadata.metadata_kinds(image)
+    kinds = metadata.metadata_kinds(image, embedded.blocks)
     if embedded.has_credentials:
         kinds.append("content credentials")
     if embedded.thumbnails:

@@ -32,7 +32,11 @@ def scan_all(
     if folders is None:
         return scanned
     kinds_in = lru_cache(1024)(judge.kinds_in_a_name)
-    return (s._replace(result=with_its_name(s.result, kinds_in, ignore, folders)) for s in scanned)
+    minds_position = POSITION in judge.kinds
+    return (
+        each._replace(result=with_its_name(each.result, kinds_in, ignore, folders, minds_position))
+        for each in scanned
+    )
 
 
 def _scan_batch(
@@ -96,8 +100,14 @@ def with_its_name(
     kinds_in: Callable[[str], list[str]],
     ignore: Collection[str],
     folders: Collection[Path],
+    minds_position: bool = True,
 ) -> ScanResult:
+    """And with what lies beside it under that name."""
     path = Path(result.path)
+    is_minded = minds_position and POSITION not in ignore and result.level and path.name
+    if is_minded and metadata.has_a_sidecar_with_a_position(path):
+        position = Finding(POSITION, kind_named(POSITION).level)
+        result = _with_findings(result, [position], [f"{metadata.POSITION} (in its XMP file)"])
     root = next((folder for folder in reversed(path.parents) if folder in folders), path.parent)
     try:
         for part in path.relative_to(root).parts if result.level else ():

@@ -1,6 +1,7 @@
 """Lists of words that users write: what a detector looks for, and what `clean` hides."""
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import Path
 
 from privlens.core.errors import PrivlensError
@@ -10,6 +11,20 @@ LARGEST_FILE = 1_000_000
 SEPARATORS = re.compile(r"[,;\t]")  # as a spreadsheet saves a row, or as one types a list
 BULLET = re.compile(r"^([-*•]|\d{1,3}[.)]) +")
 HEADINGS = ("word", "words", "name", "names")
+
+
+def read_words_to_hide(path: Path) -> list[str]:
+    """A few names do not show which code page they are in, and a misread one would stay visible."""
+    words = read_words(path)
+    data = path.read_bytes()
+    if not data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        try:
+            data.decode()
+        except UnicodeError as error:
+            raise PrivlensError(
+                f"{path}: is not UTF-8, so its accented letters could be misread. Save it as UTF-8"
+            ) from error
+    return words
 
 
 def read_words(path: Path) -> list[str]:

@@ -8,6 +8,9 @@ from collections.abc import Iterable, Iterator
 from privlens.vision.text.kinds import WORD
 
 LOOK_ALIKE = str.maketrans("01i5", "olls")
+# Letters that are printed without their stroke, or as two, and that Unicode does not take apart.
+PLAIN_LETTERS = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ħ": "h", "\u0131": "i"})
+PLAIN_LETTERS |= str.maketrans({"æ": "ae", "œ": "oe", "þ": "th"})
 FORGIVING_FROM = 8  # from this length, one letter in a word may be misread
 UNSPACED = r"\u2e80-\u9fff\uac00-\ud7af"  # scripts that part no words
 PIECE = re.compile(rf"[{UNSPACED}]|\d+|[^\W\d_{UNSPACED}]+")
@@ -42,5 +45,5 @@ class OwnWords:
 
 
 def _key(word: str) -> str:
-    plain = unicodedata.normalize("NFKD", word.casefold())
+    plain = unicodedata.normalize("NFKD", word.casefold()).translate(PLAIN_LETTERS)
     return "".join(filter(str.isalnum, plain)).translate(LOOK_ALIKE)
