@@ -13,7 +13,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import typeset
-from measuring import DATA
+from made_up_texts import TEXTS
+from measuring import DATA, PART, is_in_part
 from PIL import Image, ImageDraw
 from witnesses import filled
 
@@ -21,6 +22,7 @@ import privlens
 
 NUMBERS = ("CREDIT_CARD", "PHONE_NUMBER", "IBAN_CODE", "US_SSN", "US_DRIVER_LICENSE", "IP_ADDRESS")
 GROUPS = {"PERSON": "names", "STREET_ADDRESS": "addresses", "EMAIL_ADDRESS": "e-mail addresses"}
+GROUPS |= {typeset.DETAIL: "details"}
 GROUPS |= dict.fromkeys(NUMBERS, "numbers")
 
 
@@ -45,7 +47,7 @@ def show_shares(what: str, counts: dict[str, tuple[float, float]]) -> None:
 def faces(out: Path) -> None:
     """Beside deface, if it is on the PATH."""
     table = pd.read_csv(DATA / "faces/faces.csv")
-    paths = sorted((DATA / "faces").rglob("*.jpg"))
+    paths = [path for path in sorted((DATA / "faces").rglob("*.jpg")) if is_in_part(path.stem)]
     started = time.perf_counter()
     results = privlens.clean(paths, out / "ours", hide="face")
     seconds, withheld = time.perf_counter() - started, sum(not r.copy for r in results)
@@ -89,6 +91,7 @@ def _show_faces(who: str, table: pd.DataFrame, paths: list[Path], paints: list[t
 
 def outlines(out: Path) -> None:
     labels = sorted((DATA / "everyday/outlines").glob("*.txt"))
+    labels = [label for label in labels if is_in_part(label.stem)]
     paths = [DATA / "everyday/images" / f"{label.stem}.jpg" for label in labels]
     hidden, kept = {}, {}
     for label, result in zip(labels, privlens.clean(paths, out, hide="person"), strict=True):
@@ -109,14 +112,46 @@ def outlines(out: Path) -> None:
 
 
 def texts(out: Path) -> None:
-    """On every second sentence. The recognisers were written with the others in view."""
     (file,) = (DATA / "texts").iterdir()
-    sentences = [json.loads(line) for line in file.read_text("utf-8").splitlines()][1::2]
+    sentences = [json.loads(line) for line in file.read_text("utf-8").splitlines()]
+    sentences = [each for each in sentences if is_in_part(each["text"])][:340]
     photos, cases = _photos_without_people(), {}
     for number, start in enumerate(range(0, len(sentences), 9)):
         cases[f"s{number}.png"] = typeset.in_screenshot(sentences[start : start + 6], number)
         photo = Image.open(photos[number % len(photos)])
         cases[f"p{number}.jpg"] = typeset.in_photo(sentences[start + 6 : start + 9], photo, number)
+    _show_texts("texts", cases, out)
+
+
+def made_up(out: Path) -> None:
+    """Each text twice, in other fonts. Only the words of whole sentences count as to be kept."""
+    photos, cases = _photos_without_people(), {}
+    for layout, own in TEXTS[PART].items():
+        for number, marked in enumerate(own * 2):
+            sentence, seed = typeset.from_brackets(marked), len(cases)
+            if layout in ("chat", "terminal"):
+                case = typeset.in_screenshot([sentence], seed, is_a_terminal=layout == "terminal")
+            else:
+                case = typeset.in_photo([sentence], Image.open(photos[seed % len(photos)]), seed)
+            cases[f"{layout}{number}.{'png' if layout in ('chat', 'terminal') else 'jpg'}"] = case
+    _show_texts("made up", cases, out)
+
+
+def unfamiliar(out: Path) -> None:
+    paths = [p for p in sorted((DATA / "everyday/images").iterdir()) if is_in_part(p.stem)]
+    results, kept = list(privlens.scan(paths)), {}
+    for result in results:
+        mask = np.zeros(Image.open(result.path).size[::-1], bool)
+        for finding in result.findings:
+            if finding.kind == "unfamiliar text":
+                left, top, width, height = map(round, finding.box)
+                mask[top : top + height, left : left + width] = True
+        kept[Path(result.path).stem] = 1000 * (1 - mask.mean()), 1000
+    show_shares("everyday: kept outside unfamiliar text, in thousandths", kept)
+    print(f"everyday: {sum(each.verdict == 'private' for each in results)} of {len(paths)} private")
+
+
+def _show_texts(what: str, cases: dict[str, typeset.Typeset], out: Path) -> None:
     (out / "in").mkdir(parents=True, exist_ok=True)
     for name, case in cases.items():
         case.image.save(out / "in" / name, quality=88)
@@ -135,13 +170,13 @@ def texts(out: Path) -> None:
                 span.under.sum() >= 0.9 * span.pixels.sum(),
                 1,
             )
-    print(f"texts: {sum(not result.copy for result in results)} of {len(results)} without a copy")
-    for what, own in sorted(counts.items()):
-        show_shares(f"texts: {what}", own)
+    print(f"{what}: {sum(not result.copy for result in results)} of {len(results)} without a copy")
+    for group, own in sorted(counts.items()):
+        show_shares(f"{what}: {group}", own)
 
 
 def _photos_without_people() -> list[Path]:
     labels = sorted((DATA / "everyday/labels").glob("*.txt"))
     empty = (path for path in labels if "0" not in path.read_text().split()[::5])
     paths = (DATA / "everyday/images" / f"{path.stem}.jpg" for path in empty)
-    return [path for path in paths if path.exists()]
+    return [path for path in paths if path.exists() and is_in_part(path.stem)]

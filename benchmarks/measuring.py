@@ -1,5 +1,6 @@
 """What the benchmarks share."""
 
+import hashlib
 import os
 import platform
 import subprocess
@@ -72,3 +73,12 @@ def run(command: list[str], folder: Path, statuses: tuple[int, ...] = (0,)) -> R
     assert done.returncode in statuses, done.stdout[-2000:] + done.stderr[-2000:]
     *lines, kilobytes = done.stdout.splitlines()
     return Run(time.perf_counter() - started, int(kilobytes) / 1024, lines)
+
+
+# The figures of the model card are from the third that is held out. Develop on the rest.
+PART = os.environ.get("PRIVLENS_PART", "held out")
+
+
+def is_in_part(name: str) -> bool:
+    is_held_out = hashlib.sha256(name.encode()).digest()[0] % 3 == 0
+    return is_held_out == (PART == "held out")

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import planted
-from covers import faces, outlines, texts
+from covers import faces, made_up, outlines, texts, unfamiliar
 from faults import faults
 from fit_rule import load_dipa2
 from measuring import COCO, DATA
@@ -164,6 +164,8 @@ PARTS = (
     faces,
     outlines,
     texts,
+    made_up,
+    unfamiliar,
     faults,
     plates,
     specimens,

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 import planted
+from matplotlib.font_manager import findfont
 from PIL import Image, ImageDraw, ImageFont
 
 OTHER = "other"  # the type of a word outside every span
+DETAIL = "detail"
 
 
 class Piece(NamedTuple):
@@ -23,6 +25,20 @@ class Typeset(NamedTuple):
     image: Image.Image
     ink: np.ndarray  # (height, width): 1 + the place of each pixel's piece, or 0
     pieces: list[Piece]
+
+
+def from_brackets(marked: str) -> dict:
+    """What stands in brackets is a detail. The other words count only in a whole sentence."""
+    text, spans = "", []
+    for line in marked.split("\n"):
+        is_a_sentence = len(line.split()) > 2 and not line.startswith(("$", ">"))
+        is_a_sentence &= len(re.findall(r"\b[a-z]{2,}\b", re.sub(r"\[.*?\]", "", line))) >= 2
+        for number, part in enumerate(re.split(r"[\[\]]", line)):
+            if number % 2 or not is_a_sentence:
+                spans.append((len(text), len(text) + len(part), DETAIL if number % 2 else "label"))
+            text += part
+        text += "\n"
+    return {"text": text.rstrip(), "spans": spans}
 
 
 def note(
@@ -64,10 +80,13 @@ def note(
     return paper.crop(corners), ink.crop(corners)
 
 
-def in_screenshot(sentences: list[dict], seed: int) -> Typeset:
+def in_screenshot(sentences: list[dict], seed: int, is_a_terminal: bool = False) -> Typeset:
     chance, pieces, top = random.Random(seed), [], 80
     page, *colours = chance.choice([("#fff", "#e6e8ec", "#111"), ("#111", "#1f4037", "#eee")])
     face = planted.font(chance, chance.choice((24, 28, 34)))
+    if is_a_terminal:
+        page, *colours = "#1e1e1e", "#1e1e1e", "#ddd"
+        face = ImageFont.truetype(findfont("DejaVu Sans Mono"), chance.choice((16, 20)))
     notes = [note(sentence, face, 720, tuple(colours), pieces) for sentence in sentences]
     size = 900, max(1600, 160 + sum(bubble.height + 40 for bubble, _ in notes))
     image, ink = Image.new("RGB", size, page), Image.new("I", size)

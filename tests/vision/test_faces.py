@@ -1,9 +1,14 @@
 """Where the finder of faces looks closer. A stand-in sees a face only once it is large enough."""
 
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
+from witnesses import filled
 
+import privlens
 from privlens.core.regions import Region
 from privlens.images.photos import Photo
 from privlens.vision.finder import Look, Observation
@@ -39,3 +44,32 @@ def test_a_crowd_is_looked_at_closer_even_where_nobody_was_seen(faces_beside):
     faint = [Region("person", 0.15, (450 + 45 * n, 10, 36, 60)) for n in range(12)]
     assert faces_beside(faint) == [(190, 360, 34, 45)]
     assert faces_beside(faint[:5]) == []
+
+
+def test_behind_a_crowds_front_row_a_weak_face_needs_no_person(monkeypatch):
+    def look(_, image, areas, zoom):
+        return np.array([(500, 100, 514, 118)], float), np.array([0.03 if zoom > 3 else 0.001])
+
+    def faces(in_front):
+        row = [Region("person", 0.5, (40 * n, 400, 36, 90)) for n in range(in_front)]
+        known = Observation(SIZE, row, look=Look(is_thorough=True))
+        finder = FaceFinder(Placement("cpu", "float32"))
+        (found,) = finder.find([Photo(Image.new("RGB", SIZE), SIZE)], [known])
+        return [region.box for region in found.objects if region.kind == "face"]
+
+    monkeypatch.setattr(FaceFinder, "_look", look)
+    assert (faces(20), faces(5)) == ([(500, 100, 14, 18)], [])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "side"), [("1_490", 1024), ("1_172", 1024), ("1_172", 400)])
+def test_with_the_real_networks_most_of_a_bands_faces_are_covered(real_data, tmp_path, name, side):
+    file = f"0_Parade_marchingband_{name}.jpg"
+    image = Image.open(real_data("faces") / "images" / file)
+    scale = side / image.width
+    image.resize((side, round(scale * image.height)), Image.LANCZOS).save(tmp_path / "a.png")
+    (result,) = privlens.clean(tmp_path / "a.png", tmp_path / "out", hide="face")
+    fill = filled(Path(result.copy))
+    table = pd.read_csv(real_data("faces") / "faces.csv").query("file == @file and width >= 12")
+    boxes = (table[["left", "top", "width", "height"]] * scale).round().astype(int).to_numpy()
+    assert np.mean([fill[y : y + h, x : x + w].mean() >= 0.8 for x, y, w, h in boxes]) > 0.8

@@ -135,7 +135,7 @@ def as_photo(image: Image.Image, side: int = WORKING_SIDE, opaque: bool = False)
         image.draft(None, (image.width // factor, image.height // factor))
     image.load()
     profile = image.info.get("icc_profile")
-    image = turned(image, orientation_of(image))
+    image = turned(at_full_range(image), orientation_of(image))
     size = (longer, shorter) if image.width >= image.height else (shorter, longer)
     remaining = max(1, max(image.size) // target)
     image = _in_8_bits(image)
@@ -167,6 +167,13 @@ def refuse_camera_raw(image: Image.Image) -> None:
         is_preview = image.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & 1
         if is_preview or ExifTags.Base.DNGVersion in image.tag_v2:
             raise UnreadablePhoto("a camera's RAW file. Export it as a JPEG or TIFF first")
+
+
+def at_full_range(image: Image.Image) -> Image.Image:
+    """Pillow puts a TIFF's 12 bits of grey into the lowest of 16, where white is nearly black."""
+    if isinstance(image, TiffImageFile) and image.tag_v2.get(ExifTags.Base.BitsPerSample) == (12,):
+        return Image.fromarray(np.asarray(image) << 4)
+    return image
 
 
 def _in_8_bits(image: Image.Image) -> Image.Image:

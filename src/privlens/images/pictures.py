@@ -16,6 +16,7 @@ from privlens.images.photos import (
     FORMATS,
     Photo,
     as_photo,
+    at_full_range,
     decoding,
     opened,
     read_for_text,
@@ -84,7 +85,7 @@ def decode(data: bytes) -> Picture:
             raise
         copy_format = "JPEG" if image.format in AS_JPEG else str(image.format)
         orientation = orientation_of(image)
-        pixels = turned(_plain(image, copy_format), orientation)
+        pixels = turned(_plain(at_full_range(image), copy_format), orientation)
         pixels.info = {"icc_profile": image.info.get("icc_profile")}
         is_hiding = _has_pixels_under_transparency(image)
         return Picture(data, pixels, copy_format, orientation, is_hiding)

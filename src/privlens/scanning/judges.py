@@ -23,7 +23,7 @@ from privlens.vision.concepts.prompts import read_prompts
 from privlens.vision.finder import Finder, Observation
 from privlens.vision.runner import Runner
 from privlens.vision.text.file_names import kinds_in_a_name
-from privlens.vision.text.kinds import CODE, PLATE, TEXT, UNREAD, WORD
+from privlens.vision.text.kinds import CODE, PLATE, TEXT, UNFAMILIAR, UNREAD, WORD
 from privlens.vision.text.own_words import OwnWords
 from privlens.vision.text.recognisers import recognisers
 
@@ -81,7 +81,15 @@ class RuleJudge:
         self._runner = Runner(build, inference, scanning_threads(), prefer_exports=True)
         finder, self.precision = self._runner.finders[0], self._runner.precision
         self._threshold = finder.threshold
-        read = [PLATE, CODE, TEXT, UNREAD, WORD, *(recogniser.KIND for recogniser in recognisers())]
+        read = [
+            PLATE,
+            CODE,
+            TEXT,
+            UNREAD,
+            UNFAMILIAR,
+            WORD,
+            *(recogniser.KIND for recogniser in recognisers()),
+        ]
         self.boxed_kinds = [*read, *finder.categories]
         self.kinds = [*dict.fromkeys([*self.boxed_kinds, *self.rule.roles, POSITION])]
         if profile and self.profile:

@@ -27,7 +27,7 @@ class Cover(Enum):
     PEOPLE = "all people"
     TEXT_AND_PEOPLE = "all text and people"
     SCREEN = "the screen, or else as a letter"
-    METADATA = "goes with the metadata"
+    METADATA = "goes with the metadata; in print, its digits"
     NOWHERE = "cannot be covered"
 
 
@@ -71,7 +71,9 @@ TABLE = (
     Kind("form or document", "medium", Cover.TEXT, "a form or an official paper", ("form",)),
     Kind("screen or chat", "medium", Cover.SCREEN, "a screen's contents", ("screen", "chat")),
     Kind("home interior", "medium", Cover.NOWHERE, "a room in a home", ("home", "interior")),
-    Kind(POSITION, "medium", Cover.METADATA, "a GPS position in the metadata", ("gps",)),
+    Kind(POSITION, "medium", Cover.METADATA, "a GPS position, as a tag or in print", ("gps",)),
+    Kind("unfamiliar text", "low", Cover.SPAN, "rare words, long numbers, and what cannot be read",
+         ("unfamiliar",)),
     Kind("text", "none", Cover.LINE, "any line of text"),
     Kind("unread text", "none", Cover.LINE, "a line that could not be read"),
     Kind("portrait", "none", Cover.PEOPLE, "a picture of one person"),

@@ -15,7 +15,7 @@ from privlens.core.errors import PrivlensError, suggestion
 from privlens.core.files import write_text
 from privlens.models.personal_part import fit_addition
 from privlens.scanning.evidence import Evidence
-from privlens.scanning.kinds import plain, spellings_of
+from privlens.scanning.kinds import POSITION, plain, spellings_of
 from privlens.scanning.results import Finding, Level, highest, reaches
 from privlens.settings.json_files import read_stored_json
 from privlens.settings.sections import Section, Share
@@ -76,6 +76,7 @@ class Profile(Section):
             fine = {
                 f.kind
                 for f in findings
+                if f.kind != POSITION
                 if reaches(f.level) and (answer or self.minds.get(f.kind, 0) < NOT_MINDED)
             }
             lowered = [replace(f, level="low") if f.kind in fine else f for f in findings]

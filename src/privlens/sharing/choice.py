@@ -11,6 +11,7 @@ from privlens.scanning.kinds import Cover, chosen_kinds, kind_named
 from privlens.scanning.profile import NOT_MINDED
 from privlens.scanning.results import Finding, reaches
 from privlens.sharing.options import Options
+from privlens.vision.text.kinds import TEXT, UNFAMILIAR
 
 PRIVATE, NONE = "private", "none"  # for `hide`: whatever makes a photo private, and nothing
 
@@ -26,6 +27,8 @@ class Choice:
             return False
         if finding.kind in self.hide or (finding.kind == FACE and self.hides_faces):
             return True
+        if finding.kind == UNFAMILIAR:
+            return PRIVATE in self.hide and TEXT not in self.keep
         return PRIVATE in self.hide and reaches(finding.level)
 
     def to_hide(self, findings: list[Finding], evidence: Evidence) -> list[Finding]:

@@ -43,6 +43,8 @@ def without_repeats(things: list[Thing]) -> list[Thing]:
 def _is_a_part_of_the_face(thing: Thing, face: Thing) -> bool:
     if face.part != "face" or face.is_doubtful or not thing.is_doubtful:
         return False
+    if not intersection_over_union(thing.box, face.box):
+        return False
     inner = _without_margin(thing)
     return inner.intersection(_without_margin(face)).area > MIN_SHARE_OF_A_PART * inner.area
 

@@ -19,7 +19,7 @@ from privlens.sharing.covering import CLEARLY_READ, LOCATING_CONFIDENCE, parts_o
 from privlens.sharing.painted import painted_share
 from privlens.sharing.planning import Covering
 from privlens.vision.finder import Look, Search
-from privlens.vision.text.kinds import PLATE, STORED_KINDS, SURE, TEXT
+from privlens.vision.text.kinds import CODE, PLATE, STORED_KINDS, SURE, TEXT
 
 UNDER_THE_PAINT = 0.5  # a region that is painted this far is the paint itself, or its edge
 SURE_BESIDE_PAINT = 0.875  # with a face gone, its neck or a hand beside it passes for one
@@ -140,7 +140,9 @@ def _outside_the_paint(
     else:
         objects += [r for r in original.candidates if not is_among(r, objects)]
     # With words gone from a sentence, others may pass for a name or a password. Numbers do not.
-    again = [r for r in copy.text if r.kind in STORED_KINDS and not is_among(r, original.text)]
+    # Rows of covers can pass for a bar code.
+    again = [r for r in copy.text if r.kind in STORED_KINDS and r.kind != CODE]
+    again = [region for region in again if not is_among(region, original.text)]
     text = [r for r in original.text + again if r.kind != PLATE or r.confidence >= SURE]
     # Paint may hide what is sensitive. It does not move the photo to another setting.
     concepts = {

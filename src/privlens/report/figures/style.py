@@ -77,9 +77,11 @@ def png(figure: Figure, dpi: int) -> bytes:
     stream = io.BytesIO()
     figure.savefig(stream, format="png", dpi=dpi)
     figure.set_layout_engine("none")  # it is laid out now, which is the slow part
-    # Without its alpha channel, which is all opaque, it is a tenth smaller.
-    Image.open(stream).convert("RGB").save(opaque := io.BytesIO(), "PNG", dpi=(dpi, dpi))
-    return opaque.getvalue()
+    image = Image.open(stream).convert("RGB")  # its alpha channel is all opaque
+    if not any(axes.images for axes in figure.axes):  # a chart needs few colours, unlike a photo
+        image = image.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    image.save(small := io.BytesIO(), "PNG", dpi=(dpi, dpi))
+    return small.getvalue()
 
 
 def save_figure(figure: Figure, stem: Path) -> bytes:

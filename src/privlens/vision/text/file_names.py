@@ -4,6 +4,7 @@ dates and random letters, so those count for less here."""
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import PurePath
 
 from privlens.core.files import PHOTO_SUFFIXES
@@ -22,13 +23,14 @@ IDENTIFIER = re.compile(
 YEAR_FIRST = re.compile(r"(19|20)\d\d\b")
 ABBREVIATION = re.compile(r"(?i)\b[b-df-hj-np-tv-xz]{3,}\b")
 SURE_OF_A_NAME = 0.9
+MAX_WORDS_TO_PAIR = 4
 
 
 def kinds_in_a_name(given: str, own_words: OwnWords) -> list[str]:
     path = PurePath(unicodedata.normalize("NFKC", given.encode(errors="replace").decode()))
     whole = path.stem if path.suffix.lower() in PHOTO_SUFFIXES else path.name
     text = IDENTIFIER.sub("|", AUTOMATIC.sub("|", whole))
-    spaced = re.sub(r"[\s_.+-]+|(?<=[a-z]{2})(?=[A-Z][a-z])", " ", text)
+    spaced = re.sub(r"[\s_.,+-]+|(?<=[a-z]{2})(?=[A-Z][a-z])", " ", text)
     plain = [each for each in recognisers() if each not in (name, address, secret)]
     kinds = {span.kind for own in (text, text.replace("_", " ")) for span in spans_in(own, plain)}
     if any(own_words.find(whole)) or any(own_words.find(spaced)):
@@ -46,11 +48,13 @@ def _full_names(text: str) -> Iterator[str]:
     """A first name alone says little, and is as often a place or a pet."""
     text = ABBREVIATION.sub("|", text)  # so that few names of files need the network
     for run in re.findall(r"[^\W\d]{2,}(?: [^\W\d]+)* [^\W\d]{2,}", text):
-        for start, end, probability in entities.people_in(run):
-            words = set(run[start:end].lower().split())
-            if (
-                len(words) >= 2
-                and probability >= SURE_OF_A_NAME
-                and not name.A_SHOP.match(run, end)
-            ):
-                yield run[start:end]
+        words = run.split()
+        # The network goes by capitals, and may be misled by a further word.
+        pairs = map(" ".join, pairwise(words)) if len(words) <= MAX_WORDS_TO_PAIR else ()
+        readings = {run: ""} | {pair.title(): run.partition(pair)[2] for pair in pairs}
+        for reading, rest in readings.items():
+            for start, end, probability in entities.people_in(reading):
+                is_full = len(set(reading[start:end].lower().split())) >= 2
+                is_a_shop = name.A_SHOP.match(reading + rest, end)
+                if is_full and probability >= SURE_OF_A_NAME and not is_a_shop:
+                    yield reading[start:end]

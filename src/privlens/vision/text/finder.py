@@ -11,21 +11,26 @@ from privlens.core.geometry import share_inside
 from privlens.core.regions import Box, Region
 from privlens.images.areas import merged_areas
 from privlens.images.photos import Photo
-from privlens.vision.finder import Observation
+from privlens.vision.finder import Look, Observation
 from privlens.vision.text import kinds
 from privlens.vision.text.blocks import blocks
 from privlens.vision.text.codes import code_corners
 from privlens.vision.text.lines import Line, LineReader
 from privlens.vision.text.own_words import OwnWords
-from privlens.vision.text.plates import DOUBTFUL, plate_confidence
+from privlens.vision.text.plates import DOUBTFUL, plate_confidence, plates_of_two_rows
 from privlens.vision.text.recognisers import recognisers, spans_in
+from privlens.vision.text.unfamiliar import is_a_sign, unfamiliar_in
 
 # Text is searched for at the photo's own size up to this side, and never at less than this scale.
 SEARCH_SIDE, SMALLEST_SCALE = 1024, 0.45
 SHORTEST_READ = 1.1  # times a line's height. A shorter one is a single character
 VEHICLE_CONFIDENCE = 0.3
 LOOKS_LIKE_A_PAPER = 0.5
-SLANTED = 0.5  # a line that fills less of its upright box gets an outline
+UNKNOWN = "\ufffd"
+MIN_CONFIDENCE_OF_A_READING = 0.7
+# What fills less of its upright box gets an outline. Words within a text get one sooner, or their
+# cover would reach into the lines beside them.
+SLANTED, SLANTED_WORDS = 0.5, 0.85
 # The largest vehicles are searched again by themselves: three at one size, and the very largest at
 # a second.
 CLOSER_LOOKS, CLOSER_SIDE, CLOSEST_SIDE, MOST_ENLARGED = 3, 416, 736, 3.5
@@ -51,7 +56,7 @@ class TextFinder:
     def _read(self, photo: Photo, known: Observation) -> list[Region]:
         vehicles, look = _vehicles(photo, known.objects), known.look
         lines, codes = self._search(photo, look.text_areas)
-        details = self._details(lines, is_on_a_paper=_is_a_paper(known.concepts))
+        details, unfamiliar = self._details(lines, _is_a_paper(known.concepts), look)
         found = [(kind, 1.0, corners) for kind, corners in details]
         # A phone number on a van is not its plate.
         numbers = [corners.mean(0) for kind, corners in details if kind in kinds.STORED_KINDS]
@@ -62,8 +67,16 @@ class TextFinder:
             if is_always_taken or not has_plate:
                 closer = self._look_closer(photo.image, part, side)
                 lines, plain = lines + closer, plain + closer
+        if self._only is None and vehicles:
+            plain = plain + list(plates_of_two_rows(plain, vehicles))
         plates = ((plate_confidence(line, vehicles), line) for line in plain)
         found += [(kinds.PLATE, sure, line.corners) for sure, line in plates if sure]
+        on_plates = [line for line in plain if plate_confidence(line, vehicles) >= kinds.SURE]
+        found += [
+            (kinds.UNFAMILIAR, 1.0, corners)
+            for corners in unfamiliar
+            if not any(line.holds(corners.mean(0)) for line in on_plates)
+        ]
         found += [(kinds.CODE, 1.0, corners) for corners in codes]
         found += [(kinds.TEXT, max(line.confidence, DOUBTFUL), line.corners) for line in lines]
         if self._only is None:
@@ -100,15 +113,45 @@ class TextFinder:
         part = ImageOps.autocontrast(image.crop((left, top, right, bottom)), 2, preserve_tone=True)
         return [line.moved((left, top)) for line in self._lines_in(part, scale)]
 
-    def _details(self, lines: list[Line], is_on_a_paper: bool) -> list[tuple[str, np.ndarray]]:
-        """Each span's kind with its corners in each line. Any detail shows that it is a paper."""
+    def _details(
+        self, lines: list[Line], is_on_a_paper: bool, look: Look
+    ) -> tuple[list[tuple[str, np.ndarray]], list[np.ndarray]]:
+        """Each span's kind with its corners in each line, and the corners of the unfamiliar text.
+        Any detail shows that it is a paper."""
+        marked = lines if self._only is not None else list(map(_marked_if_unread, lines))
+        read = [(b, spans_in(b.text, self._recognisers, is_on_a_paper)) for b in blocks(marked)]
         found = [
             (span.kind, corners)
-            for block in blocks(lines)
-            for span in spans_in(block.text, self._recognisers, is_on_a_paper)
+            for block, spans in read
+            for span in spans
             for corners in block.corners_of(span.start, span.end)
         ]
-        return self._details(lines, True) if found and not is_on_a_paper else found
+        if found and not is_on_a_paper:
+            return self._details(lines, True, look)
+        if self._only is not None or look.text_areas is not None:
+            return found, []
+        # A sign may look like a paper.
+        is_on_a_paper = bool(found) or (is_on_a_paper and not is_a_sign(b for b, _ in read))
+        unfamiliar = [
+            corners
+            for block, spans in read
+            for start, end in unfamiliar_in(block, [span[1:] for span in spans], is_on_a_paper)
+            for corners in block.corners_of(start, end)
+        ]
+        return found, unfamiliar
+
+
+def _marked_if_unread(line: Line) -> Line:
+    """As one unknown word. Which way up it was read means nothing then, so it runs to the right."""
+    is_misread = line.is_print and line.confidence < MIN_CONFIDENCE_OF_A_READING
+    if not (line.is_unread or is_misread):
+        return line
+    corners = line.corners
+    if cv2.contourArea(corners.astype(np.float32), oriented=True) < 0:  # it was read mirrored
+        corners = corners[[1, 0, 3, 2]]
+    if corners[1, 0] < corners[0, 0]:
+        corners = np.roll(corners, 2, axis=0)
+    return Line(corners, UNKNOWN, 0, (0.5,))
 
 
 def _is_a_paper(concepts: dict[str, float]) -> bool:
@@ -145,7 +188,8 @@ def _region(kind: str, confidence: float, corners: np.ndarray, photo: Photo) -> 
     start, end = corners.min(0).clip(0, photo.size), corners.max(0).clip(0, photo.size)
     left, top, width, height = (round(float(n), 1) for n in (*start, *end - start))
     region = Region(kind, round(confidence, 4), (left, top, width, height))
-    if kind != kinds.CODE and cv2.contourArea(corners.astype(np.float32)) < SLANTED * region.area:
+    least = SLANTED if kind in (*kinds.STORED_KINDS, kinds.UNREAD) else SLANTED_WORDS
+    if kind != kinds.CODE and cv2.contourArea(corners.astype(np.float32)) < least * region.area:
         return region._replace(outline=tuple(map(tuple, corners.round(1).tolist())))
     return region
 

@@ -3,6 +3,7 @@
 PLATE, CODE = "number plate", "code"
 TEXT = "text"  # any line, whatever it says
 UNREAD = "unread text"  # a line in a script or a hand that the reader does not know
+UNFAMILIAR = "unfamiliar text"  # what no recogniser knows, and is not plainly harmless
 WORD = "word"  # one of the user's own
 # The concepts on which a name that stands alone is someone's, and not a shop's or an author's.
 PAPERS = (

@@ -77,11 +77,15 @@ class Line:
         return self.corners.mean(0)
 
     @property
+    def is_print(self) -> bool:
+        """By its shape alone."""
+        return self.elongation >= 4 and self.thickness >= SMALLEST_PRINT
+
+    @property
     def is_unread(self) -> bool:
         """The reader passes over letters that it does not know, and is sure of what is left."""
-        is_print = self.elongation >= 4 and self.thickness >= SMALLEST_PRINT
         characters = len("".join(self.text.split()))
-        return is_print and (self.confidence < 0.6 or characters < 0.4 * self.elongation)
+        return self.is_print and (self.confidence < 0.6 or characters < 0.4 * self.elongation)
 
     def holds(self, point: np.ndarray) -> bool:
         return cv2.pointPolygonTest(self.corners.astype(np.float32), point.tolist(), False) >= 0

@@ -29,17 +29,20 @@ NETWORK = re.compile(
     r"(?im)^(network( name)?|ssid|wi-?fi( name)?|wlan|netzwerk) ?[:=]\s*(?P<name>.+)"
 )
 PRIVATE_KEY = re.compile(r"(?s)-* ?BEGIN[A-Z ]*PRIVATE KEY.*?(END[A-Z ]*PRIVATE KEY ?-*|\Z)")
+BEARER = re.compile(r"\bBearer +(?P<value>\S{8,})")
 LONG_WORD = re.compile(r"(?<![\w+/.-])[\w+/-]{24,}={0,2}")
 NO_VALUE = re.compile(r"(?i)[\W_x]*|none|null|true|false|required|incorrect|wrong|[$<{].*[>}]")
 
 
 def find(text: str) -> list[Place]:
     places = [*_labelled(text), *(match.span() for match in PRIVATE_KEY.finditer(text))]
+    places += [match.span("value") for match in BEARER.finditer(text)]
     if places:  # the network's name says where the password works
         places += [match.span("name") for match in NETWORK.finditer(text)]
     if re.search(r"\S{16}", text):
         found = (match for pattern in _formats() for match in pattern.finditer(text))
-        places += [_whole_word(text, *match.span()) for match in found]
+        # They are meant for source code. On a sign, some match an ordinary word.
+        places += [_whole_word(text, *m.span()) for m in found if re.search(r"[\d_:]", m[0])]
         places += [match.span() for match in LONG_WORD.finditer(text) if _looks_random(match[0])]
     return places
 
