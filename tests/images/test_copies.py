@@ -177,3 +177,25 @@ def test_an_animated_pngs_copy_is_the_first_frame_that_is_shown():
         (0, 255, 0),
         ["only the first of its 2 pictures is copied"],
     )
+
+
+@pytest.mark.parametrize("boxes", [[], [(0, 0, 9, 9)]])
+def test_a_panorama_keeps_its_projection_but_not_its_heading_and_a_lost_gain_map_is_said(boxes):
+    tags = {"ProjectionType": "equirectangular", "FullPanoWidthPixels": "64"}
+    stated = tags | {"PoseHeadingDegrees": "123.4", "CroppedAreaTopPixels": "SECRET"}
+    xmp = (
+        '<x:xmpmeta xmlns:x="x"><rdf:RDF xmlns:rdf="r"><rdf:Description xmlns:GPano="g"'
+        ' xmlns:hdrgm="http://ns.adobe.com/hdr-gain-map/1.0/" '
+        + " ".join(f'GPano:{name}="{value}"' for name, value in stated.items())
+        + "/></rdf:RDF></x:xmpmeta>"
+    )
+    Image.new("RGB", (64, 32)).save(stream := io.BytesIO(), "JPEG", xmp=xmp.encode())
+    copy = make_copy(decode(stream.getvalue()), [Region("", 1, box) for box in boxes])
+    kept = Image.open(io.BytesIO(copy.data)).getxmp()["xmpmeta"]["RDF"]["Description"]
+    assert kept == {"about": "", "UsePanoramaViewer": "True", **tags}
+    assert "gain map is lost" in copy.losses[0]
+
+
+def test_a_tiff_of_12_bits_is_as_bright_in_its_copy(real_data):
+    copy = make_copy(decode((real_data("faults") / "grey-12-bit.tif").read_bytes()))
+    assert np.median(read_photo(io.BytesIO(copy.data)).image) > 100

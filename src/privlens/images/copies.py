@@ -26,6 +26,8 @@ SAVING: dict[str, dict[str, Any]] = {
     "GIF": {},
     "BMP": {},
 }
+# How Google, Apple and ISO 21496 name the second picture that makes a photo HDR.
+GAIN_MAPS = (b"hdr-gain-map", b"hdrgainmap", b"urn:iso:std:iso:ts:21496")
 
 
 class Copy(NamedTuple):
@@ -50,6 +52,8 @@ def make_copy(
         header = Image.open(io.BytesIO(data), formats=FORMATS)
         profile = profile_for_a_copy(header, data)
         losses = _lost_frames(header)
+        if any(mark in data for mark in GAIN_MAPS):
+            losses.append("its gain map is lost, so the copy looks less bright on an HDR screen")
         if not regions and not picture.had_pixels_under_transparency:
             kept = kept_metadata(header, finish.metadata, picture.orientation)
             if stripped := handler_of(header).stripped(data, header, profile, kept):
@@ -58,9 +62,9 @@ def make_copy(
         options = SAVING[kind] | _what_shows_it(header, data, profile)
         losses += _lost_depth(header, data)
         kept = kept_metadata(header, finish.metadata)
-        if kept.exif and kind in ("GIF", "BMP"):
+        if any(kept) and kind in ("GIF", "BMP"):
             losses.append(f"a {kind} file cannot hold the metadata that was to be kept")
-        elif kept.exif:
+        elif any(kept):
             _add_metadata(options, kind, kept)
         image = picture.pixels.copy()
         paint(image, regions, finish.style)

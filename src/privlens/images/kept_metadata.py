@@ -1,4 +1,5 @@
-"""The metadata that a copy may keep: the date, the camera's settings and the credit.
+"""The metadata that a copy may keep: a panorama's projection, and if the user asks, the date, the
+camera's settings and the credit.
 
 Only the tags that are listed here are read, and each is checked and written anew. So a position,
 a serial number or a maker's notes have no way into a copy.
@@ -34,6 +35,13 @@ SETTINGS_AS_INTEGERS = (
     Tag.WhiteBalance,
     Tag.FocalLengthIn35mmFilm,
 )
+PROJECTIONS = ("equirectangular", "cylindrical")
+EXTENTS = (
+    *("FullPanoWidthPixels", "FullPanoHeightPixels"),
+    *("CroppedAreaImageWidthPixels", "CroppedAreaImageHeightPixels"),
+    *("CroppedAreaLeftPixels", "CroppedAreaTopPixels"),
+)
+PIXELS = re.compile(r"-?[0-9]{1,6}")
 LONGEST = 2000  # characters of each, as in IPTC. Together they then fit one segment of a JPEG
 
 
@@ -53,7 +61,8 @@ FIELDS = {
 XMP = (
     '<x:xmpmeta xmlns:x="adobe:ns:meta/">'
     '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
-    '<rdf:Description rdf:about="" xmlns:dc="http://purl.org/dc/elements/1.1/">'
+    '<rdf:Description rdf:about="" xmlns:dc="http://purl.org/dc/elements/1.1/"'
+    ' xmlns:GPano="http://ns.google.com/photos/1.0/panorama/">'
     "{}</rdf:Description></rdf:RDF></x:xmpmeta>"
 )
 
@@ -106,7 +115,19 @@ def kept_metadata(image: Image.Image, groups: Collection[str], orientation: int 
         language = ' xml:lang="x-default"' * (field.xmp_list == "Alt")
         items = "".join(f"<rdf:li{language}>{escape(text[:share])}</rdf:li>" for text in texts)
         properties += f"<dc:{name}><rdf:{field.xmp_list}>{items}</rdf:{field.xmp_list}></dc:{name}>"
-    return Kept(exif.tobytes() if exif else b"", XMP.format(properties).encode() if credit else b"")
+    properties += _projection_of(image)
+    xmp = XMP.format(properties).encode() if properties else b""
+    return Kept(exif.tobytes() if exif else b"", xmp)
+
+
+def _projection_of(image: Image.Image) -> str:
+    """Without it, a panorama no longer shows as one. Its heading and its dates are left out."""
+    stated = dict(xmp_properties(image))
+    if stated.get("ProjectionType") not in PROJECTIONS:
+        return ""
+    kept = {name: stated[name] for name in EXTENTS if PIXELS.fullmatch(stated.get(name, ""))}
+    kept |= {"ProjectionType": stated["ProjectionType"], "UsePanoramaViewer": "True"}
+    return "".join(f"<GPano:{name}>{value}</GPano:{name}>" for name, value in kept.items())
 
 
 def _exif_tags(image: Image.Image) -> dict[int, object]:
