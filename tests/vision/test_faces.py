@@ -12,6 +12,7 @@ import privlens
 from privlens.core.regions import Region
 from privlens.images.photos import Photo
 from privlens.vision.finder import Look, Observation
+from privlens.vision.owl.crowds import crowds
 from privlens.vision.owl.faces import FaceFinder
 from privlens.vision.placement import Placement
 
@@ -62,7 +63,9 @@ def test_behind_a_crowds_front_row_a_weak_face_needs_no_person(monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "side"), [("1_490", 1024), ("1_172", 1024), ("1_172", 400)])
+@pytest.mark.parametrize(
+    ("name", "side"), [("1_490", 1024), ("1_74", 1024), ("1_172", 1024), ("1_172", 400)]
+)
 def test_with_the_real_networks_most_of_a_bands_faces_are_covered(real_data, tmp_path, name, side):
     file = f"0_Parade_marchingband_{name}.jpg"
     image = Image.open(real_data("faces") / "images" / file)
@@ -73,3 +76,14 @@ def test_with_the_real_networks_most_of_a_bands_faces_are_covered(real_data, tmp
     table = pd.read_csv(real_data("faces") / "faces.csv").query("file == @file and width >= 12")
     boxes = (table[["left", "top", "width", "height"]] * scale).round().astype(int).to_numpy()
     assert np.mean([fill[y : y + h, x : x + w].mean() >= 0.8 for x, y, w, h in boxes]) > 0.8
+
+
+def test_traces_that_lie_close_together_are_one_crowd_unless_most_are_faces():
+    starts = np.array([(20 * x, 20 * y) for x in range(10) for y in range(5)] + [(900, 900)], float)
+    corners = np.hstack([starts, starts + 12])
+    (outline,) = crowds(corners, np.arange(51) < 5)
+    assert (outline.min(0), outline.max(0)) == (
+        pytest.approx([-6, -6], abs=2),
+        pytest.approx([198, 98], abs=2),
+    )
+    assert not list(crowds(corners, np.arange(51) < 40))

@@ -40,7 +40,8 @@ def regions_to_paint(finding: Finding, evidence: Evidence, choice: Choice) -> li
         return [Region(PLATE, 1, box) for box in _unread_plates(evidence)]
     if finding.box is None:
         return [with_margin(part) for part in parts_of(finding.kind, evidence, choice)]
-    same = (r for r in evidence.text if (r.kind, r.box) == (finding.kind, finding.box))
+    crowds = (region for region in evidence.candidates if region.outline)
+    same = (r for r in (*evidence.text, *crowds) if (r.kind, r.box) == (finding.kind, finding.box))
     region = with_margin(next(same, Region(finding.kind, 1, finding.box)))
     if cover is Cover.DOCUMENT:
         return _document(region._replace(outline=None), evidence, choice)
@@ -84,6 +85,8 @@ def with_margin(region: Region) -> Region:
     thickness, length = sorted(box[2:])
     if cover is Cover.SPAN:  # the finder of text has left room at its ends
         return region._replace(box=widened(box, 1, 1))
+    if cover is Cover.OVAL and region.outline:  # the heads of a crowd, with their margin
+        return region
     if cover is Cover.OVAL:
         box = widened(box, 1 + FACE_MARGIN * box[2], 1 + FACE_MARGIN * box[3])
         return region._replace(box=box, outline=_oval(box))

@@ -136,7 +136,8 @@ def _without_margin(thing: Thing, share: float = 1) -> shapely.Geometry:
     if thing.part == "face":  # its first region is the whole face
         oval = thing.regions[0]
         margin = min(oval.box[2:]) * FACE_MARGIN / (1 + 2 * FACE_MARGIN)
-        return shape_of(oval).buffer(-share * margin)
+        inner = shape_of(oval).buffer(-share * margin)
+        return shape_of(oval) if inner.is_empty else inner  # as for the thin band of a crowd
     return thing.shape.buffer(-share * OUTLINE_MARGIN * sqrt(thing.box[2] * thing.box[3]))
 
 

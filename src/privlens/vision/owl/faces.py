@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from privlens.core.geometry import widened
-from privlens.core.regions import FACE, PERSON, Box, Region
+from privlens.core.regions import FACE, PERSON, STORED_CONFIDENCE, Box, Region
 from privlens.images.areas import Corners, merged_areas
 from privlens.images.photos import Photo
 from privlens.settings.vision import OWL_VIT, OWL_VIT_REVISION
@@ -19,6 +19,7 @@ from privlens.vision.exported.pixels import Pixels
 from privlens.vision.finder import Observation, region_from_corners
 from privlens.vision.on_demand import OnDemand, Source
 from privlens.vision.owl.boxes import corners_of, distinct, scores_of
+from privlens.vision.owl.crowds import crowds
 from privlens.vision.owl.words import FOR_WORDS
 from privlens.vision.placement import Placement
 from privlens.vision.weights import FOR_PHOTOS
@@ -49,7 +50,7 @@ CROWD = 12  # among this many small faces and people, there are more that the fi
 # there is one more look: this much closer, and at most at that zoom.
 MIN_HEADS_IN_A_CROWD, MAX_HEAD_IN_A_CROWD = 18, 27
 CLOSER_IN_A_CROWD, CLOSEST_IN_A_CROWD = 5.1, 6.0
-MIN_SCORE_IN_A_CROWD = 0.02
+MIN_SCORE_IN_A_CROWD = 0.006  # of a trace
 MAX_ELONGATION = 2.2  # of a face's box
 
 
@@ -87,10 +88,14 @@ class FaceFinder:
             looks.append(self._look(image, areas, zoom := closer))
         corners, scores = map(np.concatenate, zip(*looks, strict=True))
         scores = scores * _are_faces(corners, scores, perhaps, first_zoom)
-        if known.look.is_thorough and (crowd := self._in_a_crowd(image, perhaps, first_zoom)):
+        whole_crowds = []
+        traces = _people(photo, known, STORED_CONFIDENCE)  # few in a dense crowd score higher
+        if known.look.is_thorough and (crowd := self._in_a_crowd(image, traces, first_zoom)):
             corners, scores = map(np.concatenate, zip((corners, scores), crowd, strict=True))
+            outlines = crowds(crowd[0], are_faces=crowd[1] >= LEAST_SCORES[0])
+            whole_crowds = [_as_one_face(outline, photo) for outline in outlines]
         confidences = np.interp(scores, SCORES, CONFIDENCES).tolist()
-        return [
+        return whole_crowds + [
             region_from_corners(FACE, confidences[n], corners[n].tolist(), photo)
             for n in distinct(corners, scores, LEAST_SCORES[0], iou=0.5)
         ]
@@ -108,9 +113,9 @@ class FaceFinder:
         zoom = min(CLOSER_IN_A_CROWD * first_zoom, CLOSEST_IN_A_CROWD)
         corners, scores = self._look(image, [(0, 0, image.width, max(bottom, 1))], zoom)
         sizes = corners[:, 2:] - corners[:, :2]
-        are_faces = (scores >= MIN_SCORE_IN_A_CROWD) & (sizes[:, 0] < widest)
-        are_faces &= sizes.max(1) < MAX_ELONGATION * sizes.min(1)
-        return corners[are_faces], scores[are_faces]
+        scores = scores * ((sizes[:, 0] < widest) & (sizes.max(1) < MAX_ELONGATION * sizes.min(1)))
+        traces = distinct(corners, scores, MIN_SCORE_IN_A_CROWD, iou=0.5)
+        return corners[traces], scores[traces]
 
     def _look(
         self, image: Image.Image, areas: list[Corners], zoom: float
@@ -125,6 +130,13 @@ class FaceFinder:
             corners.append(corners_of(proposals, square) + window[:2] * 2)
             scores.append(scores_of(proposals, prompt)[:, 0])
         return np.concatenate(corners), np.concatenate(scores)
+
+
+def _as_one_face(outline: np.ndarray, photo: Photo) -> Region:
+    corners = [*outline.min(0).tolist(), *outline.max(0).tolist()]
+    points = (outline * photo.size[0] / photo.image.width).round(1).tolist()
+    region = region_from_corners(FACE, CONFIDENCES[0], corners, photo)
+    return region._replace(outline=tuple((x, y) for x, y in points))
 
 
 def _people(photo: Photo, known: Observation, least: float) -> np.ndarray:
