@@ -28,9 +28,7 @@ VEHICLE_CONFIDENCE = 0.3
 LOOKS_LIKE_A_PAPER = 0.5
 UNKNOWN = "\ufffd"
 MIN_CONFIDENCE_OF_A_READING = 0.7
-# What fills less of its upright box gets an outline. Words within a text get one sooner, or their
-# cover would reach into the lines beside them.
-SLANTED, SLANTED_WORDS = 0.5, 0.85
+SLANTED = 0.5  # a line that fills less of its upright box gets an outline
 # The largest vehicles are searched again by themselves: three at one size, and the very largest at
 # a second.
 CLOSER_LOOKS, CLOSER_SIDE, CLOSEST_SIDE, MOST_ENLARGED = 3, 416, 736, 3.5
@@ -188,8 +186,7 @@ def _region(kind: str, confidence: float, corners: np.ndarray, photo: Photo) -> 
     start, end = corners.min(0).clip(0, photo.size), corners.max(0).clip(0, photo.size)
     left, top, width, height = (round(float(n), 1) for n in (*start, *end - start))
     region = Region(kind, round(confidence, 4), (left, top, width, height))
-    least = SLANTED if kind in (*kinds.STORED_KINDS, kinds.UNREAD) else SLANTED_WORDS
-    if kind != kinds.CODE and cv2.contourArea(corners.astype(np.float32)) < least * region.area:
+    if kind != kinds.CODE and cv2.contourArea(corners.astype(np.float32)) < SLANTED * region.area:
         return region._replace(outline=tuple(map(tuple, corners.round(1).tolist())))
     return region
 
