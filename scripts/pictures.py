@@ -38,7 +38,7 @@ def screenshot(address: str, style: str, name: str, click: str = "", part: str =
             page.add_style_tag(content=style)
         if click:
             page.click(click)
-            page.wait_for_function("document.querySelector('#copy').naturalWidth > 0")
+            page.wait_for_selector("#accept[aria-disabled=false]")
         shot = Image.open(io.BytesIO(page.locator(part).screenshot()))
     shot.save(PICTURES / f"{name}.webp", quality=85)
 
