@@ -71,7 +71,9 @@ def test_with_the_real_networks_most_of_a_bands_faces_are_covered(real_data, tmp
     image = Image.open(real_data("faces") / "images" / file)
     scale = side / image.width
     image.resize((side, round(scale * image.height)), Image.LANCZOS).save(tmp_path / "a.png")
-    (result,) = privlens.clean(tmp_path / "a.png", tmp_path / "out", hide="face")
+    (result,) = privlens.clean(
+        tmp_path / "a.png", tmp_path / "out", hide="face", precision="float32"
+    )
     fill = filled(Path(result.copy))
     table = pd.read_csv(real_data("faces") / "faces.csv").query("file == @file and width >= 12")
     boxes = (table[["left", "top", "width", "height"]] * scale).round().astype(int).to_numpy()
