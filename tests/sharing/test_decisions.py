@@ -16,6 +16,7 @@ from PIL.PngImagePlugin import PngInfo
 from reviewing import review
 
 import privlens
+from privlens.core.errors import PrivlensError
 from privlens.images.photos import UnreadablePhoto
 from privlens.review import writing
 from privlens.sharing import plan as plans
@@ -159,6 +160,27 @@ def test_a_copy_goes_when_it_is_left_out_after_its_original_was_moved(hand_cover
         client.decide("left out", "a.png")
         client.write()
     assert not files_in("out")
+
+
+@pytest.mark.parametrize("given", ["in", "in/b.png"])
+def test_clean_fails_while_a_copy_that_was_left_out_cannot_be_removed(hand_covered, given):
+    scene(dog=NEAR).save("in/b.png")
+    with review() as client:
+        client.decide("left out", "a.png")
+    unlink = Path.unlink
+
+    def refusing(path, missing_ok=False):
+        if path.name == "a.png":
+            raise PermissionError(13, "Permission denied", str(path))
+        unlink(path, missing_ok)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Path, "unlink", refusing)
+        with pytest.raises(PrivlensError, match=r"do not share this folder yet.*a\.png"):
+            privlens.clean(given, "out", record="plan.json")
+    assert sorted(files_in("out")) == ["a.png", "b.png"] and Path("plan.json").exists()
+    privlens.clean(given, "out")
+    assert list(files_in("out")) == ["b.png"]
 
 
 @pytest.mark.parametrize("how", ["taken back", "taught"])

@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from privlens.core.errors import PrivlensError
 from privlens.images.copies import Finish
 from privlens.scanning.kinds import kind_named
 from privlens.scanning.output.terminal import printable
@@ -38,6 +39,7 @@ class Delivery:
         self._folder = Folder(records, listing, finish, writes_undecided=True)
         self._out = None if options.dry_run else options.out
         self._settled: set[str] = set()
+        self._outdated: list[str] = []  # why a copy that had to change or go is still there
 
     def deliver(self, source: Path, record: Record, paint: Painter) -> Cleaned:
         original = record.original_at(path_of(source))
@@ -45,8 +47,7 @@ class Delivery:
         wish = self._folder.wish(source, original)
         settled, copy = Settled(), None
         if self._out:
-            settled = self._folder.settle(record.picture, wish, paint)
-            self._settled.add(record.picture)
+            settled = self._settle(record.picture, wish, paint)
             record = self._records.get(record.picture)
         entry = recording.planned(source, self._listing.names[source], record, original)
         if not self._folder.may_be_written(record):
@@ -63,7 +64,7 @@ class Delivery:
     def without_a_copy(self, source: Path, why: str, record: Record | None = None) -> Cleaned:
         notes = [why]
         if self._out and record:
-            settled = self._folder.settle(record.picture)
+            settled = self._settle(record.picture)
             notes += settled.troubles
             notes += self._about_earlier_copies(self._records.get(record.picture), settled)
         result = CleanResult(str(source), None, "not copied", [], [], notes)
@@ -87,17 +88,28 @@ class Delivery:
             self._settle_the_others()
         if path:
             recording.write_record(path, entries, stated, versions)
+        if self._outdated:
+            raise PrivlensError(
+                f"{self._out}: do not share this folder yet. It holds a copy that had to be "
+                f"changed or removed: {printable('; '.join(self._outdated))}"
+            )
+
+    def _settle(
+        self, picture: str, wish: Wish | None = None, paint: Painter | None = None
+    ) -> Settled:
+        settled = self._folder.settle(picture, wish, paint)
+        self._settled.add(picture)
+        if settled.troubles and self._folder.our_copies_of(self._records.get(picture)):
+            self._outdated += settled.troubles
+        return settled
 
     def _settle_the_others(self) -> None:
         """A review may have ended before its decisions reached the folder."""
         for record in self._records.all():
             if record.picture not in self._settled:
-                settled = self._folder.settle(record.picture)
-                for step in settled.done:
+                for step in self._settle(record.picture).done:
                     done = "removed" if step.action == "remove" else "covered further"
                     log.warning("%s: %s, as you decided in a review", printable(step.name), done)
-                for trouble in settled.troubles:
-                    log.warning("%s", printable(trouble))
 
     def _written(
         self, source: Path, record: Record, wish: Wish, copy: Copy | None, settled: Settled

@@ -70,6 +70,9 @@ class Folder:
         there = {c.name: c for c in record.copies if self._digest(c.name, c) == c.sha256}
         return list(there.values())
 
+    def our_copies_of(self, record: Record) -> list[Copy]:
+        return [copy for copy in self.copies_of(record) if self._is_ours(copy)]
+
     def current_copy(self, record: Record, wish: Wish) -> Copy | None:
         """The one that is there, if it is as it would be written now."""
         wanted = wish.name, self._look(record.painted, wish)
@@ -90,7 +93,7 @@ class Folder:
     def due(self, record: Record, wish: Wish | None = None) -> list[Step]:
         """What would make the folder match the record. Without a wish, only the user's own edits
         and decision count, as the proposal may be an old one."""
-        ours = [copy for copy in self.copies_of(record) if self._is_ours(copy)]
+        ours = self.our_copies_of(record)
         if record.decision.choice in ("left out", "taken back"):
             return [Step("remove", copy.name, [], copy) for copy in ours]
         if wish is None:
