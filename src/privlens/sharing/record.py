@@ -113,10 +113,14 @@ class Record:
         return self.edits.switches(self.found)
 
     @cached_property
+    def found_regions(self) -> list[PlannedRegion]:
+        return [region for thing in self.found for region in thing.regions]
+
+    @cached_property
     def regions(self) -> list[PlannedRegion]:
         """Those to paint."""
         if not self.edits:
-            return [region for thing in self.found for region in thing.regions]
+            return self.found_regions
         return to_paint(self.switches, self.size)
 
     @cached_property
@@ -129,7 +133,7 @@ class Record:
 
     @property
     def is_edited(self) -> bool:
-        return self.regions != [region for thing in self.found for region in thing.regions]
+        return self.regions != self.found_regions
 
     @property
     def is_withheld(self) -> bool:
@@ -156,7 +160,7 @@ class Record:
     @cached_property
     def shows_again(self) -> list[str]:
         """The kinds that the accepted copy hid, and that would show now."""
-        proposed = [region.as_region() for thing in self.found for region in thing.regions]
+        proposed = [region.as_region() for region in self.found_regions]
         unmoved = [region for region in proposed if region in self.painted]
         return [
             region.kind
