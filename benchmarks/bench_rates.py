@@ -22,14 +22,13 @@ from torch.utils.flop_counter import FlopCounterMode
 from privlens.images.photos import read_photo
 from privlens.scanning.finders import DETR, SIGLIP
 from privlens.settings.vision import InferenceSettings, UltralyticsSettings
-from privlens.vision.concepts.image_encoder import ImageEncoder
-from privlens.vision.detectors.exported_detr import ExportedDetr
+from privlens.vision.concepts.encoder import ImageEncoder
 from privlens.vision.detectors.hub import HubDetector
 from privlens.vision.detectors.yolo import YoloDetector
-from privlens.vision.exported.networks import ExportedEncoder
 from privlens.vision.onnx_runtime import onnxruntime, session
 from privlens.vision.placement import Placement, torch_placements
-from privlens.vision.text.networks import FINDER, READER, without_vanishing_weights
+from privlens.vision.text.networks import FINDER, READER
+from privlens.vision.text.vanishing_weights import without_vanishing_weights
 
 PHOTO = read_photo(Image.effect_noise((640, 480), 40))
 EXACT = Placement("cpu", "float32")
@@ -67,13 +66,14 @@ def networks(folder: str) -> Any:
     from ultralytics import YOLO
 
     (automatic,) = torch_placements(InferenceSettings(device="cpu"))
-    for name, in_torch, export, settings, call in (
-        ("DETR", HubDetector, ExportedDetr, DETR, lambda net: net.detect([PHOTO])),
-        ("SigLIP 2", ImageEncoder, ExportedEncoder, SIGLIP, lambda net: net.embed([PHOTO.image])),
+    for name, build, settings, call in (
+        ("DETR", HubDetector, DETR, lambda net: net.detect([PHOTO])),
+        ("SigLIP 2", ImageEncoder, SIGLIP, lambda net: net.embed([PHOTO.image])),
     ):
-        forms = {f"torch, {p.precision}": in_torch(settings, p) for p in (EXACT, automatic)}
+        forms = {f"torch, {p.precision}": build(settings, p) for p in (EXACT, automatic)}
         forms |= {
-            f"export, {p}": export(settings, Placement("cpu", p)) for p in ("float32", "int8")
+            f"export, {p}": build(settings, Placement("cpu", p, is_exported=True))
+            for p in ("float32", "int8")
         }
         calls = {form: partial(call, network) for form, network in forms.items()}
         yield name, operations(calls["torch, float32"]), calls

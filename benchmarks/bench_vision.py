@@ -20,7 +20,7 @@ from privlens.datasets import coco
 from privlens.images.photos import read_photo
 from privlens.settings.loading import load_settings
 from privlens.settings.vision import InferenceSettings, UltralyticsSettings
-from privlens.vision.concepts.image_encoder import ImageEncoder
+from privlens.vision.concepts.encoder import ImageEncoder
 from privlens.vision.detectors.hub import HubDetector
 from privlens.vision.detectors.yolo import YoloDetector
 from privlens.vision.runner import Runner

@@ -13,7 +13,7 @@ import zxingcpp
 from PIL import Image, ImageColor, ImageOps
 
 from privlens.images.painting import FILL
-from privlens.vision.text.lines import SETTINGS, RapidOCR
+from privlens.vision.text.networks import FINDER, READER
 
 # exiftool's groups that describe the file, its colours or its coding, and other harmless tags.
 HARMLESS = re.compile(
@@ -69,10 +69,22 @@ def decodes(path: Path) -> bool:
 def machine_lines(path: Path) -> list[str]:
     """Any text with fillers, read at full size without our reader's shortcuts."""
     pixels = np.asarray(upright(path).convert("RGB"))[..., ::-1]
-    texts = getattr(_ocr()(np.ascontiguousarray(pixels)), "txts", None) or ()
+    texts = getattr(rapidocr()(np.ascontiguousarray(pixels)), "txts", None) or ()
     return [text for text in texts if re.search(r"<<|\d{7}[MF]\d{7}", text)]
 
 
 @cache
-def _ocr() -> Any:
-    return RapidOCR(params=SETTINGS | {"Det.limit_side_len": 736})
+def rapidocr(least_side: int = 736) -> Any:
+    from rapidocr import RapidOCR  # after our networks, which switch the runtime's telemetry off
+
+    settings = {
+        "Global.log_level": "critical",
+        "Global.use_cls": False,
+        "Global.use_preprocess_img": False,
+        "Global.use_vertical_padding": False,
+        "Det.model_path": str(FINDER),  # by path: it would download a model that it knows by name
+        "Det.limit_side_len": least_side,
+        "Rec.model_path": str(READER),
+        "Rec.rec_img_shape": [3, 48, 96],
+    }
+    return RapidOCR(params=settings)

@@ -207,7 +207,7 @@ def test_without_a_network_that_a_photo_needs_it_is_neither_public_nor_clean(
 
     def needing_it(photos, known, find=drawn.find):
         if photos[0].image.getpixel((20, 20)) == (0, 0, 240):
-            absent()
+            absent.loaded()
         return find(photos, known)
 
     monkeypatch.setattr(drawn, "find", needing_it)

@@ -10,23 +10,24 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from privlens.core.regions import Region
 from privlens.images.photos import read_photo
 from privlens.scanning.finders import DETR, SIGLIP
 from privlens.settings.vision import InferenceSettings
 from privlens.vision import onnx_runtime, placement
-from privlens.vision.concepts.image_encoder import ImageEncoder
-from privlens.vision.detectors.exported_detr import ExportedDetr
+from privlens.vision.concepts.encoder import ImageEncoder
+from privlens.vision.detectors import hub
+from privlens.vision.detectors.any_hub_model import AnyHubModel
+from privlens.vision.detectors.detr import Detr, input_size
 from privlens.vision.detectors.hub import HubDetector
 from privlens.vision.exported import cache, int8
-from privlens.vision.exported.networks import ExportedEncoder, ExportedNetwork
-from privlens.vision.exported.pixels import input_size
 from privlens.vision.exported.softmax import spell_out_softmax
 from privlens.vision.exported.tracing import trace
 from privlens.vision.placement import Placement
 
-EXACT, INT8 = Placement("cpu", "float32"), Placement("cpu", "int8")
+EXACT, INT8 = Placement("cpu", "float32"), Placement("cpu", "int8", is_exported=True)
 pytestmark = pytest.mark.xdist_group("networks")
 
 
@@ -48,7 +49,7 @@ def test_detr_in_8_bits_finds_what_torch_finds(street):
                 (box for box in detector.detect([street])[0] if box.confidence > 0.97),
                 key=lambda b: b.box,
             )
-            for detector in (HubDetector(DETR, EXACT), ExportedDetr(DETR, INT8))
+            for detector in (HubDetector(DETR, EXACT), HubDetector(DETR, INT8))
         )
     people, same = ([b.box for b in boxes if b.kind == "person"] for boxes in (expected, found))
     assert len(people) >= 3 and "bus" in {box.kind for box in found}
@@ -59,21 +60,27 @@ def test_detr_in_8_bits_finds_what_torch_finds(street):
     ("confidence", "expected"), [(0.99, 0.99), (0.85, 0.7), (0.72, 0.7), (0.5, 0.5)]
 )
 def test_a_person_near_the_threshold_is_settled_in_float32(monkeypatch, confidence, expected):
-    def load(detector, _, __, precision):
-        detector.precision = precision
+    class MadeUp:
+        def __init__(self, _, place):
+            self.precision = place.precision
 
-    def detect(detector, _):
-        return [Region("person", confidence if detector.precision == "int8" else 0.7, (0, 0, 9, 9))]
+        def propose(self, _):
+            return [np.array([[confidence if self.precision == "int8" else 0.7, 1, 0, 0, 1, 1]])]
 
-    monkeypatch.setattr(ExportedNetwork, "__init__", load)
-    monkeypatch.setattr(ExportedDetr, "_detect", detect)
-    assert ExportedDetr(DETR, INT8).detect([None])[0][0].confidence == expected
+    monkeypatch.setattr(hub, "Detr", MadeUp)
+    photo = read_photo(Image.new("RGB", (9, 9)))
+    assert HubDetector(DETR, INT8).detect([photo]) == [[Region("person", expected, (0, 0, 9, 9))]]
+
+
+def test_detr_is_prepared_and_decoded_as_transformers_does_it(street):
+    ours, theirs = (each(DETR, EXACT).propose([street.image])[0] for each in (Detr, AnyHubModel))
+    np.testing.assert_allclose(ours[ours[:, 0] > 0.5], theirs[theirs[:, 0] > 0.5], atol=0.002)
 
 
 def test_siglip_in_8_bits_embeds_as_torch_does(street):
     with torch.inference_mode():
         (expected,) = ImageEncoder(SIGLIP, EXACT).embed([street.image])
-    (found,) = ExportedEncoder(SIGLIP, INT8).embed([street.image])
+    (found,) = ImageEncoder(SIGLIP, INT8).embed([street.image])
     assert expected.astype(float) @ found > 0.995
 
 

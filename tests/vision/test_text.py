@@ -6,6 +6,7 @@ import numpy as np
 import onnx
 import planted
 import pytest
+import witnesses
 import zxingcpp
 from everyday import packaged, specimen_passport, written
 from PIL import Image, ImageOps
@@ -16,14 +17,16 @@ from privlens.images.photos import read_photo
 from privlens.vision import onnx_runtime
 from privlens.vision.exported import cache
 from privlens.vision.finder import Observation
-from privlens.vision.text import lines
+from privlens.vision.text import line_search, lines
 from privlens.vision.text.file_names import kinds_in_a_name
 from privlens.vision.text.finder import TextFinder
 from privlens.vision.text.kinds import SURE
-from privlens.vision.text.networks import FINDER, without_vanishing_weights
+from privlens.vision.text.line_reading import LineReader
+from privlens.vision.text.networks import FINDER, CharacterNetwork, LineNetwork
 from privlens.vision.text.own_words import OwnWords
 from privlens.vision.text.plates import plate_characters
 from privlens.vision.text.recognisers import spans_in
+from privlens.vision.text.vanishing_weights import without_vanishing_weights
 
 pytestmark = pytest.mark.xdist_group("text")
 EXAMPLES = {
@@ -248,7 +251,7 @@ def test_a_line_is_read_whole_however_loose_its_outline():
     case = planted.in_photo(Image.new("RGB", (600, 300), "gray"), "card number", 16, 0, seed=3)
     left, top, right, bottom = np.add(case.box, (-10, -35, 10, 35))
     outline = np.array([(left, top), (right, top), (right, bottom), (left, bottom)], float)
-    line = lines.LineReader().read(case.image, outline)
+    line = LineReader().read(case.image, outline)
     assert [*filter(str.isdigit, line.text)] == [*filter(str.isdigit, case.text)]
 
 
@@ -261,7 +264,7 @@ def test_a_slanted_line_that_two_bands_share_is_found(read):
 
 def test_bands_cover_a_picture_and_overlap():
     for height in (32, 1024, 3008, 20_000):
-        bands = list(lines._bands(2016, height))
+        bands = list(line_search._bands(2016, height))
         assert (bands[0][0], bands[-1][1]) == (0, height)
         assert all(bands[n][1] - bands[n + 1][0] >= 32 for n in range(len(bands) - 1))
 
@@ -325,3 +328,24 @@ def test_no_log_can_show_what_was_read():
 )
 def test_a_files_name_in_any_case_or_order(name, kinds):
     assert kinds_in_a_name(name, OwnWords([])) == kinds
+
+
+@pytest.mark.parametrize("angle", [0, 7, -20, 90])
+def test_the_two_networks_give_what_rapidocr_gives(angle):
+    page = specimen_passport().rotate(angle, Image.Resampling.BICUBIC).resize((800, 576))
+    pixels, reference = np.asarray(page), witnesses.rapidocr(32)
+    expected = reference(pixels[..., ::-1].copy(), use_det=True, use_rec=False).boxes
+    found = LineNetwork().lines(pixels, line_search.SURE_LINES)
+    assert sorted(np.array(found).tolist()) == sorted(expected.tolist()) != []
+    strip = lines.Line(found[-1], "", 0).strip_of(page)
+    read = reference(np.asarray(strip)[..., ::-1].copy(), use_det=False, use_rec=True)
+    text, confidence, _ = CharacterNetwork().read(strip)
+    assert (text, confidence) == (read.txts[0], pytest.approx(read.scores[0], abs=1e-3))
+
+
+def test_only_an_outline_with_a_character_in_it_is_worth_a_closer_search():
+    photo = written("Kartoffel 4471", (400, 200), (20, 20))
+    outline = np.array([(12, 12), (240, 12), (240, 58), (12, 58)], np.float32)
+    line = lines.Line(outline, "", 0)
+    assert LineReader().shows_print(photo, line)
+    assert not LineReader().shows_print(photo, line.moved((0, 99)))

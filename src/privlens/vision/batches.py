@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import torch
@@ -29,14 +29,14 @@ def placed(network: torch.nn.Module, place: Placement) -> torch.nn.Module:
         # By default, convolutions on recent cards round their inputs to 10 bits (TF32).
         torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
     # `requires_grad` stays on: without it, attention copies its weights once per token.
-    network = network.eval().to(place.device, dtype_of(place))
-    return network.to(memory_format=torch.channels_last)
+    with turn_on(place.device):  # MPS aborts if weights arrive while a network runs
+        network = network.eval().to(place.device, dtype_of(place))
+        return network.to(memory_format=memory_format(place.device))
 
 
-def run_on_arrays(network: torch.nn.Module, device: str, *inputs: np.ndarray) -> list[np.ndarray]:
-    with turn_on(device), torch.no_grad():
-        outputs = network(*(torch.tensor(array, device=device) for array in inputs))
-        return [output.cpu().numpy() for output in outputs]
+def memory_format(device: str) -> torch.memory_format:
+    """Channels last is faster, but MPS gives wrong numbers with it (ultralytics#25362)."""
+    return torch.contiguous_format if device == "mps" else torch.channels_last
 
 
 class Batcher(Generic[Result]):
@@ -72,4 +72,28 @@ class Batcher(Generic[Result]):
         with turn_on(device), torch.no_grad():
             if device.startswith("cuda"):
                 pixels = pixels.pin_memory().to(device, non_blocking=True)
-            return self._forward(pixels.to(device, dtype, memory_format=torch.channels_last))
+            return self._forward(pixels.to(device, dtype, memory_format=memory_format(device)))
+
+
+class TorchModule:
+    """A module of `networks.Source` on its device. Its inputs and outputs are in float32."""
+
+    def __init__(self, module: Any, place: Placement) -> None:
+        self._device = place.device
+        self._module = placed(module, place.in_float32())
+        if place.precision != "float32":
+            with turn_on(place.device):
+                module.reduce_precision(dtype_of(place))
+        self._batcher = Batcher(self._forward, place.in_float32())
+
+    def run(self, *inputs: np.ndarray) -> list[np.ndarray]:
+        with turn_on(self._device), torch.no_grad():
+            outputs = self._module(*(torch.tensor(array, device=self._device) for array in inputs))
+            return [output.float().cpu().numpy() for output in outputs]
+
+    def run_on_photos(self, photos: list[np.ndarray]) -> list[list[np.ndarray]]:
+        return self._batcher([torch.from_numpy(pixels[0]) for pixels in photos])
+
+    def _forward(self, pixels: torch.Tensor) -> list[list[np.ndarray]]:
+        outputs = [output.float().cpu().numpy() for output in self._module(pixels)]
+        return [list(own) for own in zip(*outputs, strict=True)]

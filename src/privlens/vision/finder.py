@@ -33,7 +33,8 @@ class Observation:
     objects: list[Region] = field(default_factory=list)  # down to `STORED_CONFIDENCE`
     text: list[Region] = field(default_factory=list)  # lines, the details in them, and codes
     concepts: dict[str, float] = field(default_factory=dict)
-    embeddings: np.ndarray | None = None  # (views, dimensions), the whole photo's first
+    # (views, dimensions), the whole photo's first.
+    embeddings: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
     look: Look = AS_FOR_A_VERDICT
 
 

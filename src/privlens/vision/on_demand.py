@@ -3,23 +3,18 @@
 import math
 import threading
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
-
-from privlens.core import plugins
 from privlens.core.errors import PrivlensError
 from privlens.images.photos import UnreadablePhoto
 from privlens.vision.exported.cache import NotExported
-from privlens.vision.exported.networks import exported_module
-from privlens.vision.placement import NotFinite, Placement
-from privlens.vision.weights import FOR_PHOTOS, hub_folder, model_folder
+from privlens.vision.networks import Network, Source
+from privlens.vision.placement import Placement
+from privlens.vision.weights import model_folder
 
 SECONDS_TO_RETRY = 120  # until then, no further photo waits for a download that has failed
-Run = Callable[..., list[np.ndarray]]
 # Transformers switches torch's defaults while it loads, and an export takes over a gigabyte.
 _loading = threading.Lock()
 
@@ -28,57 +23,41 @@ class NetworkUnavailable(UnreadablePhoto):
     """A photo that needs it cannot be looked at in full. The others still can."""
 
 
-@dataclass(frozen=True)
-class Source:
-    # The import path of a torch module. It is built from the weights' folder, and gives a list of
-    # tensors. Its `examples()` are two sets of inputs, which differ in each length that may vary.
-    module: str
-    weights: str
-    revision: str
-    needs: tuple[str, ...] = FOR_PHOTOS
-    suits_8_bits: bool = False  # as an export. Otherwise it always runs in float32
-
-
 class OnDemand:
-    """From arrays to arrays. Threads may share it."""
+    """Threads may share it."""
 
     def __init__(self, source: Source, place: Placement) -> None:
-        self._source, self._place = source, place
-        self._loaded: tuple[Path, Run] | None = None
-        self._failure, self._failed_at = "", -math.inf
+        self._source = source
+        self._place = place
+        self._network: Network | None = None
+        self._failure = ""
+        self._failed_at = -math.inf
 
-    def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
-        outputs = self._load()[1](*inputs)
-        if not all(np.isfinite(output).all() for output in outputs):
-            raise NotFinite
-        return outputs
+    def loaded(self) -> Network:
+        if self._network is None:
+            with self._attempt():
+                self._network = self._network or self._load()
+        return self._network
 
-    @property
     def folder(self) -> Path:
-        return self._load()[0]
+        """Of its files, without loading it."""
+        with self._attempt():
+            return model_folder(self._source.weights, self._source.revision, self._source.needs)
 
-    def _load(self) -> tuple[Path, Run]:
-        if self._loaded is None:
-            with _loading:
-                if self._loaded is None and time.monotonic() > self._failed_at + SECONDS_TO_RETRY:
-                    try:
-                        self._loaded = _loaded(self._source, self._place)
-                    except PrivlensError as error:
-                        self._failure, self._failed_at = str(error), time.monotonic()
-        if self._loaded is None:
-            raise NetworkUnavailable(f"not looked at in full: {self._failure.splitlines()[0]}")
-        return self._loaded
-
-
-def _loaded(source: Source, place: Placement) -> tuple[Path, Run]:
-    folder = model_folder(source.weights, source.revision, source.needs)
-    if place.is_exported:
-        precision = place.precision if source.suits_8_bits else "float32"
+    def _load(self) -> Network:
         try:
-            return folder, exported_module(source.module, source.weights, folder, precision)
+            return Network(self._source, self._place)
         except NotExported:  # torch gives the same, only later
-            pass
-    from privlens.vision.batches import placed, run_on_arrays
+            return Network(self._source, self._place.in_float32())
 
-    module = plugins.load(source.module)(hub_folder(source.weights, source.revision, source.needs))
-    return folder, partial(run_on_arrays, placed(module, place.in_float32()), place.device)
+    @contextmanager
+    def _attempt(self) -> Iterator[None]:
+        with _loading:
+            if time.monotonic() < self._failed_at + SECONDS_TO_RETRY:
+                raise NetworkUnavailable(self._failure)
+            try:
+                yield
+            except PrivlensError as error:
+                self._failure = f"not looked at in full: {str(error).splitlines()[0]}"
+                self._failed_at = time.monotonic()
+                raise NetworkUnavailable(self._failure) from error

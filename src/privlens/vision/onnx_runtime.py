@@ -15,13 +15,14 @@ VERSION: str = onnxruntime.__version__
 Session: TypeAlias = onnxruntime.InferenceSession
 
 
-def session(path: os.PathLike[str]) -> Session:
-    """It runs in the thread that calls it, and several may do so at once."""
+def session(path: os.PathLike[str], keeps_memory: bool = False) -> Session:
+    """It runs in the thread that calls it, and several may do so at once. One that `keeps_memory`
+    holds on to what its largest input needed: fresh pages for large tensors cost a third."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 3
-    # Both keep memory for the shapes that they have seen, and photos come in every shape.
-    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+    options.enable_cpu_mem_arena = keeps_memory
+    options.enable_mem_pattern = False  # it keeps a plan for each shape, and photos have all shapes
     loaded = Session(os.fspath(path), options, providers=["CPUExecutionProvider"])
     return_freed_memory()
     return loaded

@@ -83,8 +83,7 @@ class Runner(Generic[AnyFinder]):
         with self._rebuilding:
             if self.finders is failed and any(p.precision != "float32" for p in self._places):
                 log.warning("A network returned NaN in %s. Going on in float32", self.precision)
-                with turn_on(self._places[0].device):
-                    self._place([place.in_float32() for place in self._places])
+                self._place([place.in_float32() for place in self._places])
             return self.finders is not failed
 
 

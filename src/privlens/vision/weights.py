@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -76,5 +77,11 @@ def _lacking(folder: Path, needs: Sequence[str]) -> list[str]:
 
 
 def weights_digest(folder: Path) -> str:
-    digests = [file_digest(path) for path in sorted(folder.glob("*.safetensors"))]
+    digests = [_sha256(path) for path in sorted(folder.glob("*.safetensors"))]
     return digests[0] if len(digests) == 1 else value_digest(digests)
+
+
+def _sha256(path: Path) -> str:
+    """The hub's cache names a file by this hash, which saves reading 1.5 GB at every start."""
+    name = path.resolve().name
+    return name if re.fullmatch("[0-9a-f]{64}", name) else file_digest(path)

@@ -78,7 +78,6 @@ def model_input(trained: Trained, found: Observation, threshold: float) -> np.nd
     """(1, categories, 2); (1, boxes, 6); or (1, dimensions) for a model on the embedding."""
     vocabulary = trained.folds[0].vocabulary
     if trained.folds[0].settings.inputs == "embedding":
-        assert found.embeddings is not None
         return found.embeddings[:1].astype(np.float32)
     objects = _table([region for region in found.objects if region.confidence >= threshold])
     if trained.folds[0].takes_boxes:

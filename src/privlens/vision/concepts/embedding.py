@@ -33,12 +33,14 @@ def embed(
     """`pending` and `objects` are by the photo's hash. Shards that were made `with_other_detectors`
     lend the views that are the same with any."""
 
-    def row(finder: ConceptFinder, sha256: str) -> dict[str, object]:
-        photo = read_photo(pending[sha256])
-        known = Observation(photo.size, objects[sha256], embeddings=lent.get(sha256))
-        (found,) = finder.find([photo], [known])
-        assert found.embeddings is not None
-        return {"sha256": sha256, "views": list(found.embeddings)}
+    def rows_of(finder: ConceptFinder, batch: list[str]) -> list[dict[str, object]]:
+        photos = [read_photo(pending[sha256]) for sha256 in batch]
+        known = [
+            Observation(photo.size, objects[sha256], embeddings=np.array(lent.get(sha256, ())))
+            for sha256, photo in zip(batch, photos, strict=True)
+        ]
+        found = zip(batch, finder.find(photos, known), strict=True)
+        return [{"sha256": sha256, "views": list(each.embeddings)} for sha256, each in found]
 
     revision = exact_revision(settings.weights, settings.revision, shards.noted("revision"))
     settings = settings.model_copy(update={"revision": revision})
@@ -51,7 +53,7 @@ def embed(
         for sha256, stored in read_table(path).itertuples(index=False)
         if sha256 in pending
     }
-    rows = runner.map(lambda finder, batch: [row(finder, sha256) for sha256 in batch], pending)
+    rows = runner.map(rows_of, pending)
     # The precision is asked for with each shard, as NaN may have raised it meanwhile.
     shards.fill(
         rows, len(pending), SHARD, lambda: {"precision": runner.precision, "revision": revision}

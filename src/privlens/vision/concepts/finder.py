@@ -1,17 +1,18 @@
 """The finder of concepts: it embeds views of a photo, and scores them against the prompts."""
 
 from dataclasses import replace
-from typing import Literal, Protocol
+from itertools import islice
+from typing import Literal
 
 import numpy as np
 from PIL import Image
 
 from privlens.images.photos import Photo
 from privlens.settings.vision import ConceptSettings
+from privlens.vision.concepts.encoder import ImageEncoder
 from privlens.vision.concepts.prompts import PromptSet
 from privlens.vision.concepts.scorer import Scorer
 from privlens.vision.concepts.views import views
-from privlens.vision.exported.networks import ExportedEncoder
 from privlens.vision.finder import Observation
 from privlens.vision.placement import Placement
 from privlens.vision.text.kinds import PLATE
@@ -20,12 +21,6 @@ from privlens.vision.text.kinds import PLATE
 Parts = Literal["always", "in doubt", "never"]
 # A small, sensitive thing that scores between these on the whole photo leaves doubt.
 DOUBT = (0.2, 0.9)
-
-
-class Encoder(Protocol):
-    def embed(self, images: list[Image.Image]) -> np.ndarray:
-        """(images, dimensions), each of length 1."""
-        ...
 
 
 class ConceptFinder:
@@ -38,30 +33,37 @@ class ConceptFinder:
         prompts: PromptSet | None = None,
         parts: Parts = "always",
     ) -> None:
-        self._encoder, self._prompts, self._parts = _encoder(settings, place), prompts, parts
+        self._encoder = ImageEncoder(settings, place)
+        self._prompts = prompts
+        self._parts = parts
         self._scorer = Scorer(settings, prompts) if prompts else None
 
     def find(self, photos: list[Photo], known: list[Observation]) -> list[Observation]:
-        return [self._find(photo, before) for photo, before in zip(photos, known, strict=True)]
-
-    def _find(self, photo: Photo, known: Observation) -> Observation:
-        images = views(photo, known.objects)
-        embeddings = self._embed(
-            images if self._parts == "always" else images[:1], known.embeddings
+        images = [views(photo, each.objects) for photo, each in zip(photos, known, strict=True)]
+        known = self._embedded(
+            [own if self._parts == "always" else own[:1] for own in images], known
         )
         if self._scorer is None or self._prompts is None:
-            return replace(known, embeddings=embeddings)
-        if self._parts == "in doubt" and is_in_doubt(self._scorer(embeddings), self._prompts):
-            embeddings = self._embed(images, embeddings)
-        scores = dict(zip(self._scorer.names, self._scorer(embeddings).tolist(), strict=True))
-        return replace(known, embeddings=embeddings, concepts=scores)
+            return known
+        if self._parts == "in doubt":
+            wanted = [
+                own if is_in_doubt(self._scorer(each.embeddings), self._prompts) else own[:1]
+                for own, each in zip(images, known, strict=True)
+            ]
+            known = self._embedded(wanted, known)
+        return [replace(each, concepts=self._scorer.by_name(each.embeddings)) for each in known]
 
-    def _embed(self, images: list[Image.Image], first: np.ndarray | None) -> np.ndarray:
-        """`first` are the embeddings of as many of the images as are known already."""
-        if first is None:
-            return self._encoder.embed(images)
-        rest = images[len(first) :]
-        return np.concatenate([first, self._encoder.embed(rest)]) if rest else first
+    def _embedded(
+        self, images: list[list[Image.Image]], known: list[Observation]
+    ) -> list[Observation]:
+        """With an embedding for each of each photo's `images`. The first ones may be known. The
+        rest of all photos are embedded together, so that a GPU gets whole batches."""
+        lacking = [own[len(each.embeddings) :] for own, each in zip(images, known, strict=True)]
+        new = iter(self._encoder.embed([image for own in lacking for image in own]))
+        return [
+            replace(each, embeddings=np.stack([*each.embeddings, *islice(new, len(own))]))
+            for own, each in zip(lacking, known, strict=True)
+        ]
 
 
 def is_in_doubt(scores: np.ndarray, prompts: PromptSet) -> bool:
@@ -71,11 +73,3 @@ def is_in_doubt(scores: np.ndarray, prompts: PromptSet) -> bool:
         for name, concept in prompts.concepts.items()
     ]
     return bool(DOUBT[0] <= scores[worth_a_look].max() < DOUBT[1])
-
-
-def _encoder(settings: ConceptSettings, place: Placement) -> Encoder:
-    if place.is_exported:
-        return ExportedEncoder(settings, place)
-    from privlens.vision.concepts.image_encoder import ImageEncoder  # only this needs torch
-
-    return ImageEncoder(settings, place)

@@ -39,6 +39,9 @@ class Scorer:
         scores = self.by_view(embeddings)
         return np.where(self._small, scores.max(0), scores[0]).astype(float).round(4)
 
+    def by_name(self, embeddings: np.ndarray) -> dict[str, float]:
+        return dict(zip(self.names, self(embeddings).tolist(), strict=True))
+
 
 def scaled_text_embeddings(settings: ConceptSettings, prompts: list[str]) -> np.ndarray:
     """(prompts, dimensions). Its product with a photo's embedding is each prompt's logit."""

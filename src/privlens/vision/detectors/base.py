@@ -29,10 +29,6 @@ class ObjectFinder:
         code = DETECTORS[settings.kind].code
         if isinstance(settings, PluginDetector):
             code = "privlens.vision.detectors.plugin:UsersDetector"
-        elif place.is_exported and settings.kind == "transformers":
-            code = "privlens.vision.detectors.exported_detr:ExportedDetr"
-        elif place.is_exported:  # Ultralytics' detectors make their own exports, in float32
-            place = place.in_float32()
         self.detector: Detector = plugins.load(code)(settings, place)
 
     def find(self, photos: list[Photo], known: list[Observation]) -> list[Observation]:

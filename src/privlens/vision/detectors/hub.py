@@ -1,90 +1,77 @@
-"""Detectors from the Hugging Face hub, such as DETR, through Transformers."""
+"""Detectors from the Hugging Face hub, such as DETR."""
 
-from typing import Any
+import json
+import threading
+from typing import Protocol
 
-import torch
-from torch import nn
+import numpy as np
+from PIL import Image
 
 from privlens.core.errors import PrivlensError
-from privlens.core.regions import STORED_CONFIDENCE, Region
+from privlens.core.regions import PERSON, STORED_CONFIDENCE, Region
 from privlens.datasets import coco
 from privlens.images.photos import Photo
 from privlens.settings.vision import HubSettings
-from privlens.vision.batch_norms import fold_batch_norms
-from privlens.vision.batches import Batcher, dtype_of, finite, placed
+from privlens.vision.detectors.detr import Detr
 from privlens.vision.finder import region_from_corners
 from privlens.vision.placement import Placement
-from privlens.vision.weights import hub_folder, weights_digest
+from privlens.vision.weights import model_folder, weights_digest
 
 # Names what this code gives for a photo. Change it when that changes (docs/development.md).
 RESULTS = "ce7a09d5b45d18aa346b7ae51c7f6b603f392dc894a2a462128df694b6c2e6eb"
+# From the threshold. On 177 photos in 8 bits, every wrong count had a person within 0.1.
+MAX_DISTANCE_IN_DOUBT = 0.11
+
+
+class Proposer(Protocol):
+    precision: str
+
+    def propose(self, images: list[Image.Image]) -> list[np.ndarray]: ...
 
 
 class HubDetector:
     def __init__(self, settings: HubSettings, place: Placement) -> None:
-        folder = hub_folder(settings.weights, settings.revision)
-        from transformers import AutoImageProcessor, AutoModelForObjectDetection
-
-        try:
-            network = AutoModelForObjectDetection.from_pretrained(folder, use_safetensors=True)
-            self._processor = AutoImageProcessor.from_pretrained(folder)
-        except (OSError, ValueError) as error:
-            raise PrivlensError(f"{settings.weights}: not usable as a detector: {error}") from error
-        self._names = dict(sorted(network.config.id2label.items()))
+        folder = model_folder(settings.weights, settings.revision)
+        config = json.loads((folder / "config.json").read_bytes())
+        if "id2label" not in config:
+            raise PrivlensError(f"{settings.weights}: not usable as a detector: it names no labels")
+        self._names = dict(sorted((int(n), name) for n, name in config["id2label"].items()))
         # DETR names all of COCO's 91 numbers, though it was never shown 11 of them.
         if coco.BY_SPARSE_ID.items() <= self._names.items():
             self._names = coco.BY_SPARSE_ID
         self.categories = list(dict.fromkeys(self._names.values()))
         self.weights_sha256 = weights_digest(folder)
-        self._max_boxes = settings.max_boxes
-        self._size = {"height": settings.size, "width": settings.size}
-        if self._processor.size.get("shortest_edge"):  # DETR's own 800 by 1333, scaled
-            self._size = {"shortest_edge": settings.size, "longest_edge": settings.size * 5 // 3}
-        fold_batch_norms(network)
-        exact = place.in_float32()
-        self._network = placed(network, exact)
-        self._batcher = Batcher(self._forward, exact)
-        # Reduced precision has been compared with full precision only for DETR.
-        is_detr = network.config.model_type == "detr"
-        self.precision = (place if is_detr else exact).precision
-        if self.precision != exact.precision:
-            _reduce_precision(network.model, dtype_of(place))
+        self._settings = settings
+        self._proposer: Proposer
+        if config.get("model_type") == "detr":
+            self._proposer = Detr(settings, place)
+        else:
+            from privlens.vision.detectors.any_hub_model import AnyHubModel
+
+            self._proposer = AnyHubModel(settings, place)
+        self.precision = self._proposer.precision
+        self._exact: Proposer | None = None
+        self._loading = threading.Lock()
 
     def detect(self, photos: list[Photo]) -> list[list[Region]]:
-        inputs = [
-            self._processor(photo.image, size=self._size, return_tensors="pt").pixel_values[0]
-            for photo in photos
-        ]
-        results = []
-        for photo, result in zip(photos, self._batcher(inputs), strict=True):
-            corners = result["boxes"] * torch.tensor(photo.image.size * 2)
-            rows = zip(
-                result["scores"].tolist(), result["labels"].tolist(), corners.tolist(), strict=True
-            )
-            boxes = [
-                region_from_corners(self._names[number], confidence, box, photo)
-                for confidence, number, box in sorted(rows, reverse=True)
-                if number in self._names
-            ]
-            results.append(boxes[: self._max_boxes])
-        return results
+        pairs = zip(photos, self._proposer.propose([photo.image for photo in photos]), strict=True)
+        return [self._settled(photo, self._regions(photo, rows)) for photo, rows in pairs]
 
-    def _forward(self, pixels: torch.Tensor) -> list[dict[str, torch.Tensor]]:
-        """Per photo: scores, labels, and corners as shares of the photo's size."""
-        output = self._network(pixel_values=pixels)
-        output.logits, output.pred_boxes = (
-            finite(output.logits.float().cpu()),
-            finite(output.pred_boxes.float().cpu()),
-        )
-        return self._processor.post_process_object_detection(output, STORED_CONFIDENCE)
+    def _regions(self, photo: Photo, proposals: np.ndarray) -> list[Region]:
+        proposals = proposals * (1, 1, *photo.image.size, *photo.image.size)
+        return [
+            region_from_corners(self._names[int(label)], confidence, corners, photo)
+            for confidence, label, *corners in sorted(proposals.tolist(), reverse=True)
+            if confidence > STORED_CONFIDENCE and int(label) in self._names
+        ][: self._settings.max_boxes]
 
-
-def _reduce_precision(detr: Any, dtype: torch.dtype) -> None:
-    """Only where the time goes. Leaving the residual sums and the decoder in float32 costs
-    nothing and halves the error in the confidences."""
-    backbone = detr.backbone.model
-    linears = [layer for layer in detr.encoder.modules() if isinstance(layer, nn.Linear)]
-    for part in (backbone, *linears):
-        part.to(dtype).register_forward_pre_hook(lambda _, inputs: inputs[0].to(dtype))
-    for part in (detr.input_projection.to(dtype), *linears):
-        part.register_forward_hook(lambda _, __, output: output.float())
+    def _settled(self, photo: Photo, found: list[Region]) -> list[Region]:
+        """In 8 bits, a person who only just counts, or only just does not, is looked at again."""
+        threshold = self._settings.confidence
+        distances = (abs(each.confidence - threshold) for each in found if each.kind == PERSON)
+        if self.precision != "int8" or min(distances, default=1) > MAX_DISTANCE_IN_DOUBT:
+            return found
+        with self._loading:
+            exact = Placement("cpu", "float32", is_exported=True)
+            self._exact = self._exact or Detr(self._settings, exact)
+        return self._regions(photo, self._exact.propose([photo.image])[0])

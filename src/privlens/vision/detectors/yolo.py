@@ -67,14 +67,14 @@ class YoloDetector:
             math.ceil(settings.size / stride) * stride, auto=True, stride=stride
         )
         # Reduced precision has never been compared on trained weights, so it must be asked for.
-        place = place.in_float32() if place.is_automatic else place
+        place = place.in_float32() if place.is_automatic or place.is_exported else place
         self.precision, self._network = place.precision, network.fuse(verbose=False).eval()
         self._network.model[-1].dynamic = True  # its anchors follow each photo's shape
         can_export = (place.device, place.precision) == ("cpu", "float32")
         self._session = self._exported(stride) if can_export else None
         if self._session is None or self._end_to_end:
             placed(network.model[:-1], place)
-            network.model[-1] = _ExactHead(network.model[-1].to(place.device))
+            network.model[-1] = _ExactHead(placed(network.model[-1], place.in_float32()))
         else:
             self._network = None  # its memory is no longer needed
         self._batcher = Batcher(self._forward, place)

@@ -16,7 +16,7 @@ from PIL import Image
 from privlens.vision import onnx_runtime
 from privlens.vision.exported.cache import NotExported
 from privlens.vision.exported.int8_products import reduce_products
-from privlens.vision.exported.pixels import Pixels
+from privlens.vision.pixels import Pixels
 
 # isort: split
 import onnx

@@ -8,9 +8,10 @@ import numpy as np
 from privlens.core.geometry import around, pixel_corners, widened
 from privlens.core.regions import Box, Outline, Region
 from privlens.images.photos import Photo
-from privlens.vision.exported.pixels import Pixels
 from privlens.vision.finder import Observation
-from privlens.vision.on_demand import OnDemand, Source
+from privlens.vision.networks import Source
+from privlens.vision.on_demand import OnDemand
+from privlens.vision.pixels import Pixels
 from privlens.vision.placement import Placement
 
 SAM, SAM_REVISION = "facebook/sam2.1-hiera-tiny", "de431c4043854a71d8101e17995dfe596bf101a5"
@@ -56,11 +57,12 @@ class OutlineFinder:
         ]
         outlined = [region for region in regions if region not in large]
         if large:
-            features = self._encoder(Pixels(self._encoder.folder)(part, (SIDE, SIDE)))
+            encoder = self._encoder.loaded()
+            features = encoder(Pixels(encoder.folder)(part, (SIDE, SIDE)))
         for region in large:
             start = (np.array(region.box[:2]) - (left, top)) * scale
             corners = np.array([*start, *start + region.box[2:] * scale], np.float32)
-            logits, expected = self._decoder(*features, corners)
+            logits, expected = self._decoder.loaded()(*features, corners)
             outlines = []
             if expected[0] >= LEAST_OVERLAP:
                 outlines = outlines_of(logits, (left, top, right - left, bottom - top), region.box)

@@ -21,6 +21,3 @@ class FaceProposals(Proposals):
 
     def forward(self, pixels: Tensor) -> list[Tensor]:
         return [*super().forward(pixels), self.prompt.clone()]
-
-    def examples(self) -> list[dict[str, Tensor]]:
-        return [{"pixels": torch.randn(1, 3, *shape)} for shape in ((96, 128), (160, 64))]

@@ -15,12 +15,13 @@ from privlens.core.regions import FACE, PERSON, STORED_CONFIDENCE, Box, Region
 from privlens.images.areas import Corners, merged_areas
 from privlens.images.photos import Photo
 from privlens.settings.vision import OWL_VIT, OWL_VIT_REVISION
-from privlens.vision.exported.pixels import Pixels
 from privlens.vision.finder import Observation, region_from_corners
-from privlens.vision.on_demand import OnDemand, Source
+from privlens.vision.networks import Source
+from privlens.vision.on_demand import OnDemand
 from privlens.vision.owl.boxes import corners_of, distinct, scores_of
 from privlens.vision.owl.crowds import crowds
 from privlens.vision.owl.words import FOR_WORDS
+from privlens.vision.pixels import Pixels
 from privlens.vision.placement import Placement
 from privlens.vision.weights import FOR_PHOTOS
 
@@ -29,7 +30,7 @@ OWL = Source(
     OWL_VIT,
     OWL_VIT_REVISION,
     FOR_PHOTOS + FOR_WORDS,
-    suits_8_bits=True,
+    in_8_bits="transformer",
 )
 SIDE, PATCH = 768, 32  # the network's largest picture, and the square that proposes one box
 # A zoom is the network's pixels for each of the photo's. These are the factor between two looks,
@@ -121,11 +122,13 @@ class FaceFinder:
         self, image: Image.Image, areas: list[Corners], zoom: float
     ) -> tuple[np.ndarray, np.ndarray]:
         """Every proposal's corners in the image (proposals, 4), and its score."""
-        prepare, corners, scores = Pixels(self._network.folder), [], []
+        network = self._network.loaded()
+        prepare = Pixels(network.folder)
+        corners, scores = [], []
         for window in (window for area in areas for window in _windows(area, zoom)):
             part = image.crop(window)
             size = [min(SIDE, PATCH * max(2, round(side * zoom / PATCH))) for side in part.size]
-            (proposals,), prompt = self._network(prepare(part, (size[0], size[1])))
+            (proposals,), prompt = network(prepare(part, (size[0], size[1])))
             square = SIDE * part.width / size[0], SIDE * part.height / size[1]
             corners.append(corners_of(proposals, square) + window[:2] * 2)
             scores.append(scores_of(proposals, prompt)[:, 0])

@@ -2,16 +2,9 @@
 
 from pathlib import Path
 
-import numpy as np
 import torch
-from PIL import Image
 
 from privlens.core.errors import PrivlensError
-from privlens.settings.vision import OpenVocabularySettings
-from privlens.vision.batches import Batcher, finite, placed
-from privlens.vision.exported.pixels import Pixels
-from privlens.vision.placement import Placement
-from privlens.vision.weights import hub_folder
 
 
 class Proposals(torch.nn.Module):
@@ -35,7 +28,7 @@ class Proposals(torch.nn.Module):
 
     def forward(self, pixels: torch.Tensor) -> list[torch.Tensor]:
         tower, head = self.owl.owlvit.vision_model, self.owl.class_head
-        grid = tower.embeddings.patch_embedding(pixels).permute(0, 2, 3, 1)
+        grid = tower.embeddings.patch_embedding(pixels.to(self.owl.dtype)).permute(0, 2, 3, 1)
         photos, rows, columns, _ = grid.shape
         places = tower.embeddings.position_embedding.weight
         grid = grid + places[1:].view(*self._grid, -1)[:rows, :columns]
@@ -50,12 +43,8 @@ class Proposals(torch.nn.Module):
         boxes = (self.owl.box_head(patches).float() + bias).sigmoid()
         return [torch.cat([embeddings, shift, scale.float(), boxes], dim=2)]
 
+    def reduce_precision(self, dtype: torch.dtype) -> None:
+        self.to(dtype)
 
-class OwlNetwork:
-    def __init__(self, settings: OpenVocabularySettings, place: Placement) -> None:
-        folder = hub_folder(settings.weights, settings.revision)
-        self._pixels, self._network = Pixels(folder), placed(Proposals(folder), place)
-        self._batcher = Batcher(lambda x: list(finite(self._network(x)[0].cpu()).numpy()), place)
-
-    def propose(self, images: list[Image.Image]) -> list[np.ndarray]:
-        return self._batcher([torch.from_numpy(self._pixels(image)[0]) for image in images])
+    def examples(self) -> list[dict[str, torch.Tensor]]:
+        return [{"pixels": torch.randn(1, 3, *shape)} for shape in ((96, 128), (160, 64))]

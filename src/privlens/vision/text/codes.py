@@ -12,6 +12,8 @@ STRIPES_SIDE, CELL = 2048, 16  # they are searched for at this size, in squares 
 LEAST_CONTRAST = 100  # the root mean square of the gradient, in Sobel's units
 LEAST_COHERENCE = 0.45  # 1 where all edges run one way. A stacked code's rows lower it
 MOST_AREAS, LEVEL = 4, 3  # of a photo; in degrees
+Format = zxingcpp.BarcodeFormat
+OF_BARS = zxingcpp.BarcodeFormats([Format.AllLinear, Format.PDF417])
 
 
 def code_corners(image: Image.Image) -> list[np.ndarray]:
@@ -31,11 +33,11 @@ def code_corners(image: Image.Image) -> list[np.ndarray]:
 
 
 def _decoded(grey: np.ndarray, turned: bool = False) -> list[np.ndarray]:
-    places = [
-        code.position
-        for code in zxingcpp.read_barcodes(grey, try_rotate=not turned, return_errors=not turned)
-        if code.valid or code.format == zxingcpp.BarcodeFormat.QRCode
-    ]
+    if turned:
+        codes = zxingcpp.read_barcodes(grey, OF_BARS, try_rotate=False)
+    else:
+        codes = zxingcpp.read_barcodes(grey, return_errors=True)
+    places = [code.position for code in codes if code.valid or code.format == Format.QRCode]
     quads = ((p.top_left, p.top_right, p.bottom_right, p.bottom_left) for p in places)
     return [np.array([(point.x, point.y) for point in quad]) for quad in quads]
 

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from privlens.vision.on_demand import OnDemand, Source
+from privlens.vision.networks import Source
+from privlens.vision.on_demand import OnDemand
 from privlens.vision.placement import Placement
 
 BERT = Source(
@@ -14,7 +15,7 @@ BERT = Source(
     "dslim/bert-base-NER",
     "d1a3e8f13f8c3566299d95fcfc9a8d2382a9affc",
     ("config.json", "*.safetensors", "vocab.txt"),
-    suits_8_bits=True,
+    in_8_bits="transformer",
 )
 PERSON_TAGS = [3, 4]  # B-PER and I-PER
 TOKENS_AT_ONCE, OVERLAP = 160, 24
@@ -32,7 +33,10 @@ class Person(NamedTuple):
 
 def people_in(text: str) -> list[Person]:
     """Whole words. Those that follow each other, perhaps with an initial between, are one name."""
-    probability = _probabilities(_recased(text))
+    recased = _recased(text)
+    if recased.islower():  # it has only ordinary words, which spares loading the network
+        return []
+    probability = _probabilities(recased)
     people: list[Person] = []
     for word in WORD.finditer(text):
         own = float(probability[word.start() : word.end()].max())
@@ -78,7 +82,7 @@ def _probabilities(text: str) -> np.ndarray:
     first, last = map(tokenizer.token_to_id, ("[CLS]", "[SEP]"))
     for start in range(0, max(len(encoded) - OVERLAP, 1), TOKENS_AT_ONCE - OVERLAP):
         part = slice(start, start + TOKENS_AT_ONCE)
-        (tags,) = _tagger(np.array([[first, *encoded.ids[part], last]], np.int64))
+        (tags,) = _tagger.loaded()(np.array([[first, *encoded.ids[part], last]], np.int64))
         for (begin, end), own in zip(
             encoded.offsets[part], tags[1:-1, PERSON_TAGS].sum(1), strict=True
         ):
@@ -90,4 +94,4 @@ def _probabilities(text: str) -> np.ndarray:
 def _tokenizer() -> Any:
     from tokenizers import BertWordPieceTokenizer
 
-    return BertWordPieceTokenizer(str(_tagger.folder / "vocab.txt"), lowercase=False)
+    return BertWordPieceTokenizer(str(_tagger.folder() / "vocab.txt"), lowercase=False)

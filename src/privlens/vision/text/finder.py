@@ -15,7 +15,9 @@ from privlens.vision.finder import Look, Observation
 from privlens.vision.text import kinds
 from privlens.vision.text.blocks import blocks
 from privlens.vision.text.codes import code_corners
-from privlens.vision.text.lines import Line, LineReader
+from privlens.vision.text.line_reading import LineReader
+from privlens.vision.text.line_search import LineSearch
+from privlens.vision.text.lines import Line
 from privlens.vision.text.own_words import OwnWords
 from privlens.vision.text.plates import DOUBTFUL, plate_confidence, plates_of_two_rows
 from privlens.vision.text.recognisers import recognisers, spans_in
@@ -41,7 +43,9 @@ class TextFinder:
     `words` are the user's own."""
 
     def __init__(self, only: Collection[str] | None = None, words: Sequence[str] = ()) -> None:
-        self._lines, self._only = LineReader(), only
+        self._only = only
+        self._reader = LineReader()
+        self._line_search = LineSearch(self._reader)
         self._recognisers = [each for each in recognisers() if only is None or each.KIND in only]
         self._recognisers += [OwnWords(words)] if words else []
 
@@ -67,9 +71,9 @@ class TextFinder:
                 lines, plain = lines + closer, plain + closer
         if self._only is None and vehicles:
             plain = plain + list(plates_of_two_rows(plain, vehicles))
-        plates = ((plate_confidence(line, vehicles), line) for line in plain)
+        plates = [(plate_confidence(line, vehicles), line) for line in plain]
         found += [(kinds.PLATE, sure, line.corners) for sure, line in plates if sure]
-        on_plates = [line for line in plain if plate_confidence(line, vehicles) >= kinds.SURE]
+        on_plates = [line for sure, line in plates if sure >= kinds.SURE]
         found += [
             (kinds.UNFAMILIAR, 1.0, corners)
             for corners in unfamiliar
@@ -97,9 +101,9 @@ class TextFinder:
         return lines, codes
 
     def _lines_in(self, image: Image.Image, scale: float) -> list[Line]:
-        lines = (Line(corners, "", 0) for corners in self._lines.find(image, scale))
+        lines = (Line(corners, "", 0) for corners in self._line_search.find(image, scale))
         return [
-            self._lines.read(image, line.corners) if line.elongation >= SHORTEST_READ else line
+            self._reader.read(image, line.corners) if line.elongation >= SHORTEST_READ else line
             for line in lines
         ]
 

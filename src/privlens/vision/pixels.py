@@ -21,14 +21,3 @@ class Pixels:
         resampling = Image.Resampling(self._config.get("resample", Image.Resampling.BILINEAR))
         pixels = np.asarray(image.resize(size, resampling), np.float32) / 255
         return np.ascontiguousarray(((pixels - mean) / spread).transpose(2, 0, 1))[None]
-
-
-def input_size(size: tuple[int, int], shorter_side: int) -> tuple[int, int]:
-    """For DETR, as Transformers rounds it: the longer side is at most 5/3 of `shorter_side`."""
-    shorter, longer = sorted(size)
-    wanted = shorter_side * 5 // 3 * shorter / longer
-    wanted = wanted if longer / shorter * shorter_side > shorter_side * 5 // 3 else shorter_side
-    if shorter == round(wanted):
-        return size
-    sides = round(wanted), int(wanted * longer / shorter)
-    return sides if size[0] < size[1] else (sides[1], sides[0])

@@ -1,0 +1,32 @@
+"""Training has left 255,000 weights of the finder of lines subnormal. They change no output, but
+Intel's processors multiply them so slowly that the finder takes three times as long."""
+
+from pathlib import Path
+
+import numpy as np
+
+from privlens.core.files import file_digest
+from privlens.core.fingerprints import module_digest
+from privlens.vision.exported.cache import NotExported, exported_file
+
+VANISHING = 1e-20  # far above the subnormal numbers, so that products do not become such either
+
+
+def without_vanishing_weights(network: Path) -> Path:
+    weights, code = file_digest(network), module_digest(__name__)
+    try:
+        return exported_file("text", weights, code, lambda copy: _write_copy(network, copy))
+    except NotExported:  # no cache can be written. The original gives the same, only later
+        return network
+
+
+def _write_copy(network: Path, copy: Path) -> None:
+    import onnx  # it takes a second, and is needed once
+
+    model = onnx.load(network)
+    for tensor in model.graph.initializer:
+        weights = onnx.numpy_helper.to_array(tensor)
+        if weights.dtype == np.float32:
+            kept = np.where(np.abs(weights) < VANISHING, np.float32(0), weights)
+            tensor.CopyFrom(onnx.numpy_helper.from_array(kept, tensor.name))
+    onnx.save(model, copy)
