@@ -27,8 +27,8 @@ from privlens.vision.detectors.hub import HubDetector
 from privlens.vision.detectors.yolo import YoloDetector
 from privlens.vision.onnx_runtime import onnxruntime, session
 from privlens.vision.placement import Placement, torch_placements
+from privlens.vision.text.faster_copies import without_vanishing_weights
 from privlens.vision.text.networks import FINDER, READER
-from privlens.vision.text.vanishing_weights import without_vanishing_weights
 
 PHOTO = read_photo(Image.effect_noise((640, 480), 40))
 EXACT = Placement("cpu", "float32")

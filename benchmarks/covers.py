@@ -60,7 +60,9 @@ def faces(out: Path) -> None:
     started = time.perf_counter()
     subprocess.run(["deface", "--replacewith", "solid", *copies], check=True, capture_output=True)
     print(f"deface: {(time.perf_counter() - started) / len(paths):.2f} s a photo")
-    black = [[filled(p, "black") for p in (c, c.with_stem(f"{c.stem}_anonymized"))] for c in copies]
+    black = [
+        [filled(p, ("black",)) for p in (c, c.with_stem(f"{c.stem}_anonymized"))] for c in copies
+    ]
     _show_faces("deface", table, paths, [(after, after & ~before) for before, after in black])
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import zxingcpp
 from PIL import Image, ImageColor, ImageOps
 
-from privlens.images.painting import FILL
+from privlens.images.painting import FILL, FILL_ON_DARK
 from privlens.vision.text.networks import FINDER, READER
 
 # exiftool's groups that describe the file, its colours or its coding, and other harmless tags.
@@ -35,12 +35,11 @@ def upright(path: Path) -> Image.Image:
     return ImageOps.exif_transpose(Image.open(path))
 
 
-def filled(path: Path, colour: str = FILL) -> np.ndarray:
+def filled(path: Path, colours: tuple[str, ...] = (FILL, FILL_ON_DARK)) -> np.ndarray:
     """(height, width): the pixels in flat areas of the fill's colour, give or take JPEG's error."""
     image = upright(path)
-    is_near = (
-        np.abs(np.asarray(image.convert("RGB"), np.int16) - ImageColor.getrgb(colour)).max(2) <= 8
-    )
+    pixels = np.asarray(image.convert("RGB"), np.int16)
+    is_near = np.any([np.abs(pixels - ImageColor.getrgb(c)).max(2) <= 8 for c in colours], axis=0)
     if image.mode == "I;16":  # there, the fill is black
         is_near = np.asarray(image) == 0
     return cv2.morphologyEx(is_near.astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8)) > 0

@@ -15,11 +15,19 @@ from witnesses import personal_tags
 
 import privlens
 from privlens.core.errors import PrivlensError
+from privlens.core.geometry import share_inside
 from privlens.core.regions import Region
 from privlens.images.copies import Finish, make_copy
+from privlens.images.photos import read_photo
 from privlens.images.pictures import decode
+from privlens.scanning.evidence import Evidence
+from privlens.scanning.judges import RuleJudge
+from privlens.scanning.results import Finding
+from privlens.sharing.choice import choose
+from privlens.sharing.covering import regions_to_paint
+from privlens.sharing.options import Options
 from privlens.vision import on_demand
-from privlens.vision.outlines.finder import outlines_of
+from privlens.vision.outlines.finder import outlines_of, outlines_of_two_tries
 from privlens.vision.placement import Placement
 
 # Someone large, and apart from them a face that is too small to be a finding.
@@ -242,3 +250,59 @@ def test_own_words_match_without_their_strokes_and_a_code_page_is_refused(drawn,
             privlens.Scanner(words="words.txt")
     else:
         assert {r.verdict for r in privlens.Scanner(words="words.txt").scan("in")} == {"private"}
+
+
+def test_two_tries_that_agree_give_an_outline_where_one_alone_is_in_doubt():
+    first = np.full((128, 128), -10, np.float32)
+    first[:, 30:100] = 10  # the detector's box is nearly twice as wide
+    whole = (0, 0, 512, 512)
+    assert outlines_of(first, whole, whole) == []
+    (outline,) = outlines_of_two_tries(first, np.roll(first, 4, axis=1), whole, whole)
+    columns = np.array(outline)[:, 0]
+    assert 95 < columns.min() < 120 and 416 < columns.max() < 440
+    assert outlines_of_two_tries(first, np.roll(first, 28, axis=1), whole, whole) == []
+
+
+@pytest.mark.parametrize(("ground", "fill"), [(30, (176, 184, 192)), (230, (48, 48, 48))])
+@pytest.mark.parametrize("hidden", [0, 255])
+def test_a_cover_stands_out_from_its_ground_whatever_it_hides(ground, fill, hidden):
+    image = Image.new("RGB", (200, 80), (ground,) * 3)
+    image.paste((hidden,) * 3, (20, 20, 180, 60))
+    image.save(stream := io.BytesIO(), "PNG")
+    copy = make_copy(decode(stream.getvalue()), [Region("", 1, (20, 20, 160, 40))])
+    assert Image.open(io.BytesIO(copy.data)).getpixel((100, 40)) == fill
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp"])
+def test_an_orientation_that_is_only_in_xmp_is_ignored_as_in_browsers(drawn, tmp_path, suffix):
+    scene((120, 60), person=NEAR).save(path := tmp_path / f"a.{suffix}")
+    subprocess.run(["exiftool", "-q", "-XMP-tiff:Orientation#=6", path], check=True)
+    assert read_photo(path).size == (120, 60)
+    for hide in ("person", "none"):
+        (result,) = privlens.clean(path, tmp_path / hide, hide=hide)
+        assert Image.open(result.copy).size == read_photo(Path(result.copy)).size == (120, 60)
+
+
+def test_a_card_is_covered_with_the_signature_and_the_bar_code_beside_its_lines(drawn):
+    lines = [Region("text", 0.99, (400, top, 300, 20)) for top in (300, 340, 380)]
+    evidence = Evidence((1200, 900), [], 0.8, {"identity document": 0.99}, lines)
+    choice = choose(Options(dry_run=True), RuleJudge())
+    painted = regions_to_paint(Finding("identity document", "high"), evidence, choice)
+    for unseen in [(420, 410, 150, 45), (400, 245, 300, 45)]:
+        assert max(share_inside(unseen, region.box) for region in painted) == 1
+    assert sum(region.area for region in painted) < 0.15 * 1200 * 900
+
+
+@pytest.mark.slow
+def test_scan_does_not_pass_a_recognisable_face_as_too_small():
+    from everyday import packaged
+
+    head = packaged("skimage.data", "astronaut.png").crop((130, 20, 320, 260)).resize((150, 190))
+    photo = Image.new("RGB", (1600, 1000), "#b9c4a8")
+    photo.paste(head, (700, 500))
+    tiny = photo.resize((640, 400))
+    results = privlens.scan([photo, tiny])
+    assert [(each.verdict, each.reasons[0]) for each in results] == [
+        ("private", "face"),
+        ("public", "one person, too small to recognise"),
+    ]

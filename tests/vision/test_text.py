@@ -18,6 +18,7 @@ from privlens.vision import onnx_runtime
 from privlens.vision.exported import cache
 from privlens.vision.finder import Observation
 from privlens.vision.text import line_search, lines
+from privlens.vision.text.faster_copies import without_vanishing_weights
 from privlens.vision.text.file_names import kinds_in_a_name
 from privlens.vision.text.finder import TextFinder
 from privlens.vision.text.kinds import SURE
@@ -26,7 +27,6 @@ from privlens.vision.text.networks import FINDER, CharacterNetwork, LineNetwork
 from privlens.vision.text.own_words import OwnWords
 from privlens.vision.text.plates import plate_characters
 from privlens.vision.text.recognisers import spans_in
-from privlens.vision.text.vanishing_weights import without_vanishing_weights
 
 pytestmark = pytest.mark.xdist_group("text")
 EXAMPLES = {
@@ -130,7 +130,7 @@ IN_CONTEXT = [
     ("address", "Widgets Ltd.\n[204 Näidise 17\nExampleton]"),
     ("address", "Stop at [the corner of Elm Loop and Ash Gateway] please"),
     ("address", "We are at [3 Rue de la Paix]. Come soon"),
-    ("secret", "Guest Wi-Fi\nNetwork: [ExampleHouse5G]\nPassword: [not a real one]\nEnjoy"),
+    ("secret", "Guest Wi-Fi\nNetwork: ExampleHouse5G\nPassword: [not a real one]\nEnjoy"),
     ("secret", "the password is [hunter22] for now"),
     ("secret", "Password\n[hunter22]"),
     ("secret", "API_KEY=[sk-invalid-0000]\n$ make"),

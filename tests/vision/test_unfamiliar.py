@@ -13,6 +13,7 @@ from witnesses import filled
 import privlens
 from privlens.vision.text.blocks import blocks
 from privlens.vision.text.lines import Line
+from privlens.vision.text.recognisers import name
 from privlens.vision.text.unfamiliar import unfamiliar_in
 
 
@@ -46,6 +47,11 @@ def marked(lines, named=(), is_on_a_paper=False):
         "Please ask [Joost van den Akker] about it.",
         "the password is [plum-river-tiger] for now",
         "[QUILLFEATHER, OSWIN]\n[SERTRALINE 50MG]\nTAKE ONE EACH MORNING",
+        "Host: [Tom Underhill]\nPlease wait at the door.",
+        "can you pick up [ellie] from school on monday",
+        "Je suis au [8 impasse Kervella] depuis hier.",
+        "we met on [Marina Fort Street] last year",
+        "Bitte gib [Peter] morgen den Schlüssel für die Wohnung.",
         "open [/home/eleanor.whitby/site] has failed",
     ],
 )
@@ -121,3 +127,8 @@ def test_a_note_in_another_script_is_covered(tmp_path):
     written("Иванова Мария Петровна, улица Садовая", (900, 300), (20, 120)).save(tmp_path / "a.png")
     (result,) = privlens.clean(tmp_path / "a.png", tmp_path / "out")
     assert "unfamiliar text" in {finding.kind for finding in result.covered}
+
+
+def test_a_frequent_german_word_is_no_name():
+    text = "Gestern hat Jürgen Weißmüller angerufen.\nBitte gib Peter morgen den Schlüssel."
+    assert [text[start:end] for start, end in name.find_on_papers(text)] == ["Jürgen Weißmüller"]

@@ -55,6 +55,11 @@ def code_digest(code: str) -> str:
     return value_digest([code, digests])
 
 
+def package_digest() -> str:
+    """Hash all of our code, comments too. It takes a twentieth of the time of parsing it."""
+    return value_digest([file_digest(path) for path in sorted(PACKAGE.rglob("*.py"))])
+
+
 def module_digest(module: str) -> str:
     """Hash one module alone."""
     path = module_file(module)

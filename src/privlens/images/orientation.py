@@ -18,7 +18,11 @@ TURNS = {
 def orientation_of(image: Image.Image) -> int:
     """EXIF's number for it. Damaged metadata never costs the photo, and counts as upright."""
     with suppress(Exception):
-        if (number := image.getexif().get(ExifTags.Base.Orientation)) in TURNS:
+        tags = image.getexif()  # it also reads a PNG to its end
+        if image.format != "TIFF":  # Pillow adds XMP's orientation, which no browser heeds
+            tags = Image.Exif()
+            tags.load(image.info.get("exif", b""))
+        if (number := tags.get(ExifTags.Base.Orientation)) in TURNS:
             return int(number)
     return 1
 

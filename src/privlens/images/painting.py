@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageChops, ImageDraw
 
 from privlens.core.geometry import pixel_corners, widened
 from privlens.core.regions import Region
@@ -13,6 +13,10 @@ from privlens.images.filling import filled_from_outside
 
 Style = Literal["solid", "soft"]
 FILL = "#303030"  # opaque, since text can be recovered from a blur or a mosaic
+FILL_ON_DARK = "#b0b8c0"
+# The ground is dark if this share of the pixels around the covers is darker than that, of 255.
+MIN_DARK_SHARE, MAX_DARK = 0.75, 72
+GROUND_WIDTH = 6  # pixels
 SOFT_SIDE = 384  # at which the soft filling of an area is computed
 
 
@@ -21,10 +25,11 @@ def is_deep(image: Image.Image) -> bool:
 
 
 def paint(image: Image.Image, regions: Sequence[Region], style: Style) -> None:
+    fill = FILL_ON_DARK if regions and _lie_on_dark_ground(image, regions) else FILL
     for region in regions:
         corners = pixel_corners(region.box, image.size)
         mask = _mask([region], corners)
-        patch = Image.new("RGB", mask.size, FILL)
+        patch = Image.new("RGB", mask.size, fill)
         patch = Image.new(image.mode, patch.size) if is_deep(image) else patch.convert(image.mode)
         image.paste(patch, corners[:2], mask)
     if style == "soft":  # only now, when what was under the paint is gone
@@ -32,6 +37,19 @@ def paint(image: Image.Image, regions: Sequence[Region], style: Style) -> None:
         around = (widened(r.box, by, by) for r, by in zip(regions, margins, strict=True))
         for area in merged_areas(around, image.size):
             _soften(image, area, _mask(regions, area))
+
+
+def _lie_on_dark_ground(image: Image.Image, regions: Sequence[Region]) -> bool:
+    """By the pixels just outside their boxes, so that what they hide has no part in it."""
+    if is_deep(image):
+        return False
+    boxes = [region._replace(outline=None) for region in regions]
+    around = [box._replace(box=widened(box.box, GROUND_WIDTH, GROUND_WIDTH)) for box in boxes]
+    levels = np.zeros(256)
+    for area in merged_areas((each.box for each in around), image.size):
+        ground = ImageChops.logical_xor(_mask(around, area), _mask(boxes, area))
+        levels += image.crop(area).convert("L").histogram(ground)
+    return bool(levels[:MAX_DARK].sum() > MIN_DARK_SHARE * levels.sum())
 
 
 def _mask(regions: Sequence[Region], area: Corners) -> Image.Image:

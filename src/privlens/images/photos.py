@@ -64,9 +64,12 @@ def read_photo(source: Path | BinaryIO | Image.Image, side: int = WORKING_SIDE) 
 def read_for_text(source: Path | BinaryIO | Image.Image) -> Photo:
     """`read_photo`, with `in_detail` if the photo had to be shrunk."""
     if isinstance(source, Image.Image):
-        detail, decoded = read_photo(source, DETAIL_SIDE), source
-    else:
-        detail, decoded = _decoded(source, DETAIL_SIDE)
+        return with_its_detail(source, read_photo(source, DETAIL_SIDE))
+    detail, decoded = _decoded(source, DETAIL_SIDE)
+    return with_its_detail(decoded, detail)
+
+
+def with_its_detail(decoded: Image.Image, detail: Photo) -> Photo:
     if _shrinking(detail.size, WORKING_SIDE) == 1:
         return detail
     return Photo(read_photo(decoded).image, detail.size, in_detail=detail)

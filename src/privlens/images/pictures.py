@@ -19,8 +19,8 @@ from privlens.images.photos import (
     at_full_range,
     decoding,
     opened,
-    read_for_text,
     refuse_the_unworkable,
+    with_its_detail,
 )
 from privlens.images.unfinished_jpeg import completed
 
@@ -49,7 +49,7 @@ class Picture:
 
     @cached_property
     def shown(self) -> Photo:
-        return read_for_text(self.pixels)
+        return with_its_detail(self.pixels, as_photo(self.pixels, DETAIL_SIDE))
 
     def views(self, always_opaque_too: bool = False) -> list[Photo]:
         """As it is shown, and with full opacity if that shows more. Faint pixels can be read."""

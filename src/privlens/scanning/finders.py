@@ -42,7 +42,7 @@ class DefaultFinder:
         with ThreadPoolExecutor(3 if place.is_exported else 1) as pool:
             detr = pool.submit(ObjectFinder, DETR, place) if needs_detr else None
             concepts = pool.submit(ConceptFinder, SIGLIP, place, prompts, "in doubt")
-            text = pool.submit(_text_finder, words)
+            text = pool.submit(_text_finder, words, place)
             detectors = [each for each in (detr.result() if detr else None, users) if each]
             self._finders: dict[Search, Finder] = {
                 "objects": Finders(detectors),
@@ -98,7 +98,7 @@ def _as_kind(category: str) -> str:
     return FACE_SPELLINGS.get(plain(category), category)
 
 
-def _text_finder(words: list[str]) -> Finder:
+def _text_finder(words: list[str], place: Placement) -> Finder:
     from privlens.vision.text.finder import TextFinder  # takes as long as loading an export
 
-    return TextFinder(words=words)
+    return TextFinder(words=words, precision="int8" if place.precision == "int8" else "float32")

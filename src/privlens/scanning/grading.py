@@ -47,6 +47,11 @@ class Rule:
             counts = _is_recognisable(PERSON, box, self.small, evidence)
         return "medium" if counts else "low"
 
+    def has_only_small_people(self, evidence: Evidence) -> bool:
+        people = [finding.box for finding in self._people(evidence) if finding.kind == PERSON]
+        sizes = (box and _is_recognisable(PERSON, box, self.small, evidence) for box in people)
+        return bool(people) and not any(sizes)
+
     def in_words(self, findings: list[Finding], evidence: Evidence) -> list[str]:
         """The reasons for a verdict, from findings that have the highest first."""
         people = [finding.box for finding in findings if finding.kind == PERSON and finding.box]
@@ -56,9 +61,7 @@ class Rule:
             words += ", close up"
         if private := [finding.kind for finding in findings if reaches(finding.level)]:
             return [words if kind == PERSON else kind for kind in dict.fromkeys(private)]
-        if people and not any(
-            _is_recognisable(PERSON, box, self.small, evidence) for box in people
-        ):
+        if people and self.has_only_small_people(evidence):
             words += ", too small to recognise"
         elif people and not is_close and (setting := self.public_setting(evidence)):
             words += f", in a public setting ({setting})"

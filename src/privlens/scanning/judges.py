@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from copy import copy
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
@@ -11,16 +12,18 @@ from pydantic import ValidationError
 from privlens.core.errors import PrivlensError
 from privlens.core.files import AnyPath
 from privlens.core.machine import usable_cores
+from privlens.core.regions import FACE
+from privlens.images.photos import Photo
 from privlens.scanning.evidence import Evidence
 from privlens.scanning.finders import DefaultFinder
-from privlens.scanning.grading import Rule
+from privlens.scanning.grading import RECOGNISABLE_PIXELS, Rule
 from privlens.scanning.kinds import POSITION
 from privlens.scanning.profile import read_profile
 from privlens.scanning.results import Finding, Level, highest_first
 from privlens.settings.vision import InferenceSettings
 from privlens.settings.word_lists import read_words_to_hide
 from privlens.vision.concepts.prompts import read_prompts
-from privlens.vision.finder import Finder, Observation
+from privlens.vision.finder import Finder, Look, Observation, observe
 from privlens.vision.runner import Runner
 from privlens.vision.text.file_names import kinds_in_a_name
 from privlens.vision.text.kinds import CODE, PLATE, TEXT, UNFAMILIAR, UNREAD, WORD
@@ -28,6 +31,7 @@ from privlens.vision.text.own_words import OwnWords
 from privlens.vision.text.recognisers import recognisers
 
 MAX_THREADS = 8  # each holds a photo and its activations
+MIN_CONFIDENCE_OF_A_LARGE_FACE = 0.75
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -47,6 +51,10 @@ class Judge(Protocol):
         self, work: Callable[[Finder, list[Item]], list[Result]], items: Iterable[Item]
     ) -> Iterator[Result]:
         """`Runner.map`, with the finder whose observations this judge needs."""
+        ...
+
+    def observe(self, finder: Finder, photos: list[Photo]) -> list[Observation]:
+        """All that a verdict needs."""
         ...
 
     def judge(self, found: Observation, ignore: Collection[str], sha256: str = "") -> Judgement:
@@ -105,6 +113,23 @@ class RuleJudge:
         self, work: Callable[[Finder, list[Item]], list[Result]], items: Iterable[Item]
     ) -> Iterator[Result]:
         return self._runner.map(work, items)
+
+    def observe(self, finder: Finder, photos: list[Photo]) -> list[Observation]:
+        pairs = zip(photos, observe(finder, photos), strict=True)
+        return [self._with_large_faces(finder, photo, found) for photo, found in pairs]
+
+    def _with_large_faces(self, finder: Finder, photo: Photo, found: Observation) -> Observation:
+        """A person's box can be small though their face is not: in a panorama, or behind glass."""
+        if not self.rule.has_only_small_people(self.evidence(found)):
+            return found
+        (again,) = finder.find([photo], [replace(found, look=Look(frozenset(["faces"])))])
+        faces = [
+            face._replace(confidence=max(face.confidence, self._threshold))
+            for face in again.objects[len(found.objects) :]
+            if face.confidence >= MIN_CONFIDENCE_OF_A_LARGE_FACE
+            and min(face.box[2:]) >= RECOGNISABLE_PIXELS[FACE]
+        ]
+        return replace(found, objects=found.objects + faces)
 
     def kinds_in_a_name(self, name: str) -> list[str]:
         return kinds_in_a_name(name, self._own_words)

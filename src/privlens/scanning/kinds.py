@@ -21,7 +21,7 @@ class Cover(Enum):
     LINE = "the line of text"
     PLATE = "the whole plate"
     CODE = "the whole code"
-    DOCUMENT = "all text, portraits and codes"
+    DOCUMENT = "the whole page"
     DETAILS = "its details, and what cannot be read"
     TEXT = "all text"
     PEOPLE = "all people"
@@ -52,7 +52,7 @@ TABLE = (
          ("medical",)),
     Kind("nudity", "high", Cover.PEOPLE, "someone who is undressed"),
     Kind(PERSON, "medium", Cover.OUTLINE, "someone who could be recognised", ("people",)),
-    Kind(FACE, "medium", Cover.OVAL, "a face. Only `clean` looks for them", ("human face",)),
+    Kind(FACE, "medium", Cover.OVAL, "a face that could be recognised", ("human face",)),
     Kind("child", "medium", Cover.PEOPLE, "a child", ("children",)),
     Kind("number plate", "medium", Cover.PLATE, "a vehicle's plate",
          ("plate", "licence plate", "license plate")),

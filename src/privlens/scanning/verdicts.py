@@ -12,7 +12,9 @@ from privlens.scanning.judges import Judge, Judgement
 from privlens.scanning.kinds import POSITION, kind_named
 from privlens.scanning.results import Finding, Level, ScanResult, highest, highest_first, reaches
 from privlens.scanning.sources import Facts, Source, contents_of, name_of
-from privlens.vision.finder import Finder, observe
+from privlens.vision.finder import Finder
+
+A_POSITION = Finding(POSITION, kind_named(POSITION).level)
 
 
 class Scanned(NamedTuple):
@@ -49,7 +51,7 @@ def _scan_batch(
         except UnreadablePhoto as error:
             done[index] = Scanned(ScanResult(name_of(source), "unreadable", [str(error)], [], []))
     try:
-        observed = observe(finder, [contents.shown for contents in readable.values()])
+        observed = judge.observe(finder, [contents.shown for contents in readable.values()])
     except UnreadablePhoto as error:  # one of them needs a network that cannot be had
         if len(sources) > 1:
             return [_scan_batch(judge, ignore, finder, [source])[0] for source in sources]
@@ -57,7 +59,7 @@ def _scan_batch(
     for (index, contents), found in zip(readable.items(), observed, strict=True):
         shown = judge.judge(found, ignore, contents.sha256)
         hidden = (
-            (place, judge.judge(observe(finder, [photo])[0], ignore))
+            (place, judge.judge(judge.observe(finder, [photo])[0], ignore))
             for place, photo in contents.hidden_pictures()
         )
         result = verdict_of(name_of(sources[index]), shown, hidden, contents.facts(), judge, ignore)
@@ -80,8 +82,7 @@ def verdict_of(
     result = _with_findings(result, shown.findings, shown.reasons)
     result = _with_hidden_pictures(result, hidden, judge.highest_level)
     if facts.has_position and POSITION in judge.kinds and POSITION not in ignore:
-        position = Finding(POSITION, kind_named(POSITION).level)
-        result = _with_findings(result, [position], [metadata.POSITION])
+        result = _with_findings(result, [A_POSITION], [metadata.POSITION])
     return result
 
 
@@ -106,8 +107,7 @@ def with_its_name(
     path = Path(result.path)
     is_minded = minds_position and POSITION not in ignore and result.level and path.name
     if is_minded and metadata.has_a_sidecar_with_a_position(path):
-        position = Finding(POSITION, kind_named(POSITION).level)
-        result = _with_findings(result, [position], [f"{metadata.POSITION} (in its XMP file)"])
+        result = _with_findings(result, [A_POSITION], [f"{metadata.POSITION} (in its XMP file)"])
     root = next((folder for folder in reversed(path.parents) if folder in folders), path.parent)
     try:
         for part in path.relative_to(root).parts if result.level else ():

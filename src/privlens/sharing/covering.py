@@ -21,6 +21,7 @@ PLATE_WIDTH, TALLEST_PLATE = 0.25, 0.15
 PLATE_MARGINS = (0.5, 0.15)  # across and down, in heights of its line
 FACE_MARGIN = 0.24  # of its box, on each side
 CLEARLY_READ = 0.8  # the reader's confidence in a line. It gives less to the edges of boxes
+DOCUMENT_MARGIN = 0.2  # around its lines, as a share of their extent
 SHORTEST_WORD = 2  # times its height. What is shorter and unread is an icon
 # The kinds that are painted in the place of a finding without a box.
 PARTS = {
@@ -38,13 +39,15 @@ def regions_to_paint(finding: Finding, evidence: Evidence, choice: Choice) -> li
     cover = kind_named(finding.kind, has_box=bool(finding.box)).cover
     if finding.box is None and cover is Cover.PLATE:
         return [Region(PLATE, 1, box) for box in _unread_plates(evidence)]
+    if finding.box is None and cover is Cover.DOCUMENT:
+        return _document(finding.kind, None, evidence, choice)
     if finding.box is None:
         return [with_margin(part) for part in parts_of(finding.kind, evidence, choice)]
     crowds = (region for region in evidence.candidates if region.outline)
     same = (r for r in (*evidence.text, *crowds) if (r.kind, r.box) == (finding.kind, finding.box))
     region = with_margin(next(same, Region(finding.kind, 1, finding.box)))
     if cover is Cover.DOCUMENT:
-        return _document(region._replace(outline=None), evidence, choice)
+        return _document(finding.kind, region.box, evidence, choice)
     if cover is Cover.PLATE:  # with its other lines, which may not have been read
         lines = (line.box for line in _located(evidence, TEXT))
         box = around(
@@ -130,17 +133,25 @@ def vehicles_in(evidence: Evidence) -> list[Box]:
     return [vehicle.box for vehicle in _located(evidence, *VEHICLES)]
 
 
-def _document(machine_line: Region, evidence: Evidence, choice: Choice) -> list[Region]:
-    """All text and portraits, and all that lies between the page's lines: faint second portraits,
-    signatures and codes escape every detector."""
-    parts = [with_margin(part) for part in parts_of(machine_line.kind, evidence, choice)]
-    if {PERSON, FACE, CODE}.intersection(choice.keep):
-        return [*parts, machine_line]
-    box = machine_line.box
-    reach = 0.75 * max(box[2:])  # the line spans the page, which is about this high
-    page = widened(box, *(reach if side < reach else 0.1 * reach for side in box[2:]))
-    lines = (p.box for p in parts if p.kind == TEXT and share_inside(p.box, page) > 0.5)
-    return [*parts, machine_line._replace(box=around([box, *lines]))]
+def _document(
+    kind: str, machine_line: Box | None, evidence: Evidence, choice: Choice
+) -> list[Region]:
+    """All text and portraits, and all that lies between and just beside the page's lines: faint
+    second portraits, signatures and codes escape every detector."""
+    parts = [with_margin(part) for part in parts_of(kind, evidence, choice)]
+    lines = [part.box for part in parts if part.kind == TEXT]
+    if machine_line:
+        parts.append(Region(kind, 1, machine_line))
+        reach = 0.75 * max(machine_line[2:])  # the line spans the page, which is about this high
+        margins = (reach if side < reach else 0.1 * reach for side in machine_line[2:])
+        page = widened(machine_line, *margins)
+        lines = [machine_line, *(line for line in lines if share_inside(line, page) > 0.5)]
+    if not lines or {PERSON, FACE, CODE}.intersection(choice.keep):
+        return parts
+    hull = around(lines)
+    # A machine-readable line marks the page's edges. Without one, they are somewhere further out.
+    margin = 0 if machine_line else DOCUMENT_MARGIN * max(hull[2:])
+    return [*parts, Region(kind, 1, widened(hull, margin, margin))]
 
 
 def _located(evidence: Evidence, *kinds: str) -> list[Region]:

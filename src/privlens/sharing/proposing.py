@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from privlens.core.machine import return_freed_memory
-from privlens.core.regions import FACE, PERSON, Region
+from privlens.core.regions import FACE, Region
 from privlens.images.copies import Copy, Finish, make_copy
 from privlens.images.painting import paint
 from privlens.images.photos import Photo
@@ -22,17 +22,9 @@ from privlens.sharing.record import MAX_COVERED, Proposal
 from privlens.sharing.results import Status
 from privlens.sharing.verifying import Seen, look_to_verify, surroundings_to_score, verify
 from privlens.vision.finder import Finder, Look, Observation, observe
+from privlens.vision.owl.faces import may_show_a_face
 from privlens.vision.text.kinds import TEXT
 
-# Faces are looked for if the detector is this confident of a person, or these concepts this likely.
-MIN_CONFIDENCE_FOR_FACES = 0.2
-MAY_SHOW_A_FACE = (
-    "portrait",
-    "friends or family",
-    "child",
-    "identity document",
-    "books or posters",
-)
 THOROUGHLY = Look(is_thorough=True)
 FOR_FACES = Look(frozenset(["faces"]), is_thorough=True)
 FOR_OUTLINES = Look(frozenset(["outlines"]))
@@ -55,10 +47,11 @@ def propose(
     """`files` are the hashes by which the user may have taught it. Raises `UnreadablePhoto`."""
     views = picture.views()
     scanned = observe(finder, views, THOROUGHLY)
+    may_have_faces = FACE in choice.hide or any(map(may_show_a_face, scanned))
     covering = Covering()
     originals: list[Evidence] = []
     for view, found in zip(views, scanned, strict=True):
-        if choice.hides_faces and (_may_show_a_face(found) or FACE in choice.hide):
+        if choice.hides_faces and may_have_faces:
             (found,) = finder.find([view], [replace(found, look=FOR_FACES)])
         # The user's own verdict is about what they saw, not about what lies under transparency.
         judgement = judge.weigh(judge.evidence(found), choice.keep, [] if originals else files)
@@ -100,7 +93,7 @@ def propose(
         covering.things,
         outcome,
         weighed=list(map(for_grading, weighed)),
-        may_show_a_face=any(map(_may_show_a_face, scanned)) or FACE in choice.hide,
+        may_show_a_face=may_have_faces,
         leaves_text_readable=bool(covering.left_readable),
     )
     return Proposed(proposal, copy)
@@ -113,12 +106,6 @@ def for_grading(evidence: Evidence) -> Evidence:
         candidates=[r for r in evidence.candidates if r.confidence >= LOCATING_CONFIDENCE],
         text=[region for region in evidence.text if region.kind != TEXT],
     )
-
-
-def _may_show_a_face(found: Observation) -> bool:
-    confidences = [region.confidence for region in found.objects if region.kind == PERSON]
-    confidences.append(sum(found.concepts.get(name, 0) for name in MAY_SHOW_A_FACE))
-    return max(confidences) >= MIN_CONFIDENCE_FOR_FACES
 
 
 def _outlined(photo: Photo, people: list[Region], finder: Finder) -> list[Region]:

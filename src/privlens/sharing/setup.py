@@ -8,7 +8,7 @@ from typing import get_args
 
 from privlens.core.errors import PrivlensError, suggestion
 from privlens.core.files import AnyPath, real_path, source_digest, value_digest
-from privlens.core.fingerprints import code_digest
+from privlens.core.fingerprints import package_digest
 from privlens.core.version import __version__
 from privlens.images.copies import Finish
 from privlens.images.kept_metadata import CREDIT, GROUPS
@@ -46,7 +46,7 @@ class Setup:
         without_findings(self.listing, self._to_hide_in)
         # It names all that decides a proposal, besides the picture and the profile.
         decisive = [self.stated() | {"profile": None}, _file_named(options.words)]
-        self.key = value_digest([decisive, code_digest("privlens.sharing.proposing")])
+        self.key = value_digest([decisive, package_digest()])
 
     def with_profile(self, profile: Path | None) -> "Setup":
         """Another, so that photos which are being looked at keep to one profile."""

@@ -13,6 +13,8 @@ import onnxruntime
 onnxruntime.disable_telemetry_events()  # in case the user's program has imported it before
 VERSION: str = onnxruntime.__version__
 Session: TypeAlias = onnxruntime.InferenceSession
+FOLDING_ONLY = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+FOR_ANY_PROCESSOR = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
 
 
 def session(path: os.PathLike[str], keeps_memory: bool = False) -> Session:
@@ -26,3 +28,13 @@ def session(path: os.PathLike[str], keeps_memory: bool = False) -> Session:
     loaded = Session(os.fspath(path), options, providers=["CPUExecutionProvider"])
     return_freed_memory()
     return loaded
+
+
+def optimise(path: os.PathLike[str], level: onnxruntime.GraphOptimizationLevel) -> None:
+    """Rewrites a network's file as the runtime would each time that it loads it."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    options.graph_optimization_level = level
+    options.optimized_model_filepath = os.fspath(path)
+    Session(os.fspath(path), options, providers=["CPUExecutionProvider"])

@@ -10,6 +10,7 @@ import torch
 from privlens.core.errors import PrivlensError
 from privlens.core.files import AnyPath
 from privlens.features.vocabulary import kind_of_feature
+from privlens.images.photos import Photo
 from privlens.models.store import load_model
 from privlens.scanning.evidence import Evidence
 from privlens.scanning.judges import (
@@ -25,7 +26,7 @@ from privlens.scanning.trained.reasons import reasons
 from privlens.scoring.metrics import is_private
 from privlens.settings.plugins import named_code
 from privlens.settings.vision import DetectorSettings, UltralyticsSettings
-from privlens.vision.finder import Finder, Observation
+from privlens.vision.finder import Finder, Observation, observe
 from privlens.vision.runner import Runner
 
 # As the pipeline fits it on DIPA2.
@@ -75,6 +76,9 @@ class ModelJudge:
         self, work: Callable[[Finder, list[Item]], list[Result]], items: Iterable[Item]
     ) -> Iterator[Result]:
         return self._runner.map(work, items)
+
+    def observe(self, finder: Finder, photos: list[Photo]) -> list[Observation]:
+        return observe(finder, photos)
 
     def kinds_in_a_name(self, name: str) -> list[str]:
         return []  # a model has learnt from pictures alone

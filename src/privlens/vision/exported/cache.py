@@ -26,7 +26,13 @@ class NotExported(PrivlensError):
 def exported(
     name: str, weights: str, made_from: object, export: Callable[[Path], None]
 ) -> onnx_runtime.Session:
-    return onnx_runtime.session(exported_file(name, weights, made_from, export))
+    def write(path: Path) -> None:
+        export(path)
+        onnx_runtime.optimise(
+            path, onnx_runtime.FOR_ANY_PROCESSOR
+        )  # it then loads in half the time
+
+    return onnx_runtime.session(exported_file(name, weights, made_from, write))
 
 
 def exported_file(

@@ -4,7 +4,7 @@ A ResNet gets one fixed scale for each tensor. Transformers need more: see `int8
 """
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
@@ -37,54 +37,57 @@ STEM = 3  # the first convolution, with its ReLU and pooling: it costs little an
 
 
 def reduce_resnet(path: Path, prepare: Prepare) -> None:
-    expected, graph = _output(path, held_out(prepare)), onnx.load(path).graph
+    expected, graph = output(path, held_out(prepare)), onnx.load(path).graph
     nodes = [node.name for node in graph.node if "backbone" in node.name and node.op_type in RESNET]
-    photos = (_photo(package, name) for package, names in CALIBRATION.items() for name in names)
     quantization.quantize_static(
         path,
         path,
-        _Examples(map(prepare, photos)),
+        Examples({"pixels": prepare(photo)} for photo in calibration_photos()),
         op_types_to_quantize=list(RESNET),
         nodes_to_quantize=nodes[STEM:],
         per_channel=True,
         reduce_range=True,  # without VNNI, sums of 8-bit weights would overflow
         activation_type=quantization.QuantType.QUInt8,
     )
-    _compare(expected, _output(path, held_out(prepare)))
+    compare(expected, output(path, held_out(prepare)))
 
 
 def held_out(prepare: Prepare) -> Inputs:
-    return {"pixels": prepare(_photo(*HELD_OUT))}
+    return {"pixels": prepare(packaged_photo(*HELD_OUT))}
 
 
 def reduce_transformer(path: Path, example: Inputs) -> None:
-    expected, model = _output(path, example), onnx.load(path)
+    expected, model = output(path, example), onnx.load(path)
     reduce_products(model)
     onnx.save(model, path, format="protobuf")
-    _compare(expected, _output(path, example))
+    compare(expected, output(path, example))
 
 
-class _Examples(quantization.CalibrationDataReader):
-    def __init__(self, pixels: Any) -> None:
-        self._inputs = ({"pixels": each} for each in pixels)
+class Examples(quantization.CalibrationDataReader):
+    def __init__(self, inputs: Iterable[Inputs]) -> None:
+        self._inputs = iter(inputs)
 
     def get_next(self) -> Any:
         return next(self._inputs, None)
 
 
-def _photo(package: str, name: str) -> Image.Image:
+def calibration_photos() -> list[Image.Image]:
+    return [packaged_photo(package, name) for package, own in CALIBRATION.items() for name in own]
+
+
+def packaged_photo(package: str, name: str) -> Image.Image:
     with (files(package) / name).open("rb") as stream:
         return Image.open(stream).convert("RGB")
 
 
-def _output(path: Path, example: Inputs) -> np.ndarray:
+def output(path: Path, example: Inputs) -> np.ndarray:
     return onnx_runtime.session(path).run(None, example)[0].ravel()
 
 
-def _compare(expected: np.ndarray, found: np.ndarray) -> None:
+def compare(expected: np.ndarray, found: np.ndarray, least_cosine: float = LEAST_COSINE) -> None:
     expected, found = expected - expected.mean(), found - found.mean()
     cosine = expected @ found / np.linalg.norm(expected) / np.linalg.norm(found)
-    if not cosine >= LEAST_COSINE:
+    if not cosine >= least_cosine:
         raise NotExported(f"in 8 bits, its output has a cosine of {cosine:.2f} with the exact one")
 
 

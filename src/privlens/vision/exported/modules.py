@@ -24,7 +24,7 @@ class ExportedModule:
 
     def __init__(self, code: str, weights: str, folder: Path, reduction: str | None) -> None:
         module, _, name = code.partition(":")
-        export = partial(_export, weights, [code, str(folder), reduction or ""])
+        export = partial(run_exporter, weights, EXPORTER, [code, str(folder), reduction or ""])
         made_from = [module_digest(each) for each in (*EXPORTING, *_neighbours(module))]
         name = f"{name.lower()}-{'int8' if reduction else 'float32'}"
         self._session = exported(name, weights_digest(folder), made_from, export)
@@ -44,9 +44,9 @@ def _neighbours(module: str) -> list[str]:
     return [f"{package}.{path.stem}" for path in paths]
 
 
-def _export(weights: str, arguments: list[str], path: Path) -> None:
-    announce(f"Preparing {weights}. This is done once.")
-    command = [sys.executable, "-P", "-m", EXPORTER, *arguments, str(path)]
+def run_exporter(what: str, exporter: str, arguments: list[str], path: Path) -> None:
+    announce(f"Preparing {what}. This is done once.")
+    command = [sys.executable, "-P", "-m", exporter, *arguments, str(path)]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         raise NotExported(done.stderr.strip().rpartition("\n")[2] or "the export was killed")

@@ -1,9 +1,12 @@
 """The finder of outlines. Where one is in doubt, the region stays a box."""
 
 from dataclasses import replace
+from functools import cache
+from math import prod
 
 import cv2
 import numpy as np
+from PIL import Image, ImageOps
 
 from privlens.core.geometry import around, pixel_corners, widened
 from privlens.core.regions import Box, Outline, Region
@@ -21,6 +24,9 @@ SMALLEST, SMALLEST_IN_THE_PHOTO = 24, 16  # a box's shorter side, in the network
 # An outline is in doubt if the network expects it to be poor, if it fills little of its box, or if
 # it does not reach across the box.
 LEAST_OVERLAP, LEAST_FILLED, LEAST_REACH = 0.5, 0.2, 0.8
+# A close-up's box would take much of the photo, so it gets a second try, on the mirror image.
+MIN_SHARE_FOR_A_SECOND_TRY = 0.1
+MIN_AGREEMENT, LEAST_REACH_OF_TWO = 0.8, 0.5
 LEAST_LOGIT = -1.0  # below zero, so that what may belong to the person is covered too
 MARGIN = 0.02  # of the square root of the box's area
 GRID = 256  # along a box's longer side, on which its outline is drawn
@@ -57,20 +63,41 @@ class OutlineFinder:
         ]
         outlined = [region for region in regions if region not in large]
         if large:
-            encoder = self._encoder.loaded()
-            features = encoder(Pixels(encoder.folder)(part, (SIDE, SIDE)))
+            features = self._features(part)
+        mirrored_features = cache(lambda: self._features(ImageOps.mirror(part)))
+        view = left, top, right - left, bottom - top
         for region in large:
             start = (np.array(region.box[:2]) - (left, top)) * scale
             corners = np.array([*start, *start + region.box[2:] * scale], np.float32)
             logits, expected = self._decoder.loaded()(*features, corners)
-            outlines = []
-            if expected[0] >= LEAST_OVERLAP:
-                outlines = outlines_of(logits, (left, top, right - left, bottom - top), region.box)
+            outlines = outlines_of(logits, view, region.box) if expected[0] >= LEAST_OVERLAP else []
+            if not outlines and region.area >= MIN_SHARE_FOR_A_SECOND_TRY * prod(photo.size):
+                mirrored = corners[[2, 1, 0, 3]]
+                mirrored[::2] = SIDE - mirrored[::2]
+                again = self._decoder.loaded()(*mirrored_features(), mirrored)[0][:, ::-1]
+                outlines = outlines_of_two_tries(logits, again, view, region.box)
             outlined += [region._replace(outline=each) for each in outlines] or [region]
         return outlined
 
+    def _features(self, image: Image.Image) -> list[np.ndarray]:
+        encoder = self._encoder.loaded()
+        return encoder(Pixels(encoder.folder)(image, (SIDE, SIDE)))
 
-def outlines_of(logits: np.ndarray, view: Box, box: Box) -> list[Outline]:
+
+def outlines_of_two_tries(
+    first: np.ndarray, second: np.ndarray, view: Box, box: Box
+) -> list[Outline]:
+    """All that either mask holds, if they agree. Then the detector's box was too wide."""
+    either = np.maximum(first, second)
+    shared = np.count_nonzero(np.minimum(first, second) > LEAST_LOGIT)
+    if shared < MIN_AGREEMENT * np.count_nonzero(either > LEAST_LOGIT):
+        return []
+    return outlines_of(either, view, box, LEAST_REACH_OF_TWO)
+
+
+def outlines_of(
+    logits: np.ndarray, view: Box, box: Box, least_reach: float = LEAST_REACH
+) -> list[Outline]:
     """From a mask's logits over the `view`, the parts in the box with their margin and without
     holes. There are none if they are in doubt."""
     margin = 2 + MARGIN * float(np.sqrt(box[2] * box[3]))
@@ -92,7 +119,7 @@ def outlines_of(logits: np.ndarray, view: Box, box: Box) -> list[Outline]:
     )
     mask = (grid > LEAST_LOGIT).astype(np.uint8)
     reach = np.array(cv2.boundingRect(mask)[2:]) * step / box[2:]
-    if mask.sum() * step**2 < LEAST_FILLED * box[2] * box[3] or reach.min() < LEAST_REACH:
+    if mask.sum() * step**2 < LEAST_FILLED * box[2] * box[3] or reach.min() < least_reach:
         return []
     brush = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(margin / step) + 1,) * 2)
     mask = cv2.morphologyEx(cv2.dilate(mask, brush), cv2.MORPH_CLOSE, brush)

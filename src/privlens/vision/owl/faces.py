@@ -53,6 +53,16 @@ MIN_HEADS_IN_A_CROWD, MAX_HEAD_IN_A_CROWD = 18, 27
 CLOSER_IN_A_CROWD, CLOSEST_IN_A_CROWD = 5.1, 6.0
 MIN_SCORE_IN_A_CROWD = 0.006  # of a trace
 MAX_ELONGATION = 2.2  # of a face's box
+# Faces are looked for if the detector is this confident of a person, or these concepts this likely.
+MIN_CONFIDENCE_FOR_FACES = 0.2
+WITH_FACES = ("portrait", "friends or family", "child", "identity document", "books or posters")
+
+
+def may_show_a_face(found: Observation) -> bool:
+    """The one gate before a search for faces."""
+    confidences = [region.confidence for region in found.objects if region.kind == PERSON]
+    confidences.append(sum(found.concepts.get(name, 0) for name in WITH_FACES))
+    return max(confidences) >= MIN_CONFIDENCE_FOR_FACES
 
 
 class FaceFinder:

@@ -1,6 +1,6 @@
 """The words that say nothing of anyone, as so many people use them."""
 
-from collections.abc import Iterable
+import re
 from functools import cache
 
 LANGUAGES = ("en", "de", "fr", "es", "it", "pt", "nl")
@@ -18,10 +18,10 @@ def common_words(language: str, min_zipf: float = MIN_ZIPF) -> frozenset[str]:
     return frozenset(word for group in groups for word in group)
 
 
-def language_of(words: Iterable[str]) -> str:
+def language_of(text: str) -> str:
     """English, unless another knows more of them. With the words of all languages at once, most
     names would pass for common."""
-    distinct = set(words)
+    distinct = set(re.findall(r"[^\W\d_]{2,}", text.casefold()))
     if len(distinct - common_words("en")) < 2:  # which spares loading the others
         return "en"
     return max(LANGUAGES, key=lambda language: len(distinct & common_words(language, GRAMMAR_ZIPF)))

@@ -30,7 +30,7 @@ VEHICLE_CONFIDENCE = 0.3
 LOOKS_LIKE_A_PAPER = 0.5
 UNKNOWN = "\ufffd"
 MIN_CONFIDENCE_OF_A_READING = 0.7
-SLANTED = 0.5  # a line that fills less of its upright box gets an outline
+SLANTED = 0.8  # a line that fills less of its upright box gets an outline
 # The largest vehicles are searched again by themselves: three at one size, and the very largest at
 # a second.
 CLOSER_LOOKS, CLOSER_SIDE, CLOSEST_SIDE, MOST_ENLARGED = 3, 416, 736, 3.5
@@ -42,10 +42,15 @@ class TextFinder:
     """Every line of text is a region, and a detail in it is another. `only` limits the kinds, and
     `words` are the user's own."""
 
-    def __init__(self, only: Collection[str] | None = None, words: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        only: Collection[str] | None = None,
+        words: Sequence[str] = (),
+        precision: str = "float32",
+    ) -> None:
         self._only = only
         self._reader = LineReader()
-        self._line_search = LineSearch(self._reader)
+        self._line_search = LineSearch(self._reader, precision)
         self._recognisers = [each for each in recognisers() if only is None or each.KIND in only]
         self._recognisers += [OwnWords(words)] if words else []
 

@@ -27,10 +27,11 @@ ANY_TRACE = Thresholds(pixel=0.2, line=0.35)  # for the first of two searches
 
 
 class LineSearch:
-    """Several threads may call it at once."""
+    """Several threads may call it at once. `precision` is that of a first search."""
 
-    def __init__(self, reader: LineReader) -> None:
-        self._network = LineNetwork()
+    def __init__(self, reader: LineReader, precision: str) -> None:
+        self._exact = LineNetwork()
+        self._rough = self._exact if precision == "float32" else LineNetwork(precision)
         self._reader = reader
 
     def find(self, image: Image.Image, scale: float) -> list[np.ndarray]:
@@ -76,9 +77,10 @@ class LineSearch:
     def _search(self, image: Image.Image, scale: float, least: Thresholds) -> list[np.ndarray]:
         size = _searched_size(image, scale)
         pixels = _resized(image, size)
+        network = self._rough if least == ANY_TRACE else self._exact
         found = []
         for top, bottom in _bands(*size):
-            for corners in self._network.lines(pixels[top:bottom], least):
+            for corners in network.lines(pixels[top:bottom], least):
                 # A level line in an overlap belongs to the band in which it lies deeper.
                 is_above = top > 0 and corners[:, 1].max() < OVERLAP / 2
                 is_below = bottom < size[1] and corners[:, 1].min() > bottom - top - OVERLAP / 2

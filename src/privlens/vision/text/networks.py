@@ -15,7 +15,8 @@ import pyclipper
 from PIL import Image
 
 from privlens.vision import onnx_runtime
-from privlens.vision.text.vanishing_weights import without_vanishing_weights
+from privlens.vision.pixels import for_text
+from privlens.vision.text.faster_copies import in_8_bits, without_vanishing_weights
 
 MODELS = Path(str(distribution("rapidocr").locate_file("rapidocr/models")))
 FINDER = MODELS / "PP-OCRv6_det_small.onnx"
@@ -34,12 +35,14 @@ class LineNetwork:
     """It gives each pixel's probability of lying in a line's core, which is the line shrunk
     (Liao et al., Real-time scene text detection with differentiable binarization)."""
 
-    def __init__(self) -> None:
-        self._session = onnx_runtime.session(without_vanishing_weights(FINDER), keeps_memory=True)
+    def __init__(self, precision: str = "float32") -> None:
+        path = without_vanishing_weights(FINDER)
+        path = in_8_bits(path) if precision == "int8" else path
+        self._session = onnx_runtime.session(path, keeps_memory=True)
 
     def lines(self, pixels: np.ndarray, least: Thresholds) -> list[np.ndarray]:
         """From RGB (height, width, 3), both multiples of 32, to each line's corners (4, 2)."""
-        probabilities = self._session.run(None, {"x": _prepared(pixels)})[0][0, 0]
+        probabilities = self._session.run(None, {"x": for_text(pixels)})[0][0, 0]
         cores = cv2.dilate((probabilities > least.pixel).astype(np.uint8), np.ones((2, 2)))
         last_pixel = np.array(cores.shape[::-1]) - 1
         found = []
@@ -74,7 +77,7 @@ class CharacterNetwork:
         width = max(MIN_STRIP_WIDTH, int(own_width))
         resized = cv2.resize(np.asarray(strip), (min(width, ceil(own_width)), STRIP_HEIGHT))
         pixels = np.zeros((1, 3, STRIP_HEIGHT, width), np.float32)
-        pixels[..., : resized.shape[1]] = _prepared(resized)
+        pixels[..., : resized.shape[1]] = for_text(resized)
         probabilities = self._session.run(None, {"x": pixels})[0][0]  # (columns, characters)
         best = probabilities.argmax(1)
         columns = np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0))
@@ -82,11 +85,6 @@ class CharacterNetwork:
         confidence = float(probabilities[columns, best[columns]].mean()) if text else 0.0
         inked_columns = len(best) * own_width / max(MIN_STRIP_WIDTH, own_width)
         return Reading(text, round(confidence, 5), (columns + 0.5) / inked_columns)
-
-
-def _prepared(pixels: np.ndarray) -> np.ndarray:
-    """(1, 3, height, width): blue first, and from -1 to 1."""
-    return cv2.dnn.blobFromImage(pixels, 1 / 127.5, mean=(127.5,) * 3, swapRB=True)
 
 
 def _mean_within(rectangle: cv2.typing.RotatedRect, probabilities: np.ndarray) -> float:

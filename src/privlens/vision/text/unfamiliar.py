@@ -10,8 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from privlens.vision.text import entities
 from privlens.vision.text.blocks import Block
-from privlens.vision.text.common_words import common_words, language_of
+from privlens.vision.text.common_words import MIN_ZIPF, common_words, language_of
 from privlens.vision.text.lines import Line
 
 MIN_READING_CONFIDENCE = 0.85
@@ -23,10 +24,11 @@ MAX_WORDS_OF_AN_ADDRESS_LINE = 6
 MAX_GAP = 2.5  # between two characters, in heights of the line. In a wider one, some were not read
 # The small words within names and addresses, as in "van der" or "via dei".
 LINK = re.compile(
-    r"d[aeiou]s?|de[ilnr]|della|v[ao]n|l[aeo]s?|[ae]l|of|am|im|zu[mr]?|te[nr]|y|[-–/#]"
+    r"d[aeiou]s?|de[ilnr]|della|v[ao]n|l[aeo]s?|[ae]l|of|am|im|zu[mr]?|te[nr]|y|and|[-–/#]"
 )
 MAX_LINKS = 2
 MIN_ZIPF_IN_SMALL_LETTERS = 3.0  # few such words are names
+MIN_ZIPF_WITH_A_CAPITAL = 3.7  # many first names are a little rarer than this
 MIN_ZIPF_OF_A_FIRST_WORD = 4.8  # for its capital to be the sentence's, and not a name's
 AROUND_A_WORD = "\"'“”„‘’«»()[]{}<>.,;:!?¿¡*•…-–—"  # noqa: RUF001
 SMALL_NUMBER = re.compile(r"[$€£]?\d{1,2}([.,:]\d\d?)?(%|€|[ap]m|st|nd|rd|th|h)?", re.IGNORECASE)
@@ -58,9 +60,12 @@ def unfamiliar_in(block: Block, named: Iterable[Place], is_on_a_paper: bool) -> 
     """The spans to cover, besides those that recognisers have `named`."""
     if not is_on_a_paper and is_a_sign([block]):
         return []
-    words = _words_of(block, list(named))
+    language = language_of(block.text)
+    words = _words_of(block, list(named), language)
     _cover_long_numbers(words)
     lines = [[word for word in words if word.line == n] for n in range(len(block.lines))]
+    if language != "de":
+        _cover_proper_names(lines)
     before = -1
     while before != (before := sum(word.is_covered for word in words)):
         _cover_beside(words, lines)
@@ -87,9 +92,10 @@ def _has_gaps(line: Line) -> bool:
     return line.is_unread or np.diff([0, *inked, 1]).max() * line.elongation > MAX_GAP
 
 
-def _words_of(block: Block, named: list[Place]) -> list[Word]:
-    language = language_of(part.casefold() for part in re.findall(r"[^\W\d_]{2,}", block.text))
-    common = [common_words(each) for each in ("en", language)]
+def _words_of(block: Block, named: list[Place], language: str) -> list[Word]:
+    # German gives every noun a capital.
+    least = MIN_ZIPF if language == "de" else MIN_ZIPF_WITH_A_CAPITAL
+    with_a_capital = [common_words(each, least) for each in ("en", language)]
     in_small_letters = [common_words(each, MIN_ZIPF_IN_SMALL_LETTERS) for each in ("en", language)]
     very_common = [common_words(each, MIN_ZIPF_OF_A_FIRST_WORD) for each in ("en", language)]
     words: list[Word] = []
@@ -99,12 +105,16 @@ def _words_of(block: Block, named: list[Place]) -> list[Word]:
             start, end = offset + match.start(), offset + match.end()
             inside = sum(max(0, min(end, last) - max(start, first)) for first, last in named)
             bare = match[0].strip(AROUND_A_WORD)
-            own = in_small_letters if bare.islower() else common
-            is_covered = is_misread or inside > 0 or not _is_plain(bare, own)
+            own = in_small_letters if bare.islower() else with_a_capital
+            is_unfamiliar = not _is_plain(bare, own) or _is_a_proper_noun(
+                bare, language, very_common
+            )
+            is_covered = is_misread or inside > 0 or is_unfamiliar
             word = Word(match[0], (start, end), number, is_covered, inside >= max(len(bare), 1))
             word.starts_a_sentence = not words or bool(ENDS_A_SENTENCE.search(words[-1].text))
             follows_a_sentence = _is_a_sentence([each for each in words if each.line == number - 1])
             may_be_first = word.starts_a_sentence or not (match.start() or follows_a_sentence)
+            may_be_first &= not (match.start() and words[-1].text.endswith(":"))  # a field's value
             word.has_a_telling_capital = (
                 bare[:1].isupper()
                 and not line.text.isupper()
@@ -128,6 +138,16 @@ def _is_plain(word: str, common: list[frozenset[str]]) -> bool:
     return len(parts) == 2 and all(any(part in each for each in common) for part in parts)
 
 
+def _is_a_proper_noun(word: str, language: str, very_common: list[frozenset[str]]) -> bool:
+    """A word that English print always gives a capital, where the network for names would miss it:
+    in a chat's small letters, or in another language."""
+    if language == "en" and (not word.islower() or _is_plain(word, very_common)):
+        return False
+    if language != "en" and not (word.istitle() and len(word) > 3):
+        return False
+    return entities.is_known(word) and not entities.is_common(word)
+
+
 def _cover_long_numbers(words: list[Word]) -> None:
     for first in range(len(words) - MIN_NUMBERS_IN_A_ROW + 1):
         run = words[first : first + MIN_NUMBERS_IN_A_ROW]
@@ -136,13 +156,26 @@ def _cover_long_numbers(words: list[Word]) -> None:
                 word.is_covered = True
 
 
+def _cover_proper_names(lines: list[list[Word]]) -> None:
+    """Three capitals in a row within a sentence, as in "we met on Marina Fort Street"."""
+    for line in filter(_is_a_sentence, lines):
+        for run in zip(line, line[1:], line[2:], strict=False):
+            if all(word.has_a_telling_capital for word in run):
+                for word in run:
+                    word.is_covered = True
+
+
 def _cover_beside(words: list[Word], lines: list[list[Word]]) -> None:
     """Within a line, and across the break of a sentence that goes on in the next."""
     for number, word in enumerate(words):
         if not (word.is_covered and (word.bare[:1].isupper() or word.has_a_digit)):
             continue
-        after, before = words[number + 1 : number + 2 + MAX_LINKS], words[:number]
-        for way in (after, before[: -2 - MAX_LINKS : -1]):
+        # Any one word may be the kind of a street, as in "8 impasse Bellevue".
+        before = [each for each in words[max(0, number - 2) : number] if each.line == word.line]
+        if len(before) == 2 and before[0].text.rstrip(",").isdigit() and before[1].text.isalpha():
+            before[0].is_covered = before[1].is_covered = True
+        after = words[number + 1 : number + 2 + MAX_LINKS]
+        for way in (after, words[max(0, number - 1 - MAX_LINKS) : number][::-1]):
             links: list[Word] = []
             for other in way:
                 earlier, later = sorted((word, other), key=lambda each: each.place)

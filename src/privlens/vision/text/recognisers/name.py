@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from privlens.vision.text import entities
+from privlens.vision.text.common_words import GRAMMAR_ZIPF, common_words, language_of
 from privlens.vision.text.numbers import Place, just_before
 from privlens.vision.text.recognisers import address
 
@@ -76,6 +77,8 @@ def _names(text: str, may_stand_alone: bool) -> Iterator[Place]:
             continue
         if any(re.search(r"\d", text[first:start]) for first, last in addresses if end <= last):
             continue  # many a street and town bears someone's name
+        if _is_a_foreign_word(text[start:end], text):
+            continue
         start, end = _whole_name(text, start, end)
         employer = EMPLOYER.match(text, end)
         line = text[text.rfind("\n", 0, start) + 1 : start] + text[end:].partition("\n")[0]
@@ -96,6 +99,13 @@ def _whole_name(text: str, start: int, end: int) -> Place:
         start -= len(before[0])
     after = re.compile(rf"( \w\.?)? ({WORD})(?![\w:])").match(text, end)
     return start, after.end() if after and not entities.is_common(after[2]) else end
+
+
+def _is_a_foreign_word(name: str, text: str) -> bool:
+    """The network knows only English, and takes "Gestern" or "Bitte" for someone's name."""
+    language = language_of(text)
+    is_frequent = name.casefold() in common_words(language, GRAMMAR_ZIPF)
+    return language != "en" and is_frequent and not entities.is_known(name)
 
 
 def _can_stand_alone(name: str) -> bool:

@@ -25,9 +25,6 @@ LABELLED = re.compile(
     rf"(?i)(?<![a-z])((?P<sure>{VARIABLE}|{PASSWORD})|{CODE})(?![a-z])"
     r"(?P<link>[\"']? ?[:=]\s*|\sis:?\s+|\s+)[\"']?(?P<value>\S+)(?P<rest>[^\n\t]*)"
 )
-NETWORK = re.compile(
-    r"(?im)^(network( name)?|ssid|wi-?fi( name)?|wlan|netzwerk) ?[:=]\s*(?P<name>.+)"
-)
 PRIVATE_KEY = re.compile(r"(?s)-* ?BEGIN[A-Z ]*PRIVATE KEY.*?(END[A-Z ]*PRIVATE KEY ?-*|\Z)")
 BEARER = re.compile(r"\bBearer +(?P<value>\S{8,})")
 LONG_WORD = re.compile(r"(?<![\w+/.-])[\w+/-]{24,}={0,2}")
@@ -37,8 +34,6 @@ NO_VALUE = re.compile(r"(?i)[\W_x]*|none|null|true|false|required|incorrect|wron
 def find(text: str) -> list[Place]:
     places = [*_labelled(text), *(match.span() for match in PRIVATE_KEY.finditer(text))]
     places += [match.span("value") for match in BEARER.finditer(text)]
-    if places:  # the network's name says where the password works
-        places += [match.span("name") for match in NETWORK.finditer(text)]
     if re.search(r"\S{16}", text):
         found = (match for pattern in _formats() for match in pattern.finditer(text))
         # They are meant for source code. On a sign, some match an ordinary word.
