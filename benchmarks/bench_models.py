@@ -15,8 +15,8 @@ from threadpoolctl import threadpool_limits
 
 from privlens.explain.groups import groups
 from privlens.explain.integrated_gradients import integrate
-from privlens.models.base import Examples
 from privlens.models.cpu import prepare_cpu
+from privlens.models.examples import Examples
 from privlens.models.graph import GraphModel
 
 IG_PHOTOS, IG_STEPS = 600, 100

@@ -9,7 +9,8 @@ import torch
 from privlens.datasets import coco
 from privlens.features.matrix import feature_matrix, object_features
 from privlens.features.vocabulary import Vocabulary
-from privlens.models.base import Classifier, Examples
+from privlens.models.base import Classifier
+from privlens.models.examples import Examples
 from privlens.models.store import build
 from privlens.settings.loading import load_settings
 

@@ -22,7 +22,7 @@ from privlens.core.plugins import blamed_on
 from privlens.explain.explainers import load_explainers
 from privlens.explain.groups import groups
 from privlens.features.vocabulary import Vocabulary
-from privlens.models.base import Examples
+from privlens.models.examples import Examples
 from privlens.models.store import build
 from privlens.pipeline.workspace import create_workspace
 from privlens.settings.models import PluginModel

@@ -11,8 +11,8 @@ import privlens
 from privlens.core.errors import PrivlensError
 from privlens.features.boxes import box_matrix, box_table
 from privlens.features.vocabulary import Vocabulary
-from privlens.models.base import Examples
 from privlens.models.box_net import relations
+from privlens.models.examples import Examples
 from privlens.models.network import Network
 from privlens.models.store import build
 from privlens.report.page.gallery import gallery

@@ -12,7 +12,8 @@ from privlens.features import splits
 from privlens.features.feature_set import FeatureSet
 from privlens.features.vocabulary import Vocabulary
 from privlens.models import priors, training
-from privlens.models.base import Classifier, Examples, joined
+from privlens.models.base import Classifier
+from privlens.models.examples import Examples, joined
 from privlens.models.fast.sparse_edges import SparseEdges
 from privlens.models.store import Trained, build, load_model, save_model
 from privlens.scoring.metrics import is_private, scores

@@ -63,8 +63,8 @@ def of_the_origin(path):
 
 
 def weights_trained_here(wildcards):
-    """For a row of `kind: trained` that names another dataset's row."""
-    path = settings.for_dataset(wildcards.dataset).trained_here(wildcards.model)
+    """For a frozen dataset, and for a row of `kind: trained` that names another dataset's row."""
+    path = settings.for_dataset(wildcards.dataset).trained_here(wildcards.model, wildcards.run)
     return [path] if path else []
 
 

@@ -6,7 +6,7 @@ rule list_photos:
         labels=update("data/dataset/{dataset}/labels.parquet"),
         flagged=update("data/dataset/{dataset}/flagged.parquet"),
         receipt=update("data/dataset/{dataset}/receipt.json"),
-        # Where a dataset has them, also own, groups, judgements and subgroups.parquet.
+        # Where a dataset has them, also own, tags, groups, judgements and subgroups.parquet.
     log:
         "logs/{dataset}/dataset.log",
     threads: 1

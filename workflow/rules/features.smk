@@ -15,6 +15,7 @@ rule build_features:
     params:
         appearances="data/download/{dataset}/appearances.parquet",
         own="data/dataset/{dataset}/own.parquet",
+        tags="data/dataset/{dataset}/tags.parquet",
         groups="data/dataset/{dataset}/groups.parquet",
         judgements="data/dataset/{dataset}/judgements.parquet",
         subgroups="data/dataset/{dataset}/subgroups.parquet",

@@ -11,6 +11,7 @@ rule train_model:
         ),
     params:
         judgements="data/features/{dataset}/judgements.parquet",
+        subgroups="data/features/{dataset}/subgroups.parquet",
     output:
         weights=update("data/train/{dataset}/{model}/{run}/weights.safetensors"),
         predictions=update("data/train/{dataset}/{model}/{run}/predictions.parquet"),

@@ -14,8 +14,9 @@ from privlens.core.files import atomic
 
 FORMAT_VERSION = 1
 # Version 2 adds a user's own features, and models that differ by fold. Version 3 of weights adds
-# the photos that they have learnt from, and version 4 their perceptual hashes. Each only adds.
-LATER_VERSIONS = {"features": 2, "weights": 4}
+# the photos that they have learnt from, and version 4 their perceptual hashes. Version 3 of
+# features adds tags. Each only adds.
+LATER_VERSIONS = {"features": 3, "weights": 4}
 About = dict[str, Any]
 
 

@@ -73,6 +73,12 @@ class Judgement(NamedTuple):
     label: int
 
 
+class Tag(NamedTuple):
+    id: str
+    tag: str
+    confidence: float
+
+
 class Detection(NamedTuple):
     """The box is in pixels of the upright photo."""
 
@@ -96,6 +102,7 @@ class Dataset:
     subgroups: dict[str, list[str]] = field(default_factory=dict)
     groups: dict[str, str] = field(default_factory=dict)  # by id: related photos share one
     features: "pd.DataFrame | None" = None  # `id`, and a number per photo in each other column
+    tags: list[Tag] | None = None
 
 
 @dataclass(frozen=True)

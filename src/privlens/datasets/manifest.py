@@ -9,7 +9,8 @@ from privlens.core.errors import PrivlensError, suggestion
 from privlens.core.git import HOLDS_SECRET
 from privlens.core.spreadsheets import Row, Table, fold, fold_value
 from privlens.core.votes import in_words, is_private_by
-from privlens.datasets.base import MAX_PHOTOS, Dataset, Judgement, Listed
+from privlens.datasets.base import MAX_PHOTOS, Dataset, Judgement, Listed, Tag
+from privlens.datasets.tags import tags_in
 
 OF_THE_PHOTO = ("split", "path", "url", "group")
 
@@ -23,11 +24,14 @@ def read_manifest(
     name: str = "",
     label_column: str | None = None,
     split_column: str | None = None,
+    tags_column: str | None = None,
 ) -> Dataset:
     """From a file, or from a DataFrame that messages call `name`."""
     required = {"id": ["id"], "label": [fold(label_column or "label")]}
     if split_column:
         required["split"] = [fold(split_column)]
+    if tags_column:
+        required["tags"] = [fold(tags_column)]
     optional = {key: [key] for key in (*OF_THE_PHOTO, "annotator") if key not in required}
     table = Table(source, required, optional, name)
     table.require_at_most(MAX_PHOTOS)
@@ -65,7 +69,12 @@ def read_manifest(
             column: [row[f"subgroup {column}"] for row in every_row] for column in subgroups
         },
         groups={photo: fold_value(row["group"]) for photo, row in places.items() if row["group"]},
+        tags=_tags(every_row) if tags_column else None,
     )
+
+
+def _tags(rows: list[Row]) -> list[Tag]:
+    return [Tag(row.id(), *tag) for row in rows for tag in tags_in(row, "tags").items()]
 
 
 def _rows_by_photo(table: Table) -> dict[str, list[Row]]:
@@ -90,9 +99,9 @@ def _rows_by_photo(table: Table) -> dict[str, list[Row]]:
 
 
 def _refuse_secrets(row: Row) -> None:
-    """DVC stores these cells. Of a URL it is given only a hash."""
+    """DVC stores these cells. Of a URL it is given only a hash, and no tag that is one."""
     for column, cell in row.cells.items():
-        if column != "url" and ":" in cell and HOLDS_SECRET.search(cell):
+        if column not in ("url", "tags") and ":" in cell and HOLDS_SECRET.search(cell):
             row.refuse(
                 f"its {column} holds a picture, or a URL with a query or a password. Such a URL "
                 "belongs in the column 'url' alone"

@@ -32,11 +32,12 @@ def load(settings: OwnDataset, context: Context) -> Dataset:
         settings.subgroups,
         label_column=settings.label_column,
         split_column=settings.split_column,
+        tags_column=settings.tags,
     )
 
 
 def read_detections(settings: OwnDataset, photos: pd.DataFrame, context: Context) -> Ready:
-    if settings.detections is None:  # it has only features of the user's own
+    if settings.detections is None:  # it has only tags, or features of the user's own
         return Ready([], [])
     path = Path(settings.detections).expanduser()
     manifest = manifest_of(photos, settings)
@@ -57,6 +58,10 @@ def _read_curated(manifest: Path, settings: OwnDataset) -> Dataset:
         raise PrivlensError(
             f"{manifest}: which number means private? It is 0 in IPD, and 1 in PrivacyAlert, "
             "PicAlert and VISPR. Set the dataset's 'private_value'"
+        )
+    if settings.tags:
+        raise PrivlensError(
+            f"{manifest}: has no tags. `privacyalert_published` reads PrivacyAlert's"
         )
     if not settings.has_ready_detections:
         raise PrivlensError(f"{manifest}: names no photos. Set the dataset's 'detections'")

@@ -12,6 +12,7 @@ from privlens.core.spreadsheets import Table, unique_rows
 from privlens.datasets import curated
 from privlens.datasets.base import Context, Dataset, Listed
 from privlens.datasets.curated import PRIVACYALERT, find, watched
+from privlens.datasets.privacyalert_tags import with_tags
 from privlens.images.listing import find_photos
 from privlens.settings.datasets import PrivacyAlert
 
@@ -21,7 +22,7 @@ log = logging.getLogger(__name__)
 
 def load(settings: PrivacyAlert, context: Context) -> Dataset:
     root = curated.folder_of(curated.LABELS_ARCHIVE, settings.source, settings, context)
-    dataset = with_the_papers_split(root, context)
+    dataset = with_tags(with_the_papers_split(root, context), root, settings, context)
     return replace(dataset, photos=_with_places(context, settings, root, dataset.photos))
 
 

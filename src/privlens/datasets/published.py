@@ -14,6 +14,7 @@ from privlens.core.table_files import read_json
 from privlens.datasets import coco, curated, privacyalert
 from privlens.datasets.base import Context, Dataset, Ready, manifest_of
 from privlens.datasets.exports.authors_json import IS_DAMAGED, photos_of_files, read_authors_files
+from privlens.datasets.privacyalert_tags import with_tags
 from privlens.settings.datasets import Published
 
 NOTE = (
@@ -37,6 +38,7 @@ def load(settings: Published, context: Context) -> Dataset:
         if not any(values):
             raise PrivlensError(f"{root}: {IPD_SOURCES} names none of the photos that are labelled")
         dataset = replace(dataset, subgroups={"source": values})
+    dataset = with_tags(dataset, root, settings, context)
     return _with_scenes(dataset, settings, context) if settings.scenes else dataset
 
 

@@ -7,13 +7,15 @@ import pandas as pd
 from privlens.core.errors import PrivlensError
 from privlens.core.spreadsheets import fold_value
 from privlens.datasets.base import Dataset
+from privlens.datasets.tags import common_tags
 
 MOST_SUBGROUPS = 200
 SEPARATORS = re.compile(r"[;|\n]")  # between the values in one cell
 
 
 def optional_tables(dataset: Dataset) -> dict[str, pd.DataFrame]:
-    """By name: `judgements`, `subgroups` (for each of those, or each photo), `own` and `groups`."""
+    """By name: `judgements`, `subgroups` (for each of those, or each photo), `own`, `tags` and
+    `groups`."""
     tables = {}
     units = pd.DataFrame({"id": [photo.id for photo in dataset.photos], "annotator": ""})
     if dataset.judgements:
@@ -26,6 +28,8 @@ def optional_tables(dataset: Dataset) -> dict[str, pd.DataFrame]:
         ).astype("str")
     if dataset.features is not None:
         tables["own"] = dataset.features
+    if dataset.tags is not None:
+        tables["tags"] = common_tags(dataset.tags, dataset.groups)
     if dataset.groups:
         tables["groups"] = pd.DataFrame(dataset.groups.items(), columns=["id", "group"])
     # Sorted, so that no result depends on the order of a manifest's rows.

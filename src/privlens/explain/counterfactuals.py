@@ -26,7 +26,7 @@ def counterfactuals(model: Classifier, group: Group) -> list[Change]:
     """
     vocabulary = model.vocabulary
     present, values = group.present, group.values
-    person = vocabulary.person_index if vocabulary.person in vocabulary.objects else None
+    person = vocabulary.person_index if vocabulary.has_person else None
     # One more slot, for the people added to a photo that has none.
     present = torch.cat([present, torch.full((len(present), 1), person or 0)], dim=1)
     values = torch.nn.functional.pad(values, (0, 0, 0, 1))

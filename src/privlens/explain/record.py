@@ -49,7 +49,7 @@ class Record:
         self._shapley(model, group)
         probability = probabilities(model, group.values, group.present)
         verdicts = is_private(probability, model.private_above).tolist()
-        if model.vocabulary.objects:
+        if model.vocabulary.objects or model.vocabulary.tags:
             changes = counterfactuals(model, group)
             self._note(group, counterfactual=list(map(describe, changes, verdicts)))
 

@@ -47,6 +47,19 @@ class FeatureSet:
         """(photos,): a number for each unit of chance."""
         return units(self.photos)
 
+    @cached_property
+    def people(self) -> np.ndarray | None:
+        """(photos,): how many each shows. None where no category means a person."""
+        if not self.vocabulary.has_person:
+            return None
+        found = self.features[self.features.category == self.vocabulary.person]
+        return found.set_index("id")["count"].reindex(self.photos.id, fill_value=0).to_numpy()
+
+    @cached_property
+    def counts_people(self) -> bool:
+        """A tag says only that there are some."""
+        return self.people is not None and bool(self.people.max() > 1 or self.boxes.left.count())
+
     def rows_of(self, ids: pd.Series) -> np.ndarray:
         return pd.Index(self.photos.id).get_indexer(ids)
 

@@ -9,6 +9,7 @@ from privlens.vision.text.kinds import AS_FEATURE
 # With more in a photo, as with an embedding's, explaining every photo in full would take hours.
 MANY_CATEGORIES = 100
 AS_CONCEPT = " (concept)"  # follows the name of a concept that a detector knows too
+AS_TAG = " (tag)"  # follows every tag
 
 
 def concept_names(concepts: Iterable[str], objects: Collection[str]) -> list[str]:
@@ -29,19 +30,24 @@ class Vocabulary:
     own: list[str] = field(default_factory=list)
     # The kinds of text and codes.
     text: list[str] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)
 
     @property
     def names(self) -> list[str]:
-        return [*self.objects, *self.own, *self.concepts, *self.text]
+        return [*self.objects, *self.own, *self.tags, *self.concepts, *self.text]
+
+    @property
+    def has_person(self) -> bool:
+        return self.person in self.objects or self.person in self.tags
 
     @property
     def person_index(self) -> int:
-        if self.person not in self.objects:
+        if not self.has_person:
             raise PrivlensError(
                 f"no category is named '{self.person}'. Set the dataset's 'person' to the one "
                 f"that means a person; {suggestion(self.person, self.objects)}"
             )
-        return self.objects.index(self.person)
+        return self.names.index(self.person)
 
     def seen_by(self, inputs: str) -> "Vocabulary":
         """The part that a model with these inputs is given. It is a prefix of the whole."""

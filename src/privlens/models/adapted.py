@@ -14,14 +14,15 @@ from privlens.core.spreadsheets import fold
 from privlens.features import boxes
 from privlens.features.matrix import FEATURES
 from privlens.features.vocabulary import Vocabulary
-from privlens.models.base import Classifier, Examples
+from privlens.models.base import Classifier
+from privlens.models.examples import Examples
 from privlens.scoring.metrics import SUREST
 
 
 def is_needed(settings: Any, vocabulary: Vocabulary) -> bool:
     has_own = vocabulary.own and settings.inputs not in ("embedding", "boxes")
     scales = has_own and settings.kind != "trained"
-    return bool(settings.drop or settings.features or settings.recall or scales)
+    return bool(settings.drop or settings.features or settings.sets_threshold or scales)
 
 
 class Adapted(Classifier):
@@ -52,7 +53,7 @@ class Adapted(Classifier):
 
     @property
     def private_above(self) -> float:
-        if self.settings.recall:
+        if self.settings.sets_threshold:
             return (-self.shift).double().sigmoid().item()
         return self.inner.private_above
 
@@ -88,6 +89,15 @@ class Adapted(Classifier):
         threshold = (needed + below.max()) / 2 if len(below) else needed - 1
         self.shift = -threshold
 
+    def limit_false_alarms(self, val: Examples, share: float) -> None:
+        """Move it to the lowest that calls at most this share of these public photos private."""
+        logits = self.inner.predict(self.seen(val.x)).logit(SUREST)
+        public = logits[val.labels == 0].sort(descending=True).values
+        spared = public[math.floor(share * len(public) + 1e-9)]  # the highest that stays public
+        above = logits[logits > spared + 1e-3]
+        threshold = (spared + above.min()) / 2 if len(above) else spared + 1
+        self.shift = -threshold
+
 
 def _boxes_seen(x: Tensor, categories: list[int], features: list[str] | None) -> Tensor:
     """Without the boxes of these categories. What `features` leaves out is the same for all."""
@@ -110,9 +120,10 @@ def dropped(names: list[str], vocabulary: Vocabulary) -> list[int]:
     If none of the names is known, the row is skipped. If only some are, one is misspelt.
     """
     known = {fold(name): [name] for name in vocabulary.names}
-    known.setdefault("person", [name for name in vocabulary.objects if name == vocabulary.person])
+    known.setdefault("person", [vocabulary.person] if vocabulary.has_person else [])
     known |= {"all objects": vocabulary.objects, "all own features": vocabulary.own}
     known |= {"all concepts": [*vocabulary.concepts], "all text": vocabulary.text}
+    known |= {"all tags": vocabulary.tags}
     chosen = {category for name in names for category in known.get(fold(name), ())}
     if chosen and (unknown := [name for name in names if fold(name) not in known]):
         raise PrivlensError(

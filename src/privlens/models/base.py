@@ -1,6 +1,6 @@
 """What every classifier offers, from the constant rules to the graph networks."""
 
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -8,17 +8,9 @@ from torch import Tensor, nn
 from privlens.core.errors import PrivlensError
 from privlens.core.plugins import is_import_path
 from privlens.features.vocabulary import Vocabulary
+from privlens.models.examples import Examples
 
 PHOTOS_AT_ONCE = 500
-
-
-class Examples(NamedTuple):
-    x: Tensor  # (photos, categories, 2): count and confidence
-    labels: Tensor  # (photos,), 1 for private
-
-
-def joined(first: Examples, second: Examples) -> Examples:
-    return Examples(torch.cat([first.x, second.x]), torch.cat([first.labels, second.labels]))
 
 
 class Classifier(nn.Module):
@@ -78,7 +70,9 @@ class Classifier(nn.Module):
         return 0.5
 
     def fit(self, train: Examples, val: Examples) -> dict[str, float]:
-        """Learn from `x` and `labels` of the examples, and return a few facts for the log."""
+        """Learn from `x` and `labels` of the examples, and return a few facts for the log.
+
+        With `balance`, the photos of small groups are repeated in them."""
         return {}
 
     def logits(self, x: Tensor) -> Tensor:

@@ -20,7 +20,7 @@ from torch.nn.functional import binary_cross_entropy
 
 from privlens.features.boxes import CATEGORY, CENTRE, CONFIDENCE, SIZE
 from privlens.features.vocabulary import Vocabulary
-from privlens.models.base import Examples
+from privlens.models.examples import Examples
 from privlens.models.linear import fit_logistic
 from privlens.models.network import Network
 from privlens.settings.models import BoxNetSettings
@@ -45,7 +45,7 @@ class BoxNet(Network):
         self.out = nn.Linear(2 * width, 1)
 
     def fit(self, train: Examples, val: Examples) -> dict[str, float]:
-        regression = fit_logistic(self._confidences(train.x), train.labels)
+        regression = fit_logistic(self._confidences(train.x), train)
         self.direct = torch.tensor(regression.coef_[0]).float()
         intercept = float(regression.intercept_[0])
         self.out.weight.data.zero_()
@@ -84,9 +84,9 @@ class BoxNet(Network):
         return nn.functional.pad(logit[:, None], (1, 0))
 
     def _loss(self, val: Examples) -> float:
-        """With both classes weighted equally."""
+        """With both classes weighted equally, or all groups."""
         losses = binary_cross_entropy(self.predict(val.x), val.labels.float(), reduction="none")
-        return sum(losses[val.labels == label].mean().item() for label in (0, 1))
+        return (val.weights * losses).mean().item()
 
     def _confidences(self, x: Tensor) -> Tensor:
         """(photos, 1 + categories): the highest of each category."""

@@ -23,7 +23,7 @@ from torch import Tensor, nn
 
 from privlens.features.vocabulary import Vocabulary
 from privlens.models import priors
-from privlens.models.base import Examples
+from privlens.models.examples import Examples
 from privlens.models.network import Network
 from privlens.models.priors import CLASSES
 from privlens.settings.models import GraphSettings

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from privlens.features.vocabulary import Vocabulary
-from privlens.models.base import Classifier, Examples, joined
+from privlens.models.base import Classifier
+from privlens.models.examples import Examples, joined
 
 INVERSE_PENALTIES = np.logspace(-2, 2, 9)
 
@@ -24,8 +25,8 @@ class Logistic(Classifier):
 
     def fit(self, train: Examples, val: Examples) -> dict[str, float]:
         """Nothing is stopped early here, so the validation photos join the inner folds."""
-        x, labels = joined(train, val)
-        best = fit_logistic(x.flatten(1), labels, getattr(self.settings, "sparse", False))
+        both = joined(train, val)
+        best = fit_logistic(both.x.flatten(1), both, getattr(self.settings, "sparse", False))
         self.weight.data = torch.tensor(best.coef_[0]).float()
         self.bias.data = torch.tensor(best.intercept_[0]).float()
         return {"C": best.C, "weights_used": int(self.weight.count_nonzero())}
@@ -35,8 +36,9 @@ class Probe(Logistic):
     """On the whole photo's embedding: what the encoder knows, with no readable reasons."""
 
 
-def fit_logistic(x: Tensor, labels: Tensor, sparse: bool = False) -> Any:
-    """scikit-learn's regression on `x` (photos, features). Inner folds choose its penalty."""
+def fit_logistic(x: Tensor, examples: Examples, sparse: bool = False) -> Any:
+    """scikit-learn's regression on `x` (photos, features). Inner folds choose its penalty,
+    and are scored with the same weights."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import GridSearchCV, StratifiedKFold
@@ -44,14 +46,16 @@ def fit_logistic(x: Tensor, labels: Tensor, sparse: bool = False) -> Any:
     regression = LogisticRegression(
         l1_ratio=float(sparse),
         solver="liblinear" if sparse else "lbfgs",
-        class_weight="balanced",
+        class_weight="balanced" if examples.groups is None else None,
         max_iter=1000,
         random_state=0,
     )
-    given, smaller = (x.double().numpy(), labels.numpy()), int(labels.bincount().min())
+    given = x.double().numpy(), examples.labels.numpy()
+    weights = {} if examples.groups is None else {"sample_weight": examples.weights.numpy()}
+    smaller = int(examples.labels.bincount().min())
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         if smaller < 2:  # too few to choose a penalty by
-            return regression.fit(*given)
+            return regression.fit(*given, **weights)
         folds = StratifiedKFold(min(5, smaller), shuffle=True, random_state=0)
         search = GridSearchCV(regression, {"C": INVERSE_PENALTIES}, scoring="roc_auc", cv=folds)
-        return search.fit(*given).best_estimator_
+        return search.fit(*given, **weights).best_estimator_

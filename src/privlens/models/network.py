@@ -10,8 +10,9 @@ from torch.optim import Adam, Optimizer
 
 from privlens.core.errors import PrivlensError
 from privlens.core.progress import progress
-from privlens.models.base import PHOTOS_AT_ONCE, Classifier, Examples
-from privlens.scoring.metrics import is_private, scores
+from privlens.models.base import PHOTOS_AT_ONCE, Classifier
+from privlens.models.examples import Examples
+from privlens.scoring.metrics import is_private
 from privlens.settings.models import NetworkSettings
 
 MIN_IMPROVEMENT = 1e-4  # relative, in validation loss
@@ -41,16 +42,16 @@ class Network(Classifier):
         weights = 1 - train.labels.bincount() / len(train.labels) if settings.weighted else None
         optimiser = self.new_optimiser()
         rate, self.losses = settings.learning_rate, []
-        best: dict[str, float] = {"val_balanced_accuracy": -1}
+        best: dict[str, float] = {"val_score": -1}
         best_state, lowest_loss, stalled = {}, math.inf, 0
         for epoch in progress("training", range(1, settings.max_epochs + 1), unit=" epochs"):
             train_loss = self.train_epoch(train, weights, optimiser)
-            loss, accuracy = self._validate(val, weights)
+            loss, score = self._validate(val, weights)
             self.losses.append((train_loss, loss))
             if not math.isfinite(loss):
                 raise PrivlensError(f"training diverged in epoch {epoch}. Lower its learning_rate")
-            if accuracy >= best["val_balanced_accuracy"]:  # the latest on ties
-                best = {"val_balanced_accuracy": accuracy, "best_epoch": epoch}
+            if score >= best["val_score"]:  # the latest on ties
+                best = {"val_score": score, "best_epoch": epoch}
                 best_state = copy.deepcopy(self.state_dict())
             stalled += 1
             if loss < lowest_loss * (1 - MIN_IMPROVEMENT):
@@ -65,13 +66,17 @@ class Network(Classifier):
         return {**best, "epochs": epoch}
 
     def train_epoch(self, train: Examples, weights: Tensor | None, optimiser: Optimizer) -> float:
-        """Returns the mean loss."""
+        """Returns the mean loss. `weights` are the classes', unless there are groups."""
         self.train()
         losses: list[float] = []
+        of_photos = None if train.groups is None else train.weights.float()
         for batch in torch.randperm(len(train.labels)).split(self.settings.batch_size):
             if len(batch) > 1:  # batch norm needs two
                 logits = self.logits(train.x.index_select(0, batch))
-                loss = cross_entropy(logits, train.labels[batch], weights)
+                if of_photos is None:
+                    loss = cross_entropy(logits, train.labels[batch], weights)
+                else:
+                    loss = _weighted_loss(logits, train.labels[batch], of_photos[batch])
                 if not loss.isfinite() and not losses and not self.losses:
                     raise PrivlensError("its output is NaN or infinite before any training")
                 self.descend(loss, optimiser)
@@ -91,8 +96,15 @@ class Network(Classifier):
     def _validate(self, val: Examples, weights: Tensor | None) -> tuple[float, float]:
         self.eval()
         logits = torch.cat([self.logits(x) for x in val.x.split(PHOTOS_AT_ONCE)])
-        size = self.settings.batch_size
-        batches = zip(logits.split(size), val.labels.split(size), strict=True)
-        loss = torch.stack([cross_entropy(*batch, weights) for batch in batches]).mean()
-        predicted = is_private(logits.softmax(1)[:, 1])
-        return loss.item(), scores(val.labels, predicted)["balanced_accuracy"]
+        if val.groups is None:
+            size = self.settings.batch_size
+            batches = zip(logits.split(size), val.labels.split(size), strict=True)
+            loss = torch.stack([cross_entropy(*batch, weights) for batch in batches]).mean()
+        else:
+            loss = _weighted_loss(logits, val.labels, val.weights.float())
+        return loss.item(), val.score(is_private(logits.softmax(1)[:, 1]))
+
+
+def _weighted_loss(logits: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
+    """The weights are not scaled to each batch, where that would cost a rare group its share."""
+    return (weights * cross_entropy(logits, labels, reduction="none")).mean()

@@ -41,6 +41,14 @@ class Judgements(NamedTuple):
     labels: np.ndarray
     people: np.ndarray  # by `person_key`
     photos: np.ndarray  # equal for judgements that must not be parted
+    attribute: np.ndarray  # with `balance`, the number of the photo's value. Otherwise 0
+
+    @property
+    def weights(self) -> np.ndarray:
+        """With a mean of 1. Each class weighs the same, with each value of the attribute."""
+        groups = 2 * self.attribute + self.labels
+        sizes = np.bincount(groups)
+        return len(groups) / (max(np.count_nonzero(sizes), 2) * sizes[groups])
 
     def take(self, which: np.ndarray) -> "Judgements":
         return Judgements(*(column[which] for column in self))
@@ -70,7 +78,7 @@ class Personal(Logistic):
         self.widths = torch.tensor(_choose_widths(given)) if widths is None else widths
         people, design = _design(given)
         scales = _scales(self.widths.tolist(), self.categories, len(people))
-        weights, bias = _Regression(design, given.labels).fit(scales, CLOSELY)
+        weights, bias = _Regression(design, given).fit(scales, CLOSELY)
         shared, additions = (
             torch.tensor(weights)
             .float()
@@ -129,9 +137,10 @@ class _Regression:
     Both spare most of the optimiser's steps. Weights that can only be zero are left out of it.
     """
 
-    def __init__(self, design: Any, labels: np.ndarray) -> None:
+    def __init__(self, design: Any, given: Judgements) -> None:
+        labels = given.labels
         self._design = sparse.hstack([design, np.ones((len(labels), 1))], format="csr", dtype=float)
-        self._labels, self._weight = labels, _class_weights(labels)[labels]
+        self._labels, self._weight = labels, given.weights
         self._curvature = self._design.power(2).T @ self._weight / 4
         self._last = np.zeros(self._design.shape[1])
 
@@ -168,10 +177,10 @@ def _choose_widths(given: Judgements) -> list[float]:
     """One width after the other, by the balanced log loss on photos that are held out."""
     people, design = _design(given)
     folds = np.unique(given.photos, return_inverse=True)[1] % INNER_FOLDS
-    weight, signs = _class_weights(given.labels)[given.labels], 2 * given.labels - 1
+    weight, signs = given.weights, 2 * given.labels - 1
 
     held_out = [folds == fold for fold in range(INNER_FOLDS)]
-    parts = [(_Regression(design[~h], given.labels[~h]), design[h], h) for h in held_out]
+    parts = [(_Regression(design[~h], given.take(~h)), design[h], h) for h in held_out]
 
     @cache
     def loss(widths: tuple[float, ...]) -> float:

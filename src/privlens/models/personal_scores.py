@@ -8,6 +8,7 @@ import pandas as pd
 import torch
 
 from privlens.features.feature_set import FeatureSet
+from privlens.features.groups import groups_of
 from privlens.models.adapted import seen_by, unwrapped
 from privlens.models.base import Classifier
 from privlens.models.personal import Judgements, Personal, person_key, personal_inputs
@@ -16,7 +17,9 @@ ANSWERS = (0, 1, 3, 5)
 GROUPS_OF_PEOPLE = 5
 
 
-def judgements_of(data: FeatureSet, x: torch.Tensor, photos: np.ndarray) -> Judgements:
+def judgements_of(
+    data: FeatureSet, x: torch.Tensor, photos: np.ndarray, balance: str | None
+) -> Judgements:
     """Of these rows of `data.photos`."""
     assert data.judgements is not None
     table = data.judgements[data.judgements.photo.isin(photos)]
@@ -24,7 +27,8 @@ def judgements_of(data: FeatureSet, x: torch.Tensor, photos: np.ndarray) -> Judg
     who, names = pd.factorize(table.annotator)
     people = np.array([person_key(name) for name in names], dtype=np.int64)[who]
     together = data.photos["rank"].to_numpy()[rows]  # related photos have the same
-    return Judgements(x.numpy()[rows], table.label.to_numpy(), people, together)
+    attribute = groups_of(data, balance).attribute[rows] if balance else np.zeros_like(rows)
+    return Judgements(x.numpy()[rows], table.label.to_numpy(), people, together, attribute)
 
 
 def judged(
@@ -37,7 +41,8 @@ def judged(
     """
     personal, x = unwrapped(model), seen_by(model, x)
     assert isinstance(personal, Personal) and data.judgements is not None
-    known, held_out = (judgements_of(data, x, photos) for photos in (fitted_on, test))
+    balance = model.settings.balance
+    known, held_out = (judgements_of(data, x, photos, balance) for photos in (fitted_on, test))
     shift = float(getattr(model, "shift", 0))
     table = data.judgements[data.judgements.photo.isin(test)][["id", "annotator"]].assign(
         crowd=personal.crowd_logits(held_out.x) + shift,

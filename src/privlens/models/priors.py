@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from privlens.models.base import Examples
+from privlens.models.examples import Examples
 
 CLASSES = 2
 

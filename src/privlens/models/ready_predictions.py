@@ -9,7 +9,7 @@ from privlens.core.errors import PrivlensError
 from privlens.core.joining import Manifest
 from privlens.core.storage import About
 from privlens.features.feature_set import FeatureSet
-from privlens.models.training import VALIDATION_SCORES
+from privlens.models.trainer import VALIDATION_SCORES
 from privlens.scoring.metrics import is_private
 from privlens.scoring.predictions import LABEL, PredictionFile, learnt_from
 from privlens.settings.models import PredictionsSettings

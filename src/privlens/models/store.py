@@ -31,6 +31,10 @@ SEEN = "seen."  # the other tensors' names start with their fold
 class SkippedRow(PrivlensError):
     """The weights file only says why its row was not trained."""
 
+    def __init__(self, path: Path, reason: str) -> None:
+        super().__init__(f"{path}: this row was skipped, as {reason}")
+        self.reason = reason
+
 
 @dataclass(frozen=True)
 class Trained:
@@ -157,7 +161,7 @@ def load_model(path: Path, named_code: Collection[str] = (), fast: bool = True) 
 
 def _untrained(path: Path, about: About, named_code: Collection[str], fast: bool) -> Trained:
     if "skipped" in about:
-        raise SkippedRow(f"{path}: this row was skipped, as {about['skipped']}")
+        raise SkippedRow(path, about["skipped"])
     require_named(path, kind := str(about["model"]["kind"]), named_code)
     row: Any = MODELS[kind].settings.model_validate(about["model"])
     source = about.get("source") and _untrained(path, about["source"], named_code, fast)

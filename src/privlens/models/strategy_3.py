@@ -7,9 +7,8 @@ import torch
 from torch import Tensor
 
 from privlens.features.vocabulary import Vocabulary
-from privlens.models.base import Examples, joined
+from privlens.models.examples import Examples, joined
 from privlens.models.rules import PersonRule
-from privlens.scoring.metrics import scores
 
 NEVER = 2.0  # no score reaches it
 # Simplest rule first, since the first of equally good ones is kept.
@@ -42,11 +41,11 @@ class PeopleOrSensitive(PersonRule):
         return ((few_people & ~settings.any(1)) | sensitive.any(1)).float()
 
     def fit(self, train: Examples, val: Examples) -> dict[str, float]:
-        x, labels = joined(train, val)
+        both = joined(train, val)
 
         def accuracy(rule: tuple[float, ...]) -> float:
             self.rule = torch.tensor(rule)
-            return scores(labels, self.probability(x))["balanced_accuracy"]
+            return both.score(self.probability(both.x))
 
         best = max(product(MOST_PEOPLE, SETTING_THRESHOLDS, SENSITIVE_THRESHOLDS), key=accuracy)
         self.rule = torch.tensor(best)

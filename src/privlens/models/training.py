@@ -3,46 +3,33 @@
 Test labels reach no choice. They are read only to score the values, for the plot.
 """
 
-import logging
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import torch
 
 from privlens.core import plugins
-from privlens.core.errors import PrivlensError
 from privlens.features.feature_set import FeatureSet
+from privlens.features.groups import NoGroups, groups_of
 from privlens.features.splits import is_all_test, partitions
-from privlens.models.adapted import Adapted, dropped, seen_by, unwrapped
-from privlens.models.base import Classifier, Examples
+from privlens.models.adapted import dropped, unwrapped
+from privlens.models.base import Classifier
 from privlens.models.fast import model_code
-from privlens.models.network import Network
-from privlens.models.personal_scores import judgements_of
 from privlens.models.seen_photos import NO_FOLD, SeenPhotos
-from privlens.models.store import Trained, build
-from privlens.models.zero_shot import ZeroShot
-from privlens.scoring.metrics import is_private, roc_auc, scores
+from privlens.models.store import Trained
+from privlens.models.trainer import Fit, Trainer
 from privlens.settings.models import ModelSettings
-from privlens.settings.vision import ConceptSettings
 
-VALIDATION_SCORES = ("balanced_accuracy", "f1_private", "roc_auc")
-log = logging.getLogger(__name__)
-
-
-class Fit(NamedTuple):
-    model: Classifier
-    validation: dict[str, float]
-    photos: np.ndarray  # the rows that it has learnt from
-    validated: pd.Series  # by row: whether the verdict behind `validation` was right
+MIN_PHOTOS_OF_A_GROUP = 5  # in training. Fewer, with a group's whole weight, are learnt by heart
 
 
 @dataclass(frozen=True)
 class Training:
     trained: Trained
     fits: list[Fit]  # the one chosen for each fold
-    # A row per fold and variant, with its scores on validation and on the test.
+    # A row per fold and variant, with its scores on validation and on the test: the worst group's
+    # recall for a row with `balance`, and otherwise balanced accuracy.
     tried: pd.DataFrame
 
     def validation(self) -> dict[str, float]:
@@ -90,7 +77,7 @@ class Transfer:
 def learns(settings: ModelSettings) -> bool:
     """Whether a row needs training photos."""
     fits = plugins.load(model_code(settings.kind)).fit is not Classifier.fit
-    return bool(fits or settings.kind == "personal" or settings.recall or settings.vary)
+    return bool(fits or settings.kind == "personal" or settings.sets_threshold or settings.vary)
 
 
 def left_out(settings: ModelSettings, data: FeatureSet, transfer: Transfer | None) -> np.ndarray:
@@ -109,10 +96,13 @@ def reason_to_skip(
         return "the dataset has no annotators"
     if settings.inputs == "boxes" and data.boxes.left.isna().all():
         return "the dataset has no boxes"
-    if settings.drop == ["person"] and data.vocabulary.person not in data.vocabulary.objects:
+    shown = data.vocabulary.seen_by(settings.inputs)
+    if settings.drop == ["person"] and not shown.has_person:
         return "no category means a person"
-    if settings.drop and not dropped(settings.drop, data.vocabulary.seen_by(settings.inputs)):
+    if settings.drop and not dropped(settings.drop, shown):
         return f"it is given nothing that `drop` names ({', '.join(settings.drop)})"
+    if settings.drop and len(dropped(settings.drop, shown)) == len(shown.names):
+        return f"`drop` ({', '.join(settings.drop)}) leaves it nothing"
     if is_all_test(data.photos, data.about["folds"]) and learns(settings):
         return "the dataset has no training photos"
     reasons = left_out(settings, data, transfer)
@@ -120,6 +110,23 @@ def reason_to_skip(
     if any(reasons) and not _has_both_classes(data, reasons == "", needs_training):
         count, reason = (reasons != "").sum(), max(reasons)
         return f"too few photos are left, with {count:,} left out ({reason})"
+    return _lack_of_groups(data, settings.balance, reasons == "") if settings.balance else ""
+
+
+def _lack_of_groups(data: FeatureSet, balance: str, usable: np.ndarray) -> str:
+    try:
+        groups = groups_of(data, balance)
+    except NoGroups as error:
+        return str(error)
+    for train, val, _ in partitions(data.photos, data.about["folds"]):
+        parts = ("training", train, MIN_PHOTOS_OF_A_GROUP), ("validation", val, 1)
+        for part, mask, least in parts:
+            sizes = np.bincount(groups.numbers[mask & usable], minlength=len(groups.names))
+            if sizes.min() < least:
+                return (
+                    f"`balance` needs at least {least} of each group in {part}, but there are "
+                    f"{sizes.min()} {groups.names[sizes.argmin()]}"
+                )
     return ""
 
 
@@ -140,18 +147,20 @@ def train(
 ) -> Training:
     x = torch.from_numpy(data.matrix(settings.inputs))
     fits, chosen, tried = [], [], []
+    criterion = "worst_group" if settings.balance else "balanced_accuracy"
     usable = left_out(settings, data, transfer) == ""
     is_new = usable & ~transfer.is_seen if transfer else usable
     for fold, masks in enumerate(partitions(data.photos, data.about["folds"])):
-        trainer = _Trainer(data, x, fast, transfer.weights_for(fold) if transfer else None)
+        weights = transfer.weights_for(fold) if transfer else None
+        trainer = Trainer(data, x, fast, weights, settings.balance)
         fitted_on, val = (np.flatnonzero(mask & is_new) for mask in masks[:2])
         test = np.flatnonzero(masks[2] & usable)
         results = []
         for variant in settings.variants():
             with plugins.blamed_on(model_code(settings.kind)):
                 fit = trainer.fit(settings.varied(variant), fitted_on, val, seed + fold * 1_000_003)
-                on_test = trainer.score(fit.model, test)["balanced_accuracy"]
-            results.append((fit.validation["balanced_accuracy"], on_test, fit, variant))
+                on_test = trainer.score(fit.model, test)[criterion]
+            results.append((fit.validation[criterion], on_test, fit, variant))
         best = max(range(len(results)), key=lambda n: results[n][0])  # the first on ties
         tried += [(fold, n, n == best, *result[:2]) for n, result in enumerate(results)]
         fits.append(results[best][2])
@@ -191,75 +200,3 @@ def own_predictions(trained: Trained, data: FeatureSet) -> np.ndarray:
         with plugins.blamed_on(model_code(settings.kind)):
             probability[own] = model.predict(x[own])
     return probability.numpy()
-
-
-class _Trainer:
-    def __init__(
-        self, data: FeatureSet, x: torch.Tensor, fast: bool, source: Trained | None
-    ) -> None:
-        self._data, self._fast, self._source = data, fast, source
-        self._x = x
-        self._labels = data.photos.label.to_numpy()
-
-    def fit(self, settings: ModelSettings, train: np.ndarray, val: np.ndarray, seed: int) -> Fit:
-        """From rows of the dataset."""
-        train = self._share(train, settings.train_share, seed)
-        model = self._new(settings, seed)
-        is_network = isinstance(unwrapped(model), Network)
-        # A network only stops by the validation photos. Others may learn from them, so their
-        # validation scores come from a model that was given a part of the training photos instead.
-        stand_in = self._share(train, 0.2, seed, at_least=1)
-        self._learn(
-            model, *((train, val) if is_network else (np.setdiff1d(train, stand_in), stand_in))
-        )
-        if settings.recall:
-            assert isinstance(model, Adapted)
-            if not self._labels[val].any():
-                raise PrivlensError("recall: no private photo is left for validation")
-            model.reach_recall(self._examples(val), settings.recall)
-        validation = self.score(model, val)
-        verdicts = is_private(model.predict(self._x[val]).numpy(), model.private_above)
-        validated = pd.Series(verdicts == self._labels[val], val, dtype=float)
-        if is_network or settings.recall:  # a threshold is right only for the model it was set on
-            return Fit(model, validation, train, validated)
-        model, val = self._new(settings, seed), self._share(val, settings.train_share, seed)
-        self._learn(model, train, val)
-        return Fit(model, validation, np.union1d(train, val), validated)
-
-    def score(self, model: Classifier, rows: np.ndarray) -> dict[str, float]:
-        labels = self._labels[rows]
-        if len(set(labels)) < 2:  # weights from elsewhere have seen the others
-            return dict.fromkeys(VALIDATION_SCORES, np.nan)
-        probability = model.predict(self._x[rows]).numpy()
-        found = scores(labels, is_private(probability, model.private_above))
-        found["roc_auc"] = roc_auc(labels, probability)
-        return {name: found[name] for name in VALIDATION_SCORES}
-
-    def _new(self, settings: ModelSettings, seed: int) -> Classifier:
-        torch.manual_seed(seed)
-        return build(settings, self._data.vocabulary, self._fast, self._source)
-
-    def _learn(self, model: Classifier, train: np.ndarray, val: np.ndarray) -> None:
-        if isinstance(model, Adapted):
-            model.standardise(self._x[train])
-        inner: Any = unwrapped(model)
-        if model.settings.kind == "personal":
-            judgements = judgements_of(self._data, seen_by(model, self._x), np.union1d(train, val))
-            facts = inner.fit_judgements(judgements)
-        elif isinstance(inner, ZeroShot):
-            facts = inner.embed_prompts(ConceptSettings(**self._data.about["concepts"]["settings"]))
-        else:
-            parts = map(self._examples, (train, val))
-            facts = inner.fit(*(Examples(seen_by(model, x), labels) for x, labels in parts))
-        model.eval()
-        log.info("fitted on %d photos: %s", len(train), facts)
-
-    def _examples(self, rows: np.ndarray) -> Examples:
-        return Examples(self._x[rows], torch.tensor(self._labels[rows]))
-
-    def _share(self, rows: np.ndarray, share: float, seed: int, at_least: int = 2) -> np.ndarray:
-        """That share of each class. With one seed, a smaller share is part of a larger one."""
-        shuffled = np.random.default_rng(seed).permutation(rows)
-        classes = (shuffled[self._labels[shuffled] == label] for label in (0, 1))
-        parts = [own[: max(at_least, round(share * len(own)))] for own in classes]
-        return np.sort(np.concatenate(parts))

@@ -25,10 +25,13 @@ class Transferred(Classifier):
         if len(inputs) > 1 and inputs & {"embedding", "boxes"}:
             raise PrivlensError(f"{settings.weights}: needs `inputs: {folds[0].settings.inputs}`")
         ours = {fold(name): index for index, name in enumerate(vocabulary.names)}
-        if vocabulary.person in vocabulary.objects:
+        if vocabulary.has_person:
             ours[fold(theirs.person)] = vocabulary.person_index
         # One past the last is a category that is always absent.
         self._columns = torch.tensor([ours.get(fold(n), self.categories) for n in theirs.names])
+        # By our category, its number among theirs, or -1.
+        self._their_numbers = torch.full((self.categories + 1,), -1)
+        self._their_numbers[self._columns] = torch.arange(len(self._columns))
 
     @property
     def has_gradients(self) -> bool:
@@ -53,6 +56,15 @@ class Transferred(Classifier):
             x = nn.functional.pad(x, (0, 0, 0, 1))[:, self._columns]
         folds: Any = self.folds
         return torch.stack([model.probability(x) for model in folds]).mean(0)
+
+    def probability_of_present(self, values: Tensor, present: Tensor) -> Tensor:
+        """Explaining then costs what it does for the model itself."""
+        if self.takes_boxes or len(self.folds) > 1:
+            return super().probability_of_present(values, present)
+        numbers = self._their_numbers[present]
+        known = values * (numbers >= 0)[..., None]
+        model: Any = self.folds[0]
+        return model.probability_of_present(known, numbers.clamp(min=0))
 
     def _renumbered(self, x: Tensor) -> Tensor:
         """Boxes by their numbers for our categories. Those that they do not know become no box."""

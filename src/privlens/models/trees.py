@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 
 from privlens.features.vocabulary import Vocabulary
-from privlens.models.base import Classifier, Examples, joined
+from privlens.models.base import Classifier
+from privlens.models.examples import Examples, joined
 from privlens.settings.models import TreeSettings
 
 
@@ -44,7 +45,6 @@ class BoostedTrees(Classifier):
 
     def boost(self, examples: Examples) -> Any:
         from sklearn.ensemble import GradientBoostingClassifier
-        from sklearn.utils.class_weight import compute_sample_weight
 
         settings, labels = self.settings, examples.labels.numpy()
         booster = GradientBoostingClassifier(
@@ -54,9 +54,7 @@ class BoostedTrees(Classifier):
             init="zero",  # right for balanced classes
             random_state=0,
         )
-        return booster.fit(
-            examples.x.flatten(1).numpy(), labels, compute_sample_weight("balanced", labels)
-        )
+        return booster.fit(examples.x.flatten(1).numpy(), labels, examples.weights.numpy())
 
     def probability(self, x: Tensor) -> Tensor:
         columns = x.flatten(1).T  # (features, photos)

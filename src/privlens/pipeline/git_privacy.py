@@ -23,11 +23,12 @@ def protect() -> None:
     settings = list(strings_in(read_yaml(PARAMS)))
     manifests = {_in_workspace(value) for name, value in settings if name.endswith(".manifest")}
     columns = [value for name, value in settings if name.endswith(("_column", ".subgroups"))]
+    tags = [value for name, value in settings if name.endswith(".tags")]
     named = {_in_workspace(value) for _, value in settings if _is_a_table_or_weights(value)}
     tracked = set(tracked_files()) if named else set()
     lines = []
     for path in sorted(path for path in named if not path.is_absolute()):
-        what = private_content(path, columns if path in manifests else None)
+        what = private_content(path, columns if path in manifests else None, tags)
         if what and path in tracked:  # .gitignore has no say over such a file
             raise PrivlensError(
                 f"{path}: git tracks this file, and it holds {what}. Take that out of it, or run "

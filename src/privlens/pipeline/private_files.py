@@ -29,9 +29,11 @@ PLAIN_NUMBER = re.compile(r"\d{0,6}")
 MAX_PLAIN_WORDS = 12
 
 
-def private_content(path: Path, manifest_columns: Collection[str] | None = None) -> str:
+def private_content(
+    path: Path, manifest_columns: Collection[str] | None = None, tags: Collection[str] = ()
+) -> str:
     """What the file holds that must stay out of git, in words, or "". For a manifest,
-    `manifest_columns` are those that the settings name."""
+    `manifest_columns` are those that the settings name, besides those of `tags`."""
     if path.suffix.lower() in PHOTO_SUFFIXES:
         return "a picture"
     if path.suffix.lower() not in TEXT_SUFFIXES or not path.is_file():
@@ -41,14 +43,14 @@ def private_content(path: Path, manifest_columns: Collection[str] | None = None)
     for what, sign in SIGNS.items():
         if sign.search(text):
             return what
-    if manifest_columns is not None and (column := _unread_column(path, manifest_columns)):
-        return f"the column '{column}', which privlens does not read and cannot vouch for"
-    return ""
+    return "" if manifest_columns is None else _private_column(path, manifest_columns, tags)
 
 
-def _unread_column(path: Path, named: Collection[str]) -> str:
+def _private_column(path: Path, named: Collection[str], tags: Collection[str]) -> str:
     try:
         table = Table(path, {"id": [*HEADINGS]})
+        for column in set(table.headings).intersection(map(fold, tags)):
+            return f"the column '{column}', whose tags may be names and addresses"
         others = set(table.headings) - {*MANIFEST_COLUMNS, *map(fold, named)}
         table.columns = {heading: heading for heading in others}
         values = {heading: set[str]() for heading in others}
@@ -60,5 +62,6 @@ def _unread_column(path: Path, named: Collection[str]) -> str:
     for heading, cells in sorted(values.items()):
         is_words = len(cells) <= MAX_PLAIN_WORDS and all(map(PLAIN_WORD.fullmatch, cells))
         if not (is_words or all(map(PLAIN_NUMBER.fullmatch, cells))):
-            return heading or "without a name"
+            name = heading or "without a name"
+            return f"the column '{name}', which privlens does not read and cannot vouch for"
     return ""

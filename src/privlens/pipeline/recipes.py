@@ -70,7 +70,8 @@ class Recipe:
 
 
 def _decisive(reads: Any) -> list[object]:
-    return [getattr(reads, field.name) for field in fields(reads) if field.compare]
+    values = [(getattr(reads, each.name), each) for each in fields(reads) if each.compare]
+    return [value for value, each in values if value is not None or "if_set" not in each.metadata]
 
 
 def _leaves(value: object) -> Iterator[object]:

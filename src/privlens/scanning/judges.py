@@ -32,6 +32,7 @@ from privlens.vision.text.recognisers import recognisers
 
 MAX_THREADS = 8  # each holds a photo and its activations
 MIN_CONFIDENCE_OF_A_LARGE_FACE = 0.75
+FOR_LARGE_FACES = Look(frozenset(["faces"]), min_face_size=RECOGNISABLE_PIXELS[FACE])
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -122,7 +123,7 @@ class RuleJudge:
         """A person's box can be small though their face is not: in a panorama, or behind glass."""
         if not self.rule.has_only_small_people(self.evidence(found)):
             return found
-        (again,) = finder.find([photo], [replace(found, look=Look(frozenset(["faces"])))])
+        (again,) = finder.find([photo], [replace(found, look=FOR_LARGE_FACES)])
         faces = [
             face._replace(confidence=max(face.confidence, self._threshold))
             for face in again.objects[len(found.objects) :]

@@ -52,3 +52,10 @@ def roc_auc(labels: np.ndarray, probability: np.ndarray) -> float:
     public, private = np.sort(rounded[labels == 0]), rounded[labels == 1]
     below = np.searchsorted(public, private, "left") + np.searchsorted(public, private, "right")
     return float(50 * below.mean() / len(public))
+
+
+def worst_recall(groups: ArrayLike, labels: ArrayLike, predicted: ArrayLike) -> float:
+    """The lowest percentage of right verdicts among the groups that have any photo."""
+    sizes = np.bincount(groups)
+    right = np.bincount(groups, np.asarray(labels) == np.asarray(predicted))
+    return float(100 * (right[sizes > 0] / sizes[sizes > 0]).min())

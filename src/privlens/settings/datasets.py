@@ -10,15 +10,35 @@ from privlens.settings.sections import PluginSection, Section, Seed, Share, WebA
 DIPA2_ARCHIVE = (
     "https://github.com/sourasb05/Fed-DIPA2/archive/310b6ce4b07884e1afee5980aaaec121ac0fedf9.tar.gz"
 )
+DEFAULT_DETECTOR = "yolov3"
 AFTER_LISTING = {"folds", "split_seed", "person", "vocabulary_size", "confidence", "skip_seeds"}
-AFTER_LISTING |= {"detector", "concepts", "like"}
+AFTER_LISTING |= {"detector", "concepts", "like", "alter", "frozen"}
 OF_DETECTIONS = {"detections", "numbering", "box_origin", "box_units"}
 OF_JOINS = {"missing", "match_by"}
+
+
+class Alteration(Section):
+    blur: Annotated[float, Field(ge=0, le=200)] | None = None  # a Gaussian's width, in pixels
+    brightness: Annotated[float, Field(ge=0, le=10)] | None = None  # a factor
+    noise: Annotated[float, Field(ge=0, le=255)] | None = None  # its standard deviation, of 255
+    longer_side: Annotated[int, Field(ge=16)] | None = None
+    jpeg_quality: Annotated[int, Field(ge=1, le=100)] | None = None
+
+    def stated(self) -> dict[str, float]:
+        return self.model_dump(exclude_none=True)
+
+    @model_validator(mode="after")
+    def _changes_something(self) -> Self:
+        if not self.stated():
+            raise ValueError(f"give one of {', '.join(type(self).model_fields)}")
+        return self
 
 
 class DatasetSettings(Section):
     kind: str
     like: str | None = None  # the entry whose settings, photos and splits it starts from
+    alter: Alteration | None = None
+    frozen: bool | None = None  # by default, if it is altered
     folds: Annotated[int, Field(ge=2, le=20)] | None = None
     split_seed: Seed = 0
     person: str = "person"
@@ -40,13 +60,18 @@ class DatasetSettings(Section):
         later = set(AFTER_LISTING)
         if not with_detections:
             later |= OF_DETECTIONS
-        if not (with_detections or self.features or getattr(self, "scenes", False)):
+        joins = self.features or getattr(self, "scenes", False) or getattr(self, "tags", None)
+        if not (with_detections or joins):
             later |= OF_JOINS
         later &= fields.keys()
         defaults = {key: fields[key].get_default(call_default_factory=True) for key in later}
         if self.has_ready_detections and "detector" in fields:
             defaults["detector"] = None
         return self.model_copy(update=defaults)
+
+    @property
+    def is_frozen(self) -> bool:
+        return self.alter is not None if self.frozen is None else self.frozen
 
     @property
     def may_have_annotators(self) -> bool:
@@ -73,7 +98,7 @@ class DatasetSettings(Section):
 
 
 class PhotoDataset(DatasetSettings):
-    detector: str = "yolov3"
+    detector: str = DEFAULT_DETECTOR
     concepts: bool = True
 
     @property
@@ -83,12 +108,13 @@ class PhotoDataset(DatasetSettings):
 
 class OwnDataset(PhotoDataset):
     may_grow = True
-    detector: str | None = "yolov3"  # type: ignore[assignment]
+    detector: str | None = DEFAULT_DETECTOR  # type: ignore[assignment]
     manifest: str | None = None
     folder: str | None = None
     detections: str | None = None
     label_column: str | None = None
     split_column: str | None = None
+    tags: str | None = None  # a column of the manifest
     private_value: Annotated[int, Field(ge=0, le=1)] = 1
     numbering: Literal["coco", "from_1", "from_0"] | None = None
     box_origin: Literal["corner", "centre"] | None = None
@@ -109,18 +135,20 @@ class OwnDataset(PhotoDataset):
     @model_validator(mode="before")
     @classmethod
     def _features_need_no_detector(cls, values: Any) -> Any:
-        return {"detector": None} | values if values.get("features") else values
+        return (
+            {"detector": None} | values if values.get("features") or values.get("tags") else values
+        )
 
     @model_validator(mode="after")
     def _has_one_source(self) -> "OwnDataset":
         if (self.manifest is None) == (self.folder is None):
             raise ValueError("give either 'manifest' or 'folder'")
-        if self.folder and (self.label_column or self.split_column):
-            raise ValueError("'label_column' and 'split_column' need a 'manifest'")
+        if self.folder and (self.label_column or self.split_column or self.tags):
+            raise ValueError("'label_column', 'split_column' and 'tags' need a 'manifest'")
         if self.detections and self.detector and "detector" in self.model_fields_set:
             raise ValueError("give either 'detector' or 'detections'")
-        if not (self.has_objects or self.features):
-            raise ValueError("give a 'detector', 'detections' or 'features'")
+        if not (self.has_objects or self.features or self.tags):
+            raise ValueError("give a 'detector', 'detections', 'features' or 'tags'")
         return self
 
 
@@ -154,6 +182,7 @@ class PicAlertTags(DatasetSettings):
 class FromZenodo(Section):
     source: str | None = None
     zenodo: WebAddress = "https://zenodo.org"
+    tags: Literal["user", "deep", "both"] | None = None
 
 
 class PrivacyAlert(PhotoDataset, FromZenodo):
@@ -168,6 +197,12 @@ class Published(DatasetSettings, FromZenodo):
     scenes: bool | str = False  # or the archive or folder that holds them
     split_column: str | None = None
 
+    @model_validator(mode="after")
+    def _has_its_tags(self) -> Self:
+        if self.tags and self.kind != "privacyalert_published":
+            raise ValueError("tags: of the published datasets, only PrivacyAlert has any")
+        return self
+
 
 class IpdPublished(Published):
     subgroups: list[str] = Field(default_factory=lambda: ["source"])
@@ -181,7 +216,7 @@ class Vispr(PhotoDataset):
 class PluginDataset(PhotoDataset, PluginSection):
     model_config = ConfigDict(extra="allow")
     may_grow = True
-    detector: str | None = "yolov3"  # type: ignore[assignment]  # none: it brings detections
+    detector: str | None = DEFAULT_DETECTOR  # type: ignore[assignment]  # none: it brings detections
 
     @property
     def has_ready_detections(self) -> bool:

@@ -4,14 +4,14 @@ from pathlib import Path
 from typing import Any
 
 from privlens.core.errors import PrivlensError, suggestion
-from privlens.settings.datasets import OF_DETECTIONS
+from privlens.settings.datasets import DEFAULT_DETECTOR, OF_DETECTIONS
 from privlens.settings.kinds import DATASETS
 from privlens.settings.models import ABLATIONS
 
 # A dataset that gives one of these keys has no use for those that it would inherit instead.
 REPLACES = {
     "manifest": {"folder"},
-    "folder": {"manifest", "label_column", "split_column"},
+    "folder": {"manifest", "label_column", "split_column", "tags"},
     "detector": OF_DETECTIONS,
     "features": {"feature_columns"},
     "detections": {*OF_DETECTIONS, "detector"},
@@ -49,4 +49,8 @@ def whole_dataset(
         raise PrivlensError(f"{path}: datasets.{like}: expected settings under it")
     replaced = {other for key in own.keys() & REPLACES.keys() for other in REPLACES[key]}
     kept = {key: value for key, value in inherited.items() if key not in replaced}
+    # Tags need no detector, but adding them must not take away the one that was there by default.
+    stated = (kept.keys() | own.keys()) & {"detector", "detections", "features"}
+    if kept["kind"] == "own" and "tags" in own and "tags" not in kept and not stated:
+        kept["detector"] = DEFAULT_DETECTOR
     return kept | own | {"like": like}

@@ -81,6 +81,14 @@ class Settings(Section):
         return origin if origin != self.dataset and len(drawings) == 1 else None
 
     @property
+    def frozen_from(self) -> str | None:
+        """The dataset whose weights a frozen one uses: the nearest by `like` that trains any."""
+        name = self.dataset
+        while self.datasets[name].is_frozen and (like := self.datasets[name].like):
+            name = like
+        return name if name != self.dataset else None
+
+    @property
     def source(self) -> DatasetSettings:
         return self.datasets[self.dataset]
 
@@ -114,8 +122,13 @@ class Settings(Section):
     def skipped(self) -> dict[str, str]:
         """The models that the selected dataset lacks the inputs for, each with the reason."""
         reasons, has_concepts = {}, self.uses_concepts
+        untrained = self.for_dataset(self.frozen_from).skipped if self.frozen_from else {}
         for name, model in self.models.items():
-            if model.needs_concepts and not has_concepts:
+            if name in untrained:
+                reasons[name] = untrained[name]
+            elif self.frozen_from and model.kind == "predictions":
+                reasons[name] = f"ready predictions are those for {self.frozen_from}"
+            elif model.needs_concepts and not has_concepts:
                 reasons[name] = "the dataset has no concepts"
             elif (model.needs_objects or model.inputs == "boxes") and not self.source.has_objects:
                 reasons[name] = "the dataset has no objects"
@@ -144,30 +157,39 @@ class Settings(Section):
 
         def unfitness(name: str) -> tuple[bool, ...]:
             model = self.models[name]
-            is_special = bool(model.drop or model.features) or model.kind in ("personal", "trained")
+            is_changed = bool(model.drop or model.features or model.balance)
+            is_special = is_changed or model.kind in ("personal", "trained")
             return is_special, name != "mlp", name != "ga_mlp"
 
         return min(fitted, key=unfitness, default=None)
 
     @property
     def explains_on_pixels(self) -> bool:
-        return bool(self.explain.on_pixels and self.detector and self.headline in self.rows)
+        is_wanted = self.explain.on_pixels and not (self.source.is_frozen or self.source.alter)
+        return bool(is_wanted and self.detector and self.headline in self.rows)
 
     def has_run(self, model: str, run: str) -> bool:
         return model in self.models and model not in self.skipped and run in self.runs(model)
 
-    def trained_here(self, model: str) -> str | None:
-        """The weights file that a row of `kind: trained` names, if these settings train it."""
-        match weights_of(self.models[model]).parts:
-            case ("data", "train", dataset, row, run, *_) if dataset in self.datasets:
-                if self.for_dataset(dataset).has_run(row, run):
-                    return f"data/train/{dataset}/{row}/{run}/weights.safetensors"
+    def trained_here(self, model: str, run: str) -> str | None:
+        """The weights file that a frozen dataset takes. Or the one that a row of `kind: trained`
+        names, if these settings train it."""
+        row = self.models[model]
+        if self.frozen_from and (row.kind != "trained" or row.sets_threshold):
+            return f"data/train/{self.frozen_from}/{model}/{run}/weights.safetensors"
+        match weights_of(row).parts:
+            case ("data", "train", dataset, name, its_run, *_) if dataset in self.datasets:
+                if self.for_dataset(dataset).has_run(name, its_run):
+                    return f"data/train/{dataset}/{name}/{its_run}/weights.safetensors"
         return None
 
     def runs(self, model: str) -> list[str]:
         if not isinstance(self.models[model], NetworkSettings | PluginModel):
             return [FIXED_RUN]
-        return [f"seed-{seed}" for seed in self.seeds if seed not in self.source.skip_seeds]
+        skipped = (
+            self.source.skip_seeds + self.datasets[self.frozen_from or self.dataset].skip_seeds
+        )
+        return [f"seed-{seed}" for seed in self.seeds if seed not in skipped]
 
 
 def weights_of(model: ModelSettings) -> Path:
@@ -317,10 +339,28 @@ def _check_comparison(where: str, name: str, members: list[str], settings: Setti
         raise PrivlensError(f"{where}: a dataset is listed twice")
 
 
+def _check_frozen(where: str, settings: Settings) -> None:
+    source = settings.source
+    if source.alter and not settings.detector:
+        raise PrivlensError(f"{where}.alter: needs photos and a `detector`, not ready detections")
+    if source.is_frozen and not source.like:
+        raise PrivlensError(
+            f"{where}: a frozen dataset takes the weights of the one that it is `like`. Name that "
+            "one, or set `frozen: false` to train on these photos"
+        )
+    origin = settings.datasets[settings.frozen_from or settings.dataset]
+    for key in ("folds", "split_seed", "part"):
+        if getattr(source, key, None) != getattr(origin, key, None):
+            raise PrivlensError(
+                f"{where}.{key}: a frozen dataset keeps the splits of {settings.frozen_from}"
+            )
+
+
 def _check_dataset(where: str, settings: Settings) -> None:
     if set(settings.seeds) <= set(settings.source.skip_seeds):
         raise PrivlensError(f"{where}.skip_seeds: leaves no seed")
     if settings.detector and settings.confidence < STORED_CONFIDENCE:
         raise PrivlensError(f"{where}.confidence: must be at least {STORED_CONFIDENCE}")
+    _check_frozen(where, settings)
     if not settings.rows:
         raise PrivlensError(f"{where}: no model can run, as {min(settings.skipped.values())}")

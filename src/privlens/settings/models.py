@@ -27,6 +27,7 @@ MOST_VARIANTS = 100
 ABLATIONS = ("drop", "features", "train_share")
 # The kinds whose verdicts follow from a rule, and so say nothing about the data.
 RULE_KINDS = ("all_private", "all_public", "strategy_1", "strategy_2", "strategy_3")
+UNFITTED_KINDS = (*RULE_KINDS[:-1], "zero_shot", "trained", "predictions")
 
 PRIVATE_PROMPTS = (
     "a private photo",
@@ -65,6 +66,8 @@ class ModelSettings(Section):
     features: Annotated[list[Feature], Field(min_length=1)] | None = None
     train_share: Part = 1.0
     recall: Part | None = None
+    false_alarms: Annotated[float, Field(ge=0, lt=1)] | None = None
+    balance: Annotated[str, Field(pattern=r"\S")] | None = None  # people, or a subgroup column
     vary: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
     # What a dataset must have for the row to run.
     needs_objects: ClassVar[bool] = False
@@ -76,6 +79,10 @@ class ModelSettings(Section):
     @property
     def needs_text(self) -> bool:
         return self.inputs == "objects_concepts_and_text"
+
+    @property
+    def sets_threshold(self) -> bool:
+        return self.recall is not None or self.false_alarms is not None
 
     def variants(self) -> list[dict[str, Any]]:
         """Each combination of the values in `vary`. Without any, the one that changes nothing."""
@@ -94,8 +101,16 @@ class ModelSettings(Section):
         return self
 
     @model_validator(mode="after")
+    def _can_be_so_trained(self) -> Self:
+        if self.recall is not None and self.false_alarms is not None:
+            raise ValueError("give either 'recall' or 'false_alarms': each sets the threshold")
+        if self.balance and self.kind in UNFITTED_KINDS:
+            raise ValueError(f"balance: a row of the kind '{self.kind}' is not trained")
+        return self
+
+    @model_validator(mode="after")
     def _variants_are_valid(self) -> Self:
-        if fixed := self.vary.keys() & {"kind", "inputs", "vary", "weights"}:
+        if fixed := self.vary.keys() & {"kind", "inputs", "vary", "weights", "balance"}:
             raise ValueError(f"vary: '{min(fixed)}' cannot vary; give each value a row")
         if prod(map(len, self.vary.values())) > MOST_VARIANTS:
             raise ValueError(f"vary: more than the limit of {MOST_VARIANTS} combinations")
@@ -170,7 +185,7 @@ class PredictionsSettings(ModelSettings):
 
     @model_validator(mode="after")
     def _is_taken_as_it_is(self) -> Self:
-        if self.drop or self.features or self.train_share < 1 or self.recall or self.vary:
+        if self.drop or self.features or self.train_share < 1 or self.sets_threshold or self.vary:
             raise ValueError("ready predictions cannot be trained, changed or varied")
         return self
 

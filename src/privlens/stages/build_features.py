@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from privlens.core.errors import PrivlensError
 from privlens.settings.loading import Settings
-from privlens.stages.job import Job, Stage
+from privlens.stages.job import Job, Stage, if_set
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,6 +33,7 @@ class Reads:
     uses_text: bool
     origin_of_splits: str | None
     is_confidence_stated: bool
+    frozen_from: str | None = if_set()
 
 
 def reads(settings: Settings) -> Reads:
@@ -51,6 +52,7 @@ def reads(settings: Settings) -> Reads:
         uses_text=settings.uses_text,
         origin_of_splits=settings.origin_of_splits,
         is_confidence_stated=source.confidence is not None or settings.detector is not None,
+        frozen_from=settings.frozen_from,
     )
 
 
@@ -59,7 +61,7 @@ def run(job: Job[Reads]) -> None:
 
     from privlens.core.storage import read_about, read_table, write_table
     from privlens.download.losses import require_enough
-    from privlens.features import building, splits
+    from privlens.features import building, splits, tags
 
     given = job.reads
     examined = read_table(job.input("examined"))
@@ -112,12 +114,18 @@ def run(job: Job[Reads]) -> None:
     if path := job.optional("own"):
         own = read_table(path)
         features, vocabulary = building.with_own(features, vocabulary, own[own.id.isin(photos.id)])
+    if path := job.optional("tags"):
+        tagged = read_table(path)
+        tagged = tagged[tagged.id.isin(photos.id)]
+        chosen = tags.chosen_tags(tagged, photos, given.folds, given.vocabulary_size)
+        features, vocabulary = tags.with_tags(features, vocabulary, tagged, chosen)
     for name in ("judgements", "subgroups"):
         if path := job.optional(name):
             table = read_table(path)
             write_table(job.extra(path.name), table[table.id.isin(photos.id)], **read_about(path))
 
     dataset = read_about(job.input("labels"))
+    notes = [dataset["note"], detected.get("note"), _how_it_differs(given, detected.get("alter"))]
     write_table(
         job.outputs["features"],
         features.sort_values(["id", "category"]),
@@ -129,7 +137,9 @@ def run(job: Job[Reads]) -> None:
         concepts=concepts,
         detector_versions=detected.get("versions", []),
         uneven_splits=uneven,
-        note=" ".join(filter(None, [dataset["note"], detected.get("note")])),
+        note=" ".join(filter(None, notes)),
+        alter=detected.get("alter"),
+        frozen_from=given.frozen_from,
         is_privacyalert=dataset["is_privacyalert"],
     )
     write_table(job.outputs["photos"], listed, **placing)
@@ -140,6 +150,13 @@ def run(job: Job[Reads]) -> None:
     looked_for = detected["categories"] if detected["detector"] else boxes.category.unique()
     regions = regions[regions.counted | (regions.confidence >= building.OBSCURED_CONFIDENCE)]
     write_table(job.outputs["regions"], regions, knows_people=vocabulary.person in looked_for)
+
+
+def _how_it_differs(given: Reads, alter: dict[str, float] | None) -> str:
+    changes = ", ".join(f"{name} {value:g}" for name, value in (alter or {}).items())
+    altered = f"The photos are altered ({changes})." if alter else ""
+    frozen = f"The models are those trained on {given.frozen_from}." if given.frozen_from else ""
+    return f"{altered} {frozen}".strip()
 
 
 def _split(job: Job[Reads], photos: "pd.DataFrame") -> tuple["pd.DataFrame", dict[str, Any], bool]:

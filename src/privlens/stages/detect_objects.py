@@ -9,6 +9,7 @@ from privlens.core.errors import PrivlensError
 from privlens.core.files import value_digest, walk
 from privlens.core.fingerprints import results_digest
 from privlens.core.regions import STORED_CONFIDENCE
+from privlens.settings.datasets import Alteration
 from privlens.settings.kinds import DETECTORS
 from privlens.settings.loading import Settings
 from privlens.settings.plugins import keywords, paths_in
@@ -19,7 +20,7 @@ from privlens.settings.vision import (
     OpenVocabularySettings,
     PluginDetector,
 )
-from privlens.stages.job import Code, Job, Sources, Stage, no_effect
+from privlens.stages.job import Code, Job, Sources, Stage, if_set, no_effect
 
 # Names what this code gives for a photo. Change it when that changes (docs/development.md).
 RESULTS = "version 1"
@@ -35,6 +36,7 @@ class Reads:
     code: list[Code]
     precision: str
     inference: InferenceSettings = no_effect()
+    alter: Alteration | None = if_set()
 
 
 def reads(settings: Settings) -> Reads | None:
@@ -51,6 +53,7 @@ def reads(settings: Settings) -> Reads | None:
         code=code,
         precision=settings.inference.precision,
         inference=settings.inference.for_a_study(),
+        alter=settings.source.alter,
     )
 
 
@@ -69,7 +72,7 @@ def run(job: Job[Reads]) -> None:
     pending = shards.pending(photos, job.outdated_shards)
     log.info("detecting %d of %d photos", len(pending), len(photos))
     if pending:
-        detect(pending, shards, given.detector, given.inference, job.threads)
+        detect(pending, shards, given.detector, given.alter, given.inference, job.threads)
     if not shards.paths:
         raise PrivlensError("every photo has vanished, and this detector has seen none of them")
     job.extra_outputs.extend(shards.paths)
@@ -78,6 +81,8 @@ def run(job: Job[Reads]) -> None:
         detector["revision"] = revisions[0]
     about = read_about(shards.paths[0])
     about |= {"detector": detector, "key": key, "versions": shards.noted("versions")}
+    if given.alter:  # the later stages that look at photos take it from here
+        about["alter"] = given.alter.stated()
     write_parts(job.outputs["detections"], TABLE, all_regions(shards, photos), **about)
     write_table(job.outputs["examined"], examined(shards, photos))
 
@@ -87,12 +92,13 @@ def shard_key(given: Reads, sources: Sources) -> str:
     detector = given.detector
     digests = (sources.digest(file, replaceable=True) for file in _weights_files(detector))
     settings = stated_or_known(detector, ALWAYS_IN_THE_KEY)
-    parts = [
+    parts: list[object] = [
         {name: value for name, value in settings.items() if name not in ("confidence", "weights")},
         list(filter(None, digests)) or str(getattr(detector, "weights", "")),
         given.precision,
         *(results_digest(code.path) for code in given.code),
     ]
+    parts += [given.alter.stated()] if given.alter else []
     return value_digest(parts if RESULTS == "version 1" else [*parts, RESULTS])
 
 

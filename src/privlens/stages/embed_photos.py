@@ -34,6 +34,7 @@ def reads(settings: Settings) -> Reads | None:
 
 def run(job: Job[Reads]) -> None:
     from privlens.core.storage import read_about, read_table, write_table
+    from privlens.images.altering import alteration_in
     from privlens.vision.concepts.embedding import embed
     from privlens.vision.region_tables import by_digest
     from privlens.vision.shards import Shards
@@ -46,11 +47,13 @@ def run(job: Job[Reads]) -> None:
     if pending:
         objects = by_digest(read_table(detections), photos)
         detected = sorted(detections.parents[2].glob(f"*/objects/{detections.name}"))
-        keys = {shard_key(given, read_about(path).get("key", "")) for path in detected}
+        alter = alteration_in(read_about(detections))
+        alike = [about for about in map(read_about, detected) if alteration_in(about) == alter]
+        keys = {shard_key(given, about.get("key", "")) for about in alike}
         others = (
             p for key in sorted(keys) for p in Shards(job.folder, SHARDS, key).of_other_datasets()
         )
-        embed(pending, objects, shards, others, given.encoder, given.inference, job.threads)
+        embed(pending, objects, shards, others, alter, given.encoder, given.inference, job.threads)
     embedded = photos[photos.sha256.isin(shards.held())]
     if embedded.empty:
         raise PrivlensError("every photo has vanished. Set the dataset's 'concepts' to false")
@@ -64,7 +67,7 @@ def run(job: Job[Reads]) -> None:
 
 
 def shard_key(given: Reads, detector_key: str) -> str:
-    """The detector's key covers the crops and the precision."""
+    """The detector's key covers the crops, the precision and any alteration."""
     return value_digest([given.encoder.weights, given.encoder.revision, detector_key, RESULTS])
 
 

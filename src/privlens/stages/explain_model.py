@@ -36,7 +36,9 @@ def reads(settings: Settings, model: str, run: str) -> Reads | None:
         seed=seed_of(run),
         every_test_photo=run == settings.runs(model)[0] or model == settings.headline,
         explain=settings.explain.model_copy(update={"on_pixels": 0}),  # a stage of its own
-        model_code=chosen(code_of_row(settings.models, model, settings.fast_models)),
+        model_code=chosen(
+            code_of_row(settings.models, model, settings.fast_models, settings.source.is_frozen)
+        ),
         fast=code != model_code(kind, fast=False),
         explainer_code=[Code(n, EXPLAINERS[n].code) for n in settings.explain.explainer_kinds],
     )

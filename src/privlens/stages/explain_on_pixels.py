@@ -75,8 +75,8 @@ def run(job: Job[Reads]) -> None:
         named_code = {given.detector_kind, *(code.kind for code in given.code)}
         trained = load_model(weights, named_code, fast=False)
         pairs = list(islice(_pairs(job, data, photos), given.photos))
-        if trained.folds[0].vocabulary.own:
-            reason = "the model is given features of your own, which no photo yields"
+        if trained.folds[0].vocabulary.own or trained.folds[0].vocabulary.tags:
+            reason = "the model is given tags or features of your own, which no photo yields"
         elif not pairs:
             reason = "no test photo on this machine has two separate objects of like size"
         else:

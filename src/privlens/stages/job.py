@@ -27,6 +27,11 @@ def no_effect() -> Any:
     return field(compare=False)
 
 
+def if_set() -> Any:
+    """Marks a field of `Reads` that counts only if it is not None, so it can be added freely."""
+    return field(default=None, kw_only=True, metadata={"if_set": True})
+
+
 @dataclass(frozen=True)
 class Sources:
     """The user's files that a job has read, with their hashes. A change to one reruns the job."""

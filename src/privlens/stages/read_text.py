@@ -24,6 +24,7 @@ def reads(settings: Settings) -> Reads | None:
 
 def run(job: Job[Reads]) -> None:
     from privlens.core.storage import read_about, read_table, write_parts, write_table
+    from privlens.images.altering import alteration_in
     from privlens.vision.region_tables import TABLE, all_regions, by_digest
     from privlens.vision.shards import Shards
 
@@ -36,7 +37,8 @@ def run(job: Job[Reads]) -> None:
     if pending:
         from privlens.vision.text.reading import read  # only now are its networks needed
 
-        read(pending, by_digest(read_table(detections), photos), shards, job.threads)
+        objects = by_digest(read_table(detections), photos)
+        read(pending, objects, alteration_in(read_about(detections)), shards, job.threads)
     job.extra_outputs.extend(shards.paths)
     found, versions = all_regions(shards, photos), shards.noted("versions")
     write_parts(job.outputs["read"], TABLE, found, versions=versions)

@@ -51,6 +51,8 @@ def reads(settings: Settings) -> Reads:
 def _why_no_removals(settings: Settings) -> str:
     if settings.explains_on_pixels or not settings.explain.on_pixels:
         return ""
+    if settings.source.is_frozen or settings.source.alter:
+        return "the dataset is frozen or altered"
     return "no fitted model is explained" if settings.detector else "the dataset has no detector"
 
 

@@ -10,13 +10,13 @@ from privlens.core.plugins import is_import_path
 from privlens.models.fast import code_of_row, model_code
 from privlens.settings.loading import Settings, seed_of, weights_of
 from privlens.settings.models import ModelSettings, PredictionsSettings, TrainedSettings
-from privlens.stages.job import Code, Job, Stage, chosen
+from privlens.stages.job import Code, Job, Stage, chosen, if_set
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from privlens.features.feature_set import FeatureSet
-    from privlens.models.training import Training
+    from privlens.models.training import Training, Transfer
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +34,7 @@ class Reads:
     is_related: bool
     # And their file, if it is one that this study trains.
     trained: str | None
+    frozen_from: str | None = if_set()
 
 
 def reads(settings: Settings, model: str, run: str) -> Reads | None:
@@ -45,10 +46,13 @@ def reads(settings: Settings, model: str, run: str) -> Reads | None:
         row=model,
         seed=seed_of(run),
         model=row,
-        code=chosen(code_of_row(settings.models, model, settings.fast_models)),
+        code=chosen(
+            code_of_row(settings.models, model, settings.fast_models, settings.source.is_frozen)
+        ),
         fast=code != model_code(row.kind, fast=False),
         has_private_as_0=row.kind == "predictions" and settings.source.has_private_as_0,
-        trained=settings.trained_here(model),
+        trained=settings.trained_here(model, run),
+        frozen_from=settings.frozen_from,
         is_related=any(
             Path("data/train", name) in weights_of(row).parents
             for name in settings.datasets
@@ -72,61 +76,74 @@ def run(job: Job[Reads]) -> None:
     from privlens.features.feature_set import FeatureSet
     from privlens.models.adapted import dropped
     from privlens.models.cpu import prepare_cpu
-    from privlens.models.store import WEIGHTS, files_named, load_model, save_model, save_skipped
-    from privlens.models.training import (
-        Transfer,
-        learns,
-        left_out,
-        own_predictions,
-        reason_to_skip,
-        train,
-    )
+    from privlens.models.store import SkippedRow, files_named, save_model, save_skipped
+    from privlens.models.training import learns, left_out, own_predictions, reason_to_skip, train
     from privlens.scoring.metrics import is_private
 
     prepare_cpu()
     given = job.reads
-    data, transfer = FeatureSet.read(job.input("features")), None
+    data = FeatureSet.read(job.input("features"))
     if isinstance(given.model, PredictionsSettings):
         return _take_predictions(job, given.model, data)
     predictions = data.photos[["id"]]
     about: dict[str, Any] = {"model": given.row, "seed": given.seed}
-    if isinstance(given.model, TrainedSettings):
-        path = Path(given.model.weights).expanduser()
-        if not path.exists():
-            raise PrivlensError(f"{path}: not found. Run or `dvc pull` the dataset that trains it")
-        path = job.optional("trained") or job.sources.watch(
-            path / WEIGHTS if path.is_dir() else path
-        )
-        source = load_model(path, [code.kind for code in given.code])
-        transfer = Transfer.to(data, source, given.is_related)
     for file in files_named(given.model):
         job.sources.watch_contents(file)
-    if reason := reason_to_skip(given.model, data, transfer):
+    try:
+        row, transfer = _row_with_its_weights(job, data)
+        reason = reason_to_skip(row, data, transfer)
+    except SkippedRow as error:
+        if not given.frozen_from:
+            raise
+        reason = error.reason
+    if reason:
         save_skipped(job.outputs["weights"], reason)
         return write_table(job.outputs["predictions"], predictions[:0], skipped=reason)
-    training = train(data, given.model, given.seed or 0, given.fast, transfer)
+    training = train(data, row, given.seed or 0, given.fast, transfer)
     probability = own_predictions(training.trained, data)
     thresholds = [model.private_above for model in training.trained.folds]
     predictions = predictions.assign(
         probability=probability,
         prediction=is_private(probability, np.array(thresholds)[data.photos.fold]),
-        left_out=left_out(given.model, data, transfer),
+        left_out=left_out(row, data, transfer),
         validated=training.validated(),
     )
     save_model(job.outputs["weights"], training.trained)
-    if is_import_path(given.model.kind):
+    if is_import_path(row.kind):
         _require_same_when_loaded(job, data, predictions.probability)
     shown = data.vocabulary.seen_by(given.model.inputs)
     about |= {
         "validation": training.validation(),
         "thresholds": thresholds,
-        "learns": learns(given.model) or training.trained.follows_folds,
+        "learns": learns(row) or training.trained.follows_folds,
         "may_have_seen_the_photos": bool(transfer and not transfer.source.seen),
         "dropped": [shown.names[index] for index in dropped(given.model.drop, shown)],
         "versions": loaded_versions(),
     }
-    about |= _write_details(job, data, training)
+    about |= _write_details(job, row, data, training)
     write_table(job.outputs["predictions"], predictions, **about)
+
+
+def _row_with_its_weights(
+    job: Job[Reads], data: "FeatureSet"
+) -> tuple[ModelSettings, "Transfer | None"]:
+    """In a frozen dataset, a row that would learn becomes one of `kind: trained`."""
+    from privlens.models.store import WEIGHTS, load_model
+    from privlens.models.training import Transfer, learns
+
+    given = job.reads
+    row, is_related = given.model, given.is_related
+    if given.frozen_from and given.trained and learns(row):
+        row = TrainedSettings(kind="trained", weights=given.trained, inputs=row.inputs)
+        is_related = True
+    if not isinstance(row, TrainedSettings):
+        return row, None
+    path = Path(row.weights).expanduser()
+    if not path.exists():
+        raise PrivlensError(f"{path}: not found. Run or `dvc pull` the dataset that trains it")
+    path = job.optional("trained") or job.sources.watch(path / WEIGHTS if path.is_dir() else path)
+    source = load_model(path, [code.kind for code in given.code])
+    return row, Transfer.to(data, source, is_related)
 
 
 def _take_predictions(job: Job[Reads], settings: PredictionsSettings, data: "FeatureSet") -> None:
@@ -141,7 +158,9 @@ def _take_predictions(job: Job[Reads], settings: PredictionsSettings, data: "Fea
     write_table(job.outputs["predictions"], predictions, **which, **about)
 
 
-def _write_details(job: Job[Reads], data: "FeatureSet", training: "Training") -> dict[str, Any]:
+def _write_details(
+    job: Job[Reads], settings: ModelSettings, data: "FeatureSet", training: "Training"
+) -> dict[str, Any]:
     """The tables that only some rows have. Returns further facts for the report."""
     import pandas as pd
     import torch
@@ -150,7 +169,6 @@ def _write_details(job: Job[Reads], data: "FeatureSet", training: "Training") ->
     from privlens.models.adapted import unwrapped
     from privlens.models.personal_scores import judged, what_people_mind
 
-    settings = job.reads.model
     if len(losses := training.losses()):
         write_table(job.extra("losses.parquet"), losses)
     if settings.vary:
@@ -169,6 +187,8 @@ def _write_details(job: Job[Reads], data: "FeatureSet", training: "Training") ->
     words, is_poor = transferred.overlap(x)
     if is_poor:
         log.warning("%s: a poor overlap: only %s", job.reads.row, words)
+    if job.reads.frozen_from and not is_poor:
+        return {}
     return {"overlap": f"a poor overlap: only {words}" if is_poor else words}
 
 

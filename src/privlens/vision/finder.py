@@ -20,6 +20,7 @@ class Look:
     # Whether to look on after a first find. A verdict needs one plate, but a copy must hide all.
     is_thorough: bool = False
     text_areas: tuple[Box, ...] | None = None  # if text is to be read only there
+    min_face_size: int = 0  # in pixels. If smaller faces do not matter, a coarser look will do
 
 
 AS_FOR_A_VERDICT = Look()

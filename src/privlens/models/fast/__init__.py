@@ -36,10 +36,12 @@ def model_code(kind: str, fast: bool = True) -> str:
     return plain
 
 
-def code_of_row(rows: Mapping[str, ModelSettings], row: str, fast: bool) -> dict[str, str]:
+def code_of_row(
+    rows: Mapping[str, ModelSettings], row: str, fast: bool, is_frozen: bool = False
+) -> dict[str, str]:
     """By kind, all the code that a row may run. Weights from elsewhere may be of any kind that is
     built in, or that another row names."""
-    kinds = [rows[row].kind]
+    kinds = [rows[row].kind, *(["trained"] if is_frozen else [])]
     if rows[row].kind == "trained":
         kinds += [*MODELS.built_in, *(other.kind for other in rows.values())]
     return {kind: model_code(kind, fast) for kind in kinds}

@@ -79,7 +79,7 @@ def annotators(results: Results) -> Annotators | None:
         own = results.scored(name)[photos]
         rows[name] = _score(labels[own], right[name][:, own], results.chance(photos[own], name))
     table = pd.DataFrame.from_dict(rows, orient="index", columns=SCORE)
-    personal = [name for name in results.runs if results.kind(name) == "personal"]
+    personal = [name for name in results.runs if results.runs[name][0].detail("judged") is not None]
     gain = None
     if personal and (best := highest(results, table.balanced_accuracy.drop(personal))):
         own = results.scored(personal[0], best)[photos]

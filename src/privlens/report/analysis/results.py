@@ -164,14 +164,9 @@ class Results:
         """(seeds, photos): whether each verdict is the label."""
         return np.array([run.predicted == self.labels for run in self.runs[model]])
 
-    @cached_property
+    @property
     def people(self) -> np.ndarray | None:
-        """The count per photo, or None where no category means a person."""
-        person, features = self.data.vocabulary.person, self.data.features
-        if person not in self.data.vocabulary.objects:
-            return None
-        counts = features[features.category == person].set_index("id")["count"]
-        return counts.reindex(self.data.photos.id, fill_value=0).to_numpy()
+        return self.data.people
 
     @property
     def strategies(self) -> dict[str, np.ndarray]:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from privlens.images.photos import UnreadablePhoto, read_photo
+from privlens.images.altering import alteration_in, read_altered
+from privlens.images.photos import UnreadablePhoto
 from privlens.images.thumbnails import fits, thumbnail
 from privlens.report.analysis.results import Results
 from privlens.report.figures.style import short
@@ -44,6 +45,7 @@ class Pictures:
         self._paths = (
             dict(zip(photos.id, photos.path, strict=True)) if results.settings.photos else {}
         )
+        self._alteration = alteration_in(results.data.about)
         self._obscured = results.obscured[BOX].to_numpy(float)
         self._obscured_rows = results.obscured.groupby("id").indices
         self._flagged = results.flagged[BOX].to_numpy(float)  # in shares of the photo's size
@@ -56,7 +58,7 @@ class Pictures:
         if not self._paths.get(photo_id):
             return None
         try:
-            photo = read_photo(Path(self._paths[photo_id]), side)
+            photo = read_altered(Path(self._paths[photo_id]), self._alteration, side)
         except UnreadablePhoto:
             return None
         rows = self._boxes[self._rows.get(photo_id, [])]

@@ -54,6 +54,8 @@ class ModelFinder(Finders):
         vocabulary = trained.folds[0].vocabulary
         if vocabulary.own and not on_embedding:
             raise PrivlensError("this model needs features of your own, which no scan can compute")
+        if vocabulary.tags and not on_embedding:
+            raise PrivlensError("this model needs tags, which no scan can give it")
         objects = ObjectFinder(detector, place)
         self.weights_sha256 = objects.detector.weights_sha256
         if unknown := sorted(set(vocabulary.objects) - set(objects.detector.categories)):

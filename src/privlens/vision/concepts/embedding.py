@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from privlens.core.regions import Region
 from privlens.core.storage import read_about, read_table
-from privlens.images.photos import read_photo
+from privlens.images.altering import read_altered
+from privlens.settings.datasets import Alteration
 from privlens.settings.vision import ConceptSettings, InferenceSettings
 from privlens.vision.concepts.finder import ConceptFinder
 from privlens.vision.concepts.views import FIXED_VIEWS
@@ -26,6 +27,7 @@ def embed(
     objects: Mapping[str, list[Region]],
     shards: Shards,
     with_other_detectors: Iterable[Path],
+    alter: Alteration | None,
     settings: ConceptSettings,
     inference: InferenceSettings,
     threads: int,
@@ -34,7 +36,7 @@ def embed(
     lend the views that are the same with any."""
 
     def rows_of(finder: ConceptFinder, batch: list[str]) -> list[dict[str, object]]:
-        photos = [read_photo(pending[sha256]) for sha256 in batch]
+        photos = [read_altered(pending[sha256], alter) for sha256 in batch]
         known = [
             Observation(photo.size, objects[sha256], embeddings=np.array(lent.get(sha256, ())))
             for sha256, photo in zip(batch, photos, strict=True)
@@ -44,7 +46,7 @@ def embed(
 
     revision = exact_revision(settings.weights, settings.revision, shards.noted("revision"))
     settings = settings.model_copy(update={"revision": revision})
-    runner = Runner(partial(ConceptFinder, settings), inference, threads)
+    runner = Runner(partial(ConceptFinder, settings), inference, threads, prefer_exports=True)
     made_alike = {"precision": runner.precision, "revision": revision}
     lent = {
         sha256: np.stack(stored[:FIXED_VIEWS])

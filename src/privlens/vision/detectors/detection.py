@@ -9,7 +9,9 @@ import pyarrow as pa
 
 from privlens.core.errors import PrivlensError
 from privlens.download.losses import VANISHED
-from privlens.images.photos import UnreadablePhoto, read_photo
+from privlens.images.altering import read_altered
+from privlens.images.photos import UnreadablePhoto
+from privlens.settings.datasets import Alteration
 from privlens.settings.vision import DetectorSettings, FromTheHub, InferenceSettings
 from privlens.vision.detectors.base import ObjectFinder
 from privlens.vision.finder import observe
@@ -35,6 +37,7 @@ def detect(
     pending: dict[str, Path],
     shards: Shards,
     settings: DetectorSettings,
+    alter: Alteration | None,
     inference: InferenceSettings,
     threads: int,
 ) -> None:
@@ -42,7 +45,7 @@ def detect(
     if isinstance(settings, FromTheHub):  # a branch moves on, so the shards name its commit
         revision = exact_revision(settings.weights, settings.revision, shards.noted("revision"))
         settings = settings.model_copy(update={"revision": revision})
-    runner = Runner(partial(ObjectFinder, settings), inference, threads)
+    runner = Runner(partial(ObjectFinder, settings), inference, threads, prefer_exports=True)
     detector = runner.finders[0].detector
     if shards.noted("weights_sha256") not in ([], [detector.weights_sha256]):
         raise PrivlensError(
@@ -54,15 +57,18 @@ def detect(
         "weights_sha256": detector.weights_sha256,
         "revision": revision,
     }
-    shards.fill(runner.map(_rows, pending.items()), len(pending), SHARD, lambda: about)
+    rows = runner.map(partial(_rows, alter), pending.items())
+    shards.fill(rows, len(pending), SHARD, lambda: about)
 
 
-def _rows(finder: ObjectFinder, batch: list[tuple[str, Path]]) -> list[dict[str, object]]:
+def _rows(
+    alter: Alteration | None, finder: ObjectFinder, batch: list[tuple[str, Path]]
+) -> list[dict[str, object]]:
     rows: list[dict[str, object]] = []
     photos = {}
     for sha256, path in batch:
         try:
-            photos[sha256] = read_photo(path)
+            photos[sha256] = read_altered(path, alter)
         except UnreadablePhoto as error:
             rows.append({"sha256": sha256, "unreadable": str(error), "boxes": []})
     for sha256, found in zip(photos, observe(finder, [*photos.values()]), strict=True):

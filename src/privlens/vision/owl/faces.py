@@ -81,7 +81,10 @@ class FaceFinder:
         photo = photo.in_detail or photo
         image, whole = photo.image, (0, 0, *photo.image.size)
         people, perhaps = (_people(photo, known, c) for c in (LIKELY_A_PERSON, PERHAPS_A_PERSON))
-        zoom = first_zoom = max(SIDE / max(image.size), SIDE / 2 / min(image.size))
+        zoom = max(SIDE / max(image.size), SIDE / 2 / min(image.size))
+        if known.look.min_face_size:
+            zoom = min(zoom, PATCH / known.look.min_face_size * photo.size[0] / image.width)
+        first_zoom = zoom
         looks = [self._look(image, [whole], zoom)]
         is_crowd = len([*_small_faces(*looks[0], zoom), *_small_heads(perhaps, zoom)]) >= CROWD
         while known.look.is_thorough:

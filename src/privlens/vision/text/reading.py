@@ -6,7 +6,9 @@ from pathlib import Path
 import pyarrow as pa
 
 from privlens.core.regions import Region
-from privlens.images.photos import DETAIL_SIDE, read_photo
+from privlens.images.altering import read_altered
+from privlens.images.photos import DETAIL_SIDE
+from privlens.settings.datasets import Alteration
 from privlens.settings.vision import InferenceSettings
 from privlens.vision.finder import Observation
 from privlens.vision.region_tables import IN_A_SHARD, as_stored
@@ -20,12 +22,16 @@ ON_THE_PROCESSOR = InferenceSettings(device="cpu", precision="float32")
 
 
 def read(
-    pending: dict[str, Path], objects: Mapping[str, list[Region]], shards: Shards, threads: int
+    pending: dict[str, Path],
+    objects: Mapping[str, list[Region]],
+    alter: Alteration | None,
+    shards: Shards,
+    threads: int,
 ) -> None:
     """`pending` and `objects` are by the photo's hash."""
 
     def row(finder: TextFinder, sha256: str) -> dict[str, object]:
-        photo = read_photo(pending[sha256], DETAIL_SIDE)
+        photo = read_altered(pending[sha256], alter, DETAIL_SIDE)
         (found,) = finder.find([photo], [Observation(photo.size, objects[sha256])])
         return {"sha256": sha256, "boxes": as_stored(found.text)}
 
