@@ -73,6 +73,8 @@ stages:
         - reports/${key}/receipt.json: &in_git {cache: false, persist: true}
         - reports/${key}/table1.md: *in_git
         - reports/${key}/table1.tex: *in_git
+        - reports/${key}/table2.csv: *in_git
+        - reports/${key}/table2.tex: *in_git
         - reports/${key}/explainers.csv: *in_git
         - reports/${key}/people.csv: *in_git
         - reports/${key}/metrics.json: *in_git

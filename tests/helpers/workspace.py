@@ -158,7 +158,7 @@ class Workspace:
         """The selected comparison's numbers, likewise."""
         with self._given("compare", None) as (reads, inputs):
             results = {name: read_results(own, inputs) for name, own in reads.datasets.items()}
-            return compare(reads.name, results, reads.origins)
+            return compare(reads.name, results, reads.origins, reads.entries)
 
     @contextmanager
     def _given(self, target, dataset):

@@ -21,7 +21,7 @@ from privlens import PrivlensError, evaluate
 from privlens.core import storage
 from privlens.images.photos import Photo
 from privlens.images.thumbnails import thumbnail
-from privlens.report.analysis import claims
+from privlens.report.analysis import behaviour
 from privlens.report.figures import style
 from privlens.report.figures.pictures import Picture
 from privlens.report.tables.table1 import escape_latex
@@ -388,7 +388,7 @@ def test_pointing_at_flagged_boxes():
             ]
         },
     )
-    assert claims.pointing(results, ["m"]).loc["m"].tolist() == [2, 50, 25]
+    assert behaviour.pointing(results, ["m"]).loc["m"].tolist() == [2, 50, 25]
 
 
 def test_latex_stays_text():

@@ -42,6 +42,8 @@ rule write_report:
         ),
         table1_md=update("reports/{dataset}/table1.md"),
         table1_tex=update("reports/{dataset}/table1.tex"),
+        table2_csv=update("reports/{dataset}/table2.csv"),
+        table2_tex=update("reports/{dataset}/table2.tex"),
         figure2_png=report(
             update("reports/{dataset}/figure2.png"),
             caption="../captions/figure2.rst",

@@ -50,7 +50,8 @@ def with_missing(
         return photos, ""
     if missing == "lost":
         return photos.assign(lost=photos.lost.mask(absent, NO_ENTRY)), ""
-    return photos, f"{absent.sum():,} photos have no entry in the detections and count as empty."
+    which = f"{absent.sum():,} of the dataset's {len(photos):,} photos, in all splits together,"
+    return photos, f"{which} have no entry in the detections and count as empty."
 
 
 def without_photos_lacking_features(

@@ -1,5 +1,6 @@
 """The fewest objects to take away, or people to add, that flip a photo's verdict."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
@@ -7,7 +8,9 @@ from itertools import islice
 import torch
 from torch import Tensor
 
-from privlens.explain.groups import Group, probabilities
+from privlens.explain.groups import Group, probabilities, with_only
+from privlens.features.boxes import CATEGORY
+from privlens.features.vocabulary import AS_TAG
 from privlens.models.base import Classifier
 from privlens.scoring.metrics import is_private
 
@@ -19,10 +22,13 @@ MAX_CANDIDATES = 256  # removals tried per photo
 Change = dict[str, int] | None
 
 
-def counterfactuals(model: Classifier, group: Group) -> list[Change]:
+def counterfactuals(
+    model: Classifier, group: Group, most_added: int = MOST_PEOPLE_ADDED
+) -> list[Change]:
     """Tries all changes of one object, then all of two, and so on: what it finds is minimal.
 
-    Among equally small ones it takes that which moves the probability furthest.
+    Among equally small ones it takes that which moves the probability furthest. With a
+    `most_added` of 1, a person is only a tag, which a photo has or lacks.
     """
     vocabulary = model.vocabulary
     present, values = group.present, group.values
@@ -44,7 +50,10 @@ def counterfactuals(model: Classifier, group: Group) -> list[Change]:
         for photo in list(budgets):
             removals = _removals(counts[photo], size)
             budgets[photo] -= len(removals)
-            options = _with_addition(removals, slots[photo], size)
+            slot = slots[photo]
+            if slot is not None and most_added == 1 and counts[photo][slot]:
+                slot = None
+            options = _with_addition(removals, slot if size <= most_added else None, size)
             if budgets[photo] < 0 or not len(options):
                 results[photo] = None if budgets.pop(photo) < 0 else {}
             else:
@@ -65,6 +74,30 @@ def counterfactuals(model: Classifier, group: Group) -> list[Change]:
     return results
 
 
+def box_counterfactuals(model: Classifier, group: Group) -> list[Change]:
+    """The same for a model that is given boxes. A person who is added would need a place."""
+    names, threshold = model.vocabulary.names, model.private_above
+    before = with_only(model, group, torch.ones(1, 1, group.k))
+    results: list[Change] = [{} for _ in group.photos]
+    waiting, budget = torch.arange(len(group.photos)), MAX_CANDIDATES
+    for size in range(1, group.k + 1):
+        removals = _removals((1,) * group.k, size)
+        budget -= len(removals)
+        if budget < 0:
+            return [change or None for change in results]
+        after = with_only(model, group.take(waiting), 1.0 + removals[None])
+        flips = is_private(after, threshold) != is_private(before[waiting], threshold)
+        distance = ((after - before[waiting]).abs() + 1) * flips
+        for photo, moved in zip(waiting.tolist(), distance, strict=True):
+            if moved.any():
+                numbers = group.values[photo, removals[moved.argmax()] < 0, CATEGORY].long() - 1
+                counts = Counter(names[number] for number in numbers.tolist())
+                results[photo] = {name: -count for name, count in counts.items()}
+        if not len(waiting := waiting[~distance.any(1)]):
+            break
+    return results
+
+
 def _apply(values: Tensor, changes: Tensor) -> Tensor:
     """The least confident objects go first, so a category keeps its confidence to the last."""
     count = values[..., 0] + changes
@@ -74,7 +107,7 @@ def _apply(values: Tensor, changes: Tensor) -> Tensor:
 
 
 def _with_addition(removals: Tensor, slot: int | None, size: int) -> Tensor:
-    if slot is None or size > MOST_PEOPLE_ADDED:
+    if slot is None:
         return removals
     options = torch.nn.functional.pad(removals, (0, 0, 0, 1))
     options[-1, slot] = size
@@ -100,13 +133,20 @@ def _ways(counts: tuple[int, ...], size: int) -> Iterator[list[int]]:
                 yield [0] * slot + [taken, *others]
 
 
-def describe(change: Change, was_private: bool) -> str:
+def describe(
+    change: Change, was_private: bool, adds_people: bool = True, are_tags: bool = False
+) -> str:
     verdict = "public" if was_private else "private"
     if change is None:
         return f"no small change makes it {verdict}"
     if not change:
-        return f"no removal, and no added person, makes it {verdict}"
-    objects = " and ".join(_counted(name, abs(n)) for name, n in change.items())
+        return f"no removal{', and no added person,' if adds_people else ''} makes it {verdict}"
+    objects = " and ".join(
+        f"the tag “{name.removesuffix(AS_TAG)}”"
+        if are_tags or name.endswith(AS_TAG)
+        else _counted(name, abs(n))
+        for name, n in change.items()
+    )
     return f"{verdict} if {objects} were {'added' if max(change.values()) > 0 else 'gone'}"
 
 

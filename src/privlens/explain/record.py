@@ -1,6 +1,7 @@
 """Runs the explainers on groups of photos, and collects their results as two tables."""
 
 from collections import defaultdict
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,14 @@ from torch import Tensor
 
 from privlens.core.storage import About
 from privlens.explain import checks
-from privlens.explain.counterfactuals import counterfactuals, describe
+from privlens.explain.counterfactuals import (
+    MOST_PEOPLE_ADDED,
+    box_counterfactuals,
+    counterfactuals,
+    describe,
+)
 from privlens.explain.explainers import load_explainers
-from privlens.explain.groups import Group, probabilities
+from privlens.explain.groups import Group, groups, probabilities
 from privlens.explain.integrated_gradients import integrate, integrated_gradients
 from privlens.explain.scores import score_table, shapley_matrix
 from privlens.explain.shapley import shapley
@@ -38,9 +44,9 @@ class Record:
         self._curves: dict[str, list[Tensor]] = defaultdict(list)
         self._boxes: list[pd.DataFrame] = []
 
-    def integrate(self, model: Classifier, groups: list[Group]) -> None:
-        results = integrated_gradients(model, groups, self._settings)
-        for group, result in zip(groups, results, strict=True):
+    def integrate(self, model: Classifier, parts: list[Group]) -> None:
+        results = integrated_gradients(model, parts, self._settings)
+        for group, result in zip(parts, results, strict=True):
             for position, feature in enumerate(FEATURES):
                 self._keep(IG, group, result.scores[..., position], feature)
             self._note(group, gap=result.gap.tolist(), steps=result.steps.tolist())
@@ -50,8 +56,11 @@ class Record:
         probability = probabilities(model, group.values, group.present)
         verdicts = is_private(probability, model.private_above).tolist()
         if model.vocabulary.objects or model.vocabulary.tags:
-            changes = counterfactuals(model, group)
-            self._note(group, counterfactual=list(map(describe, changes, verdicts)))
+            vocabulary, are_tags = model.vocabulary, self._data.has_only_tags
+            is_a_tag = are_tags or vocabulary.person in vocabulary.tags
+            changes = counterfactuals(model, group, 1 if is_a_tag else MOST_PEOPLE_ADDED)
+            in_words = partial(describe, adds_people=vocabulary.has_person, are_tags=are_tags)
+            self._note(group, counterfactual=list(map(in_words, changes, verdicts)))
 
     def score_boxes(self, model: Classifier, x: Tensor, photos: np.ndarray) -> None:
         """A category's score is the sum of its boxes'."""
@@ -62,6 +71,13 @@ class Record:
         numbers = pd.Index(model.vocabulary.names).get_indexer(sums.category)
         for photo, rows in sums.groupby("photo").indices.items():
             self._scores["shapley", "object"][photo] = numbers[rows], sums.score.to_numpy()[rows]
+        for group in groups(x, torch.arange(len(x))):
+            verdicts = is_private(model.predict(x[group.photos]), model.private_above).tolist()
+            changes = box_counterfactuals(model, group)
+            said = map(partial(describe, adds_people=False), changes, verdicts)
+            self._facts["counterfactual"].update(
+                zip(photos[group.photos.numpy()].tolist(), said, strict=True)
+            )
         is_exact = (x.any(2).sum(1) <= limit).tolist()
         self._facts["shapley_is_exact"].update(zip(photos.tolist(), is_exact, strict=True))
 

@@ -56,9 +56,9 @@ class FeatureSet:
         return found.set_index("id")["count"].reindex(self.photos.id, fill_value=0).to_numpy()
 
     @cached_property
-    def counts_people(self) -> bool:
-        """A tag says only that there are some."""
-        return self.people is not None and bool(self.people.max() > 1 or self.boxes.left.count())
+    def has_only_tags(self) -> bool:
+        """Whether ready detections are really tags, which a photo has once or not at all."""
+        return self.about["detector"] is None and bool(self.features["count"].max() <= 1)
 
     def rows_of(self, ids: pd.Series) -> np.ndarray:
         return pd.Index(self.photos.id).get_indexer(ids)

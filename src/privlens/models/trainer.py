@@ -63,14 +63,18 @@ class Trainer:
         if settings.sets_threshold:
             self._set_threshold(model, val)
         validation = self.score(model, val)
-        verdicts = is_private(model.predict(self._x[val]).numpy(), model.private_above)
-        validated = pd.Series(verdicts == self._labels[val], val, dtype=float)
+        validated = self.right(model, val)
         # A threshold is right only for the model that it was set on.
         if is_network or settings.sets_threshold:
             return Fit(model, validation, train, validated)
         model, val = self._new(settings, seed), self._share(val, settings.train_share, seed)
         self._learn(model, train, val)
         return Fit(model, validation, np.union1d(train, val), validated)
+
+    def right(self, model: Classifier, rows: np.ndarray) -> pd.Series:
+        """By row: 1 where its verdict is the label."""
+        verdicts = is_private(model.predict(self._x[rows]).numpy(), model.private_above)
+        return pd.Series(verdicts == self._labels[rows], rows, dtype=float)
 
     def score(self, model: Classifier, rows: np.ndarray) -> dict[str, float]:
         labels = self._labels[rows]

@@ -21,7 +21,8 @@ from privlens.models.store import Trained
 from privlens.models.trainer import Fit, Trainer
 from privlens.settings.models import ModelSettings
 
-MIN_PHOTOS_OF_A_GROUP = 5  # in training. Fewer, with a group's whole weight, are learnt by heart
+TRIED = ["fold", "variant", "chosen", "val", "test", "val_right", "test_right"]
+MIN_PHOTOS_OF_A_GROUP = 5  # in training. Fewer would be learnt by heart
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,8 @@ class Training:
     trained: Trained
     fits: list[Fit]  # the one chosen for each fold
     # A row per fold and variant, with its scores on validation and on the test: the worst group's
-    # recall for a row with `balance`, and otherwise balanced accuracy.
+    # recall for a row with `balance`, and otherwise balanced accuracy. Then, for each photo, whether
+    # its verdict there was right, or NaN.
     tried: pd.DataFrame
 
     def validation(self) -> dict[str, float]:
@@ -155,16 +157,21 @@ def train(
         trainer = Trainer(data, x, fast, weights, settings.balance)
         fitted_on, val = (np.flatnonzero(mask & is_new) for mask in masks[:2])
         test = np.flatnonzero(masks[2] & usable)
-        results = []
-        for variant in settings.variants():
-            with plugins.blamed_on(model_code(settings.kind)):
-                fit = trainer.fit(settings.varied(variant), fitted_on, val, seed + fold * 1_000_003)
+        variants = settings.variants()
+        with plugins.blamed_on(model_code(settings.kind)):
+            own_seed = seed + fold * 1_000_003
+            own = [
+                trainer.fit(settings.varied(each), fitted_on, val, own_seed) for each in variants
+            ]
+            scores = [fit.validation[criterion] for fit in own]
+            best = max(range(len(own)), key=scores.__getitem__)  # the first on ties
+            for number, fit in enumerate(own if settings.vary else ()):
                 on_test = trainer.score(fit.model, test)[criterion]
-            results.append((fit.validation[criterion], on_test, fit, variant))
-        best = max(range(len(results)), key=lambda n: results[n][0])  # the first on ties
-        tried += [(fold, n, n == best, *result[:2]) for n, result in enumerate(results)]
-        fits.append(results[best][2])
-        chosen.append(results[best][3])
+                right = (fit.validated, trainer.right(fit.model, test))
+                by_photo = (each.reindex(data.photos.index).to_numpy(np.float32) for each in right)
+                tried.append((fold, number, number == best, scores[number], on_test, *by_photo))
+        fits.append(own[best])
+        chosen.append(variants[best])
     source = transfer.source if transfer else None
     trained = Trained(
         [fit.model for fit in fits],
@@ -175,9 +182,7 @@ def train(
         _seen(data, source),
         follows_folds=bool(transfer and transfer.follows_folds),
     )
-    return Training(
-        trained, fits, pd.DataFrame(tried, columns=["fold", "variant", "chosen", "val", "test"])
-    )
+    return Training(trained, fits, pd.DataFrame(tried, columns=TRIED))
 
 
 def _seen(data: FeatureSet, source: Trained | None) -> SeenPhotos | None:

@@ -121,6 +121,10 @@ class Receipts:
             recipe.stage.check(recipe.reads)
         if not (folder / RECEIPT).exists():
             _refuse_others_files(outputs)
+        elif (last := judge.receipt(folder)) and last.files and not last.is_unfinished:
+            # A later privlens may have an output whose name the user has taken meanwhile.
+            new = (path for path in outputs if path.name not in (RECEIPT, *last.files))
+            _refuse_others_files([path for path in new if path.name.startswith("table2")])
         if restarts.get(folder) or "asked" in restarts.values():
             note = MUST_RUN / value_digest(str(folder / RECEIPT))
             write_text(note, restarts.get(folder) or "follows")

@@ -1,14 +1,18 @@
 """A comparison's answer to "does the finding hold?", as sentences."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
+import pandas as pd
+
+from privlens.report import claims
 from privlens.report.analysis.comparison import Study
-from privlens.report.analysis.table1 import CONSTANT_KINDS
+from privlens.report.claims import listed
+from privlens.report.findings import gains_over_the_baseline
 from privlens.report.subgroup_findings import shortcut_in_words
 from privlens.report.words import ablation_in_words
+from privlens.scoring.interval import Interval
 
-EFFECTS = {-1: "does worse", 0: "shows no clear change", 1: "does better"}
 UNPAIRED = {"worse": "harder", "better": "easier"}
 
 
@@ -26,7 +30,7 @@ def differences(study: Study) -> Iterator[str]:
     """A sentence for each dataset but the reference."""
     compared = study.scores.dropna(subset="difference")
     for dataset, rows in compared.groupby("dataset", sort=False):
-        rows = rows[~rows.model.map(study.results[str(dataset)].kind).isin(CONSTANT_KINDS)]
+        rows = rows[(rows.difference_low != 0) | (rows.difference_high != 0) | (rows.flipped != 0)]
         how = (
             "paired"
             if rows.paired.all()
@@ -36,7 +40,7 @@ def differences(study: Study) -> Iterator[str]:
         )
         changes = [
             f"{verdict if rows.paired.all() else UNPAIRED[verdict]} for "
-            + _listed(f"{study.title(r.model)} ({r.difference:+.1f})" for r in own.itertuples())
+            + listed(f"{study.title(r.model)} ({r.difference:+.1f})" for r in own.itertuples())
             for verdict in ("worse", "better")
             if len(own := rows[rows.against_reference == verdict])
         ]
@@ -47,6 +51,32 @@ def differences(study: Study) -> Iterator[str]:
             same = (rows.against_reference == "not distinguishable").sum()
             rest = f" The other {same} cannot be told apart." if same > 1 else ""
             yield f"{start} is {', and '.join(changes)}.{rest}"
+
+
+def survivals(study: Study) -> Iterator[str]:
+    """For one model, in each dataset that has the reference's photos."""
+    model = study.results[study.reference].opened
+    for _, row in study.scores[study.scores.model == model].dropna(subset="flipped").iterrows():
+        same = None if pd.isna(row.same_reason) else Interval.of(row, "same_reason")
+        yield claims.survival(study.title(model), row.dataset, Interval.of(row, "flipped"), same)
+
+
+def how_it_differs(study: Study, dataset: str) -> str:
+    """From the reference. A file's name could say too much, so only its setting is named."""
+    if dataset not in study.differences:
+        return (
+            ""
+            if dataset == study.reference
+            else f"It has other photos or labels than {study.reference}."
+        )
+    changes = [
+        f"{key} is {value:g}" if type(value) in (int, float) else f"its {key} is another"
+        for key, (_, value) in study.differences[dataset].items()
+    ]
+    but = f", but {listed(changes)}" if changes else ""
+    origin = study.results[dataset].data.about.get("frozen_from")
+    models = f"uses the models that were trained on {origin}" if origin else "trains its own models"
+    return f"It is like {study.reference}{but}. It {models}."
 
 
 def cautions(study: Study) -> Iterator[str]:
@@ -73,76 +103,63 @@ def notes(study: Study) -> Iterator[str]:
     by_note: dict[str, list[str]] = {}
     for dataset, results in study.results.items():
         by_note.setdefault(results.data.about["note"], []).append(dataset)
-    return (f"{_listed(names)}: {note}" for note, names in by_note.items() if note)
+    return (f"{listed(names)}: {note}" for note, names in by_note.items() if note)
 
 
 def _what_decides(study: Study) -> Iterator[Finding]:
     model = study.results[study.reference].headline
-    first = study.goes_by.query("model == @model and place == 1")
-    if model is None or first.empty:
+    if model is None or not study.leading:
         return
-    holds = len(first) == len(study.results) and first.category.nunique() == 1
-    each = [
-        f"{'' if holds else f'“{row.category}” with '}{row.share:.0f}% ({row.share_low:.0f}–"
-        f"{row.share_high:.0f}%) in {row.dataset}"
-        for row in first.itertuples()
-    ]
-    if holds:
-        start = f"“{first.category.iloc[0]}” gets the largest share of {study.title(model)}'s"
-        sentence = f"{start} attribution: {_listed(each)}."
+    leaders = {claims.leader(shares) for shares in study.leading.values()}
+    silent = [dataset for dataset in study.results if dataset not in study.leading]
+    holds = len(leaders) == 1 and not silent
+    title = study.title(model)
+    if len(leaders) == 1 and (first := leaders.pop()):
+        each = (f"{own[first].short(0, '%')} in {name}" for name, own in study.leading.items())
+        sentence = f"“{first}” decides most. Its share of what moves {title} is {listed(each)}."
     else:
-        sentence = (
-            f"The largest share of {study.title(model)}'s attribution goes to {_listed(each)}."
+        sentence = " ".join(
+            f"In {name}: {claims.what_decides(title, own)}" for name, own in study.leading.items()
         )
-    if silent := [dataset for dataset in study.results if dataset not in set(first.dataset)]:
-        sentence += f" In {_listed(silent)} it does not beat chance, or does not run."
+    if silent:
+        sentence += f" In {listed(silent)}, {title} does not beat chance, or does not run."
     yield Finding(holds, sentence)
 
 
 def _against_the_baseline(study: Study) -> Iterator[Finding]:
-    reference = study.results[study.reference]
-    baseline = reference.title(reference.settings.baseline)
-    by_outcome: dict[tuple[tuple[str, str], ...], list[str]] = {}
-    for model in study.models:
-        said = {d: t.against_baseline.dropna().get(model) for d, t in study.tables.items()}
-        verdicts = {dataset: verdict for dataset, verdict in said.items() if verdict}
-        if len(verdicts) > 1 and "better" in verdicts.values():
-            by_outcome.setdefault(tuple(verdicts.items()), []).append(study.title(model))
+    baseline = study.results[study.reference].baseline_in_words
+    by_dataset = {
+        dataset: gains
+        for dataset, results in study.results.items()
+        if (gains := gains_over_the_baseline(results, study.tables[dataset]))
+    }
+    winners = [model for own in by_dataset.values() for model, gain in own.items() if gain.sign > 0]
+    if by_dataset and not winners:
+        sentence = claims.against_the_baseline(baseline, {}, f" in {listed(by_dataset)}")
+        yield Finding(len(by_dataset) == len(study.results), sentence)
+    by_outcome: dict[tuple[tuple[str, int], ...], list[str]] = {}
+    for model in dict.fromkeys(winners):
+        signs = tuple((name, own[model].sign) for name, own in by_dataset.items() if model in own)
+        by_outcome.setdefault(signs, []).append(model)
     for outcome, titles in by_outcome.items():
         verb = "beats" if len(titles) == 1 else "beat"
-        where = {said: _listed(d for d, own in outcome if own == said) for _, said in outcome}
-        sentence = f"{_listed(titles)} {verb} {baseline} in {where['better']}."
-        if "not distinguishable" in where:
-            sentence += f" In {where['not distinguishable']}, the difference may be chance."
-        if "worse" in where:
-            sentence += f" In {where['worse']}, {baseline} is better."
+        where = {sign: listed(d for d, own in outcome if own == sign) for _, sign in outcome}
+        sentence = f"{listed(titles)} {verb} {baseline} in {where[1]}."
+        if 0 in where:
+            sentence += f" In {where[0]}, the difference may be chance."
+        if -1 in where:
+            sentence += f" In {where[-1]}, {baseline} is better."
         if len(outcome) < len(study.results):
             sentence += " The other datasets have no such row."
-        yield Finding(len(where) == 1, sentence)
+        yield Finding(len(where) == 1 and len(outcome) == len(study.results), sentence)
 
 
 def _ablations(study: Study) -> Iterator[Finding]:
     for model in study.models:
-        changes = {d: found[model] for d, found in study.ablations.items() if model in found}
-        if len(changes) < 2:
-            continue
-        dataset, (whole, _) = next(iter(changes.items()))
-        how = ablation_in_words(study.results[dataset].models[model])
-        each = (
-            f"{by.difference:+z.1f} points ({by.low:+z.1f} to {by.high:+z.1f}) in {name}"
-            for name, (_, by) in changes.items()
-        )
-        effects = {name: EFFECTS[(by.low > 0) - (by.high < 0)] for name, (_, by) in changes.items()}
-        holds = len(set(effects.values())) == 1
-        where = (
-            f"{effect} in {_listed(name for name in effects if effects[name] == effect)}"
-            for effect in dict.fromkeys(effects.values())
-        )
-        summary = effects[dataset] if holds else ", but ".join(where)
-        yield Finding(holds, f"Retrained {how}, {study.title(whole)} {summary}: {_listed(each)}.")
-
-
-def _listed(parts: Iterable[str]) -> str:
-    *first, last = parts
-    separator = "; " if any("," in part for part in (*first, last)) else ", "
-    return f"{separator.join(first)} and {last}" if first else last
+        found = {name: own[model] for name, own in study.ablations.items() if model in own}
+        if len(found) > 1:
+            dataset, (whole, _) = next(iter(found.items()))
+            how = ablation_in_words(study.results[dataset].models[model])
+            changes = {name: change.interval for name, (_, change) in found.items()}
+            holds = len({change.sign for change in changes.values()}) == 1
+            yield Finding(holds, claims.retrained(study.title(whole), how, changes))

@@ -6,13 +6,16 @@ import pandas as pd
 
 from privlens.download.losses import reasons
 from privlens.features.vocabulary import MANY_CATEGORIES
-from privlens.report.analysis.attribution import beats_chance
+from privlens.report import claims
+from privlens.report.analysis.attribution import beats_chance, leading_shares
 from privlens.report.analysis.overview import Analysis
 from privlens.report.analysis.results import IG, Results
 from privlens.report.analysis.table1 import highest
+from privlens.report.group_findings import balanced_rows, hidden_groups
 from privlens.report.subgroup_findings import missed_kinds, shortcuts
 from privlens.report.words import ablation_in_words
-from privlens.scoring.uncertainty import tiny_class
+from privlens.scoring.interval import Interval
+from privlens.scoring.uncertainty import ALPHA, tiny_class
 
 NAMED = 8  # in a list within a sentence
 
@@ -20,8 +23,15 @@ NAMED = 8  # in a list within a sentence
 def findings(results: Results, analysis: Analysis) -> list[str]:
     """The main ones, the first of which says what decides."""
     parts = (
-        *(_what_decides, shortcuts, _ranking_of_models, _ablations),
-        *(on_pixels, missed_kinds, _annotators),
+        _what_decides,
+        shortcuts,
+        _ranking_of_models,
+        hidden_groups,
+        balanced_rows,
+        _ablations,
+        on_pixels,
+        missed_kinds,
+        _annotators,
     )
     return [sentence for part in parts for sentence in part(results, analysis)]
 
@@ -88,77 +98,56 @@ def _what_decides(results: Results, analysis: Analysis) -> Iterator[str]:
     if name is None or name not in results.runs:
         yield "Nothing is said of what decides: that needs a fitted model on named features."
         return
-    title, row = results.title(name), analysis.table.loc[name]
+    title = results.title(name)
     if not beats_chance(analysis.table, name):
-        yield (
-            f"Nothing is said of what decides, as {title} does not beat chance: it scores "
-            f"{row.balanced_accuracy:.1f} (95% interval {row.balanced_accuracy_low:.1f}–"
-            f"{row.balanced_accuracy_high:.1f})."
-        )
-        return
-    if ranking.empty:
+        score = Interval.of(analysis.table.loc[name], "balanced_accuracy")
+        yield claims.not_above_chance(title, score)
+    elif ranking.empty:
         yield f"No category explains any verdict of {title}."
-        return
-
-    def share(category: str) -> str:
-        own = ranking.loc[category]
-        return f"{own.share:.0f}%, {own.share_low:.0f}–{own.share_high:.0f}%"
-
-    first, *others = ranking.index[:3]
-    top = ranking.loc[first]
-    if others and ranking.share[others[0]] >= top.share_low:
-        each = ", ".join(f"“{category}” ({share(category)})" for category in (first, *others))
-        yield (
-            f"No single category clearly decides. The largest shares of the attribution of "
-            f"{title}, with their 95% intervals, go to {each}."
-        )
-        return
-    sentence = (
-        f"“{first}” decides most: it gets {top.share:.0f}% of the attribution of {title} "
-        f"(95% interval {top.share_low:.0f}–{top.share_high:.0f}%)"
-    )
-    if others:
-        sentence += ", ahead of " + " and ".join(f"“{other}” ({share(other)})" for other in others)
-    yield sentence + "."
-    if person in ranking.index[3:]:
-        yield f"“{person}” is in place {ranking.index.get_loc(person) + 1} ({share(person)})."
+    else:
+        shares = leading_shares(ranking)
+        yield claims.what_decides(title, shares)
+        if person in ranking.index[3:]:
+            place = ranking.index.get_loc(person) + 1
+            yield f"“{person}” is in place {place}, with {shares[person].short(0, '%')}."
 
 
 def _ranking_of_models(results: Results, analysis: Analysis) -> Iterator[str]:
     table = analysis.table
-    if name := highest(results, table.balanced_accuracy):
-        best = table.loc[name]
+    if first := highest(results, table.balanced_accuracy):
+        scores = {
+            results.title(name): Interval.of(table.loc[name], "balanced_accuracy")
+            for name in results.comparable
+        }
+        level = [results.title(name) for name in analysis.level_with_the_highest]
         among = "" if len(results.comparable) == len(table) else " of the rows scored on all photos"
-        yield (
-            f"{results.title(name)} has the highest balanced accuracy{among}, "
-            f"{best.balanced_accuracy:.1f} "
-            f"(95% interval {best.balanced_accuracy_low:.1f}–{best.balanced_accuracy_high:.1f})."
+        sentence = claims.highest(scores, level, among)
+        chosen = highest(results, table.val_balanced_accuracy.dropna())
+        if chosen not in (None, first) and pd.notna(table.val_balanced_accuracy[first]):
+            sentence += f" Validation, by which to choose, puts {results.title(str(chosen))} first."
+        if results.headline in results.runs and results.headline != first:
+            headline = results.title(str(results.headline))
+            sentence += f" This report explains {headline}, which was named before any result."
+        yield sentence
+    if gains := gains_over_the_baseline(results, table):
+        yield claims.against_the_baseline(results.baseline_in_words, gains)
+
+
+def gains_over_the_baseline(results: Results, table: pd.DataFrame) -> dict[str, claims.Gain]:
+    """By title."""
+    return {
+        results.title(str(name)): claims.Gain(
+            Interval.of(row, "difference"), row.p_value_holm < ALPHA
         )
-    if not (compared := table.against_baseline.count()):
-        return
-    baseline = results.title(results.settings.baseline)
-    if results.settings.baseline == "strategy_2":
-        baseline = "the rule “one or two people”"
-    gains = table.difference[table.against_baseline == "better"]
-    if gains.empty:
-        yield f"No model beats {baseline} by more than chance would explain."
-    elif len(gains) == 1:
-        yield f"Only {results.title(gains.index[0])} beats {baseline}, by {gains.max():.1f} points."
-    else:
-        yield (
-            f"{len(gains)} of {compared} models beat {baseline}, "
-            f"by {gains.min():.1f} to {gains.max():.1f} points."
-        )
+        for name, row in table.dropna(subset="difference").iterrows()
+    }
 
 
 def _ablations(results: Results, analysis: Analysis) -> Iterator[str]:
-    scores = analysis.table.balanced_accuracy
     for name, (full, change) in analysis.ablations.items():
-        yield (
-            f"Retrained {ablation_in_words(results.models[name])}, {results.title(full)} scores "
-            f"{scores[name]:.1f} instead of {scores[full]:.1f}: {change.difference:+z.1f} points "
-            f"(95% interval {change.low:+z.1f} to {change.high:+z.1f}).{_dropped(results, name)}"
-        )
+        how = ablation_in_words(results.models[name])
+        sentence = claims.retrained(results.title(full), how, {results.dataset: change.interval})
+        yield sentence + _dropped(results, name)
 
 
 def _dropped(results: Results, name: str) -> str:
@@ -168,15 +157,12 @@ def _dropped(results: Results, name: str) -> str:
     kept = [column for column in own if column not in taken]
     if not settings.drop or (taken == settings.drop and not kept):
         return ""
-    words = f" Dropped: {_some(taken)}."
+    words = f" Dropped: {claims.some_of(taken, NAMED)}."
     return (
-        f"{words} Your own features stay, whatever they measure: {_some(kept)}." if kept else words
+        f"{words} Your own features stay, whatever they measure: {claims.some_of(kept, NAMED)}."
+        if kept
+        else words
     )
-
-
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - NAMED:,} more" if len(names) > NAMED else ""
-    return ", ".join(names[:NAMED]) + more
 
 
 def on_pixels(results: Results, analysis: Analysis) -> Iterator[str]:
@@ -184,13 +170,14 @@ def on_pixels(results: Results, analysis: Analysis) -> Iterator[str]:
         if found:
             yield f"The explanations were not tested on the pixels, as {found}."
         return
-    answer = "hold" if found.difference_low > 0 else "cannot be shown to hold"
+    difference = Interval.of(vars(found), "difference")
+    answer = "hold" if difference.sign > 0 else "cannot be shown to hold"
     yield (
         f"The explanations of {results.title(found.model)} {answer} on the pixels. In "
         f"{found.photos:,} photos, removing the object that speaks most for private lowers the "
         f"probability by {found.fall:z.1f} points, and removing another of like size by "
-        f"{found.other_fall:z.1f}: a difference of {found.difference:+z.1f} (95% interval "
-        f"{found.difference_low:+z.1f} to {found.difference_high:+z.1f}), where the scores promise "
+        f"{found.other_fall:z.1f}: a difference of {difference.as_a_change()}, "
+        "where the scores promise "
         f"{found.expected_difference:+z.1f}. The detector still saw the removed object in "
         f"{found.still_seen:.0f}% of them."
     )
@@ -202,16 +189,15 @@ def _annotators(results: Results, analysis: Analysis) -> Iterator[str]:
     if ceiling := found.ceiling:
         yield (
             f"One annotator predicts the others at {found.agreement:.1f}. From the photo alone, no "
-            f"model can be expected to pass {ceiling.of_labels:.1f} "
-            f"(95% interval {ceiling.low:.1f}–{ceiling.high:.1f})."
+            f"model can be expected to pass {ceiling.interval.in_words()}."
         )
     if found.gain:
-        personal, other, (gain, low, high) = found.gain
+        personal, other, gain = found.gain
         scores = found.judgements.balanced_accuracy
         yield (
             f"On single judgements, {results.title(personal)} knows who is asking and scores "
             f"{scores[personal]:.1f}. The best model that does not, {results.title(other)}, scores "
-            f"{scores[other]:.1f}: {gain:+z.1f} points (95% interval {low:+z.1f} to {high:+z.1f})."
+            f"{scores[other]:.1f}: {gain.as_a_change()}."
         )
 
 
@@ -234,21 +220,28 @@ def _choices(results: Results, analysis: Analysis) -> Iterator[str]:
                 f"{table.recall_private[name]:.0f}% and its precision "
                 f"{table.precision_private[name]:.0f}%."
             )
+        if (allowed := results.models[name].false_alarms) is not None:
+            yield (
+                f"{results.title(name)} raises false alarms for at most {100 * allowed:g}% of the "
+                f"public photos on validation. On the test, it does for "
+                f"{100 - table.recall_public[name]:.0f}%, and finds "
+                f"{table.recall_private[name]:.0f}% of the private ones."
+            )
     for mark, rows in table[table.collapsed != ""].groupby("collapsed"):
-        yield f"{str(mark).capitalize()}: {'; '.join(map(results.title, rows.index))}."
+        yield f"{str(mark).capitalize()}: {claims.listed(map(results.title, rows.index))}."
 
 
 def _where_it_fails(results: Results, analysis: Analysis) -> Iterator[str]:
     if analysis.errors.empty or not analysis.learners:
         return
-    name = "ga_mlp" if "ga_mlp" in analysis.learners else analysis.learners[0]
+    name = results.opened if results.opened in analysis.learners else analysis.learners[0]
     if results.left_out(name):
         return
     no_person, few, crowds, rest = analysis.errors.loc[name]
     agreement = analysis.behaviour.loc[name, "Agrees with Strategy 2"]
     yield (
         f"{results.title(name)} agrees with Strategy 2 on {agreement:.0f}% of photos. "
-        "Its errors by group: "
+        f"Its errors by group{', as a mean over seeds' if results.runs[name][1:] else ''}: "
         f"private with no person, {no_person:.0f}; public with one or two, {few:.0f}; "
         f"crowds, {crowds:.0f}; others, {rest:.0f}."
     )
@@ -266,7 +259,8 @@ def _trust_in_explanations(results: Results, analysis: Analysis) -> Iterator[str
     agreement = checks[checks.explainer == IG].set_index("model").agreement.dropna()
     if len(agreement):
         yield (
-            f"Integrated Gradients correlates with the Shapley values at {agreement.median():.2f} "
+            "The two ways of scoring a category, Integrated Gradients and Shapley values, "
+            f"correlate at {agreement.median():.2f} "
             f"for the median model, and least for "
             f"{results.title(agreement.idxmin())}, at {agreement.min():.2f}."
         )

@@ -7,6 +7,7 @@ import pandas as pd
 from privlens.report.analysis.overview import Analysis
 from privlens.report.analysis.results import Results
 from privlens.report.analysis.shortcuts import Shortcut
+from privlens.scoring.interval import Interval
 from privlens.scoring.uncertainty import TINY_CLASS
 
 MOST_GROUPS, MOST_MISSED = 4, 3  # in a sentence
@@ -17,8 +18,9 @@ def shortcut_in_words(results: Results, table: pd.DataFrame, shortcut: Shortcut)
     if not results.data.about["folds"]:
         overall = f", and {shortcut.on_all_photos:.1f} on all photos"
     return (
-        f"The column “{shortcut.column}” alone predicts the label at {shortcut.score:.1f} (95% "
-        f"interval {shortcut.low:.1f}–{shortcut.high:.1f}){overall}. The best model, "
+        f"The column “{shortcut.column}” alone predicts the label at "
+        f"{Interval(shortcut.score, shortcut.low, shortcut.high).in_words()}{overall}. "
+        "The model with the highest score, "
         f"{results.title(shortcut.best_model)}, scores "
         f"{table.balanced_accuracy[shortcut.best_model]:.1f}, so the models may only be telling "
         "those groups apart."
@@ -45,7 +47,7 @@ def shortcuts(results: Results, analysis: Analysis) -> Iterator[str]:
 
 def missed_kinds(results: Results, analysis: Analysis) -> Iterator[str]:
     """For a column that lists what each photo shows, as VISPR's attributes do."""
-    name = results.headline if results.headline in results.runs else next(iter(results.runs))
+    name = results.opened
     rows = analysis.subgroups.query("model == @name and value != 'unknown'")
     rows = rows.assign(photos=(rows["size"] * rows.private / 100).round())
     for column in analysis.many_valued:

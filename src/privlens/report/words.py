@@ -8,15 +8,15 @@ TITLES = {
     "mlp": "MLP",
     "ga_mlp": "GA-MLP",
     "gpa": "GPA",
-    "gpa_corrected": "GPA, corrected",
-    "gpa_repaired": "GPA, repaired",
+    "gpa_corrected": "Corrected GPA",
+    "gpa_repaired": "Repaired GPA",
     "gip": "GIP",
-    "gip_repaired": "GIP, repaired",
+    "gip_repaired": "Repaired GIP",
     "strategy_1": "Strategy 1",
     "strategy_2": "Strategy 2",
     "strategy_3": "Strategy 3",
-    "mlp_unweighted": "MLP, unweighted",
-    "ga_mlp_unweighted": "GA-MLP, unweighted",
+    "mlp_unweighted": "MLP without class weights",
+    "ga_mlp_unweighted": "GA-MLP without class weights",
     "no_person": "MLP without person",
     "logistic": "Logistic regression",
     "boosted_trees": "Boosted trees",
@@ -64,19 +64,40 @@ TERMS = {
     "of public photos called public. Guessing gives 50, however rare private photos are.",
     "Precision (P) and recall (R)": "Of the photos given a verdict, the percentage that deserve "
     "it; and of those that deserve it, the percentage given it.",
+    "95% interval": "The range in which the number would lie with other photos of the same kind, "
+    "19 times in 20. Two scores whose intervals overlap may still differ on the same photos.",
+    "Holm's correction": "When many models are compared with one, some would seem better by chance "
+    "alone. This asks more of each, the more there are.",
+    "Worst group": "Photos are private or public, and have people or none. This is the lowest "
+    "percentage of right verdicts among those four groups.",
+    "Class weights": "In training, the rarer of the two classes counts for more. Without them, a "
+    "model leans towards the commoner verdict.",
     "Validation": "Photos that are set aside for making choices. Tune on these scores, never on "
     "those of the test photos.",
     "Seed": "The random start of a network's training. Networks are trained once per seed.",
     "Count and confidence": "How many objects of a kind the detector found, and how sure it was of "
-    "the clearest one, from 0 to 1. A model sees these two numbers per category, not the photo.",
+    "the clearest one, from 0 to 1. A model sees these two numbers per category, not the photo. "
+    "A tag counts once.",
     "Concept": "Something that the detector has no word for, such as a passport or a street. An "
     "image encoder scores it from 0 to 1.",
     "Score": "How far an object moves a model's probability of private, starting from an empty "
     "photo. The cards give Shapley values in percentage points. Figures 2 and 3 give Integrated "
     "Gradients (IG) as a probability, so 0.1 there is 10 points.",
+    "Shapley value": "A category's score: what adding it does to the probability, on average over "
+    "all orders in which the photo's categories could be added.",
+    "Share, or attribution": "A category's part of all scores together, in either direction, over "
+    "the test photos. It says how much of what moves a model is that category.",
     "Collapsed": "A model that gives one verdict to at least 95% of both classes. It has learnt "
     "nothing useful, so its explanations say nothing about the data.",
 }
+TERMS_OF_A_COMPARISON = (
+    "Balanced accuracy (BA)",
+    "95% interval",
+    "Holm's correction",
+    "Shapley value",
+    "Share, or attribution",
+    "Seed",
+)
 
 
 def title_of(row: str, kind: str) -> str:
@@ -96,6 +117,16 @@ def describe(settings: ModelSettings) -> str:
         parts.append(
             f"Its threshold is set on validation to find {settings.recall:.0%} of private photos."
         )
+    if settings.false_alarms is not None:
+        parts.append(
+            f"Its threshold is set on validation to call at most {100 * settings.false_alarms:g}% "
+            "of public photos private."
+        )
+    if settings.balance:
+        by = "with and without people" if settings.balance == "people" else f"by {settings.balance}"
+        parts.append(f"In training, private and public photos {by} all weigh the same.")
+    elif not getattr(settings, "weighted", True):
+        parts.append("It is trained without class weights.")
     if settings.vary:
         parts.append(f"Validation chooses its {' and '.join(settings.vary)}.")
     return " ".join(parts)

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import optimize, special
 
 from privlens.core.votes import is_private_by
+from privlens.scoring.interval import Interval
 from privlens.scoring.metrics import scores
 from privlens.scoring.uncertainty import INDEPENDENT, Chance
 
@@ -23,6 +24,10 @@ class Ceiling(NamedTuple):
     low: float
     high: float
     of_judgements: float
+
+    @property
+    def interval(self) -> Interval:
+        return Interval(self.of_labels, self.low, self.high)
 
 
 def agreement(photos: np.ndarray, votes: np.ndarray, rule: str | float) -> float:

@@ -15,6 +15,7 @@ from privlens.core.same_photos import units
 from privlens.core.spreadsheets import Row, Table, fold_value
 from privlens.core.votes import is_private_by
 from privlens.scoring import uncertainty
+from privlens.scoring.interval import LEVEL, Interval
 from privlens.scoring.metrics import TABLE_1_COLUMNS, is_private, scores
 from privlens.scoring.predictions import LABEL, PredictionFile, learnt_from
 
@@ -167,8 +168,7 @@ def _chance(photos: pd.DataFrame, files: list[PredictionFile]) -> uncertainty.Ch
 
 def in_words(result: dict[str, float]) -> str:
     lines = [f"{name.replace('_', ' '):<18}{result[name]:7.2f}" for name in TABLE_1_COLUMNS]
-    low, high = result["balanced_accuracy_low"], result["balanced_accuracy_high"]
-    lines[-1] += f"  (95% interval {low:.1f} to {high:.1f})"
+    lines[-1] += f"  ({LEVEL} {Interval.of(result, 'balanced_accuracy').ends()})"
     lines.append(
         f"{result['scored']:,} photos are scored; {result['missing']:,} have no prediction"
     )
@@ -176,9 +176,9 @@ def in_words(result: dict[str, float]) -> str:
         lines[-1] += ", and count as wrong. --missing skip leaves them out"
     if "difference" in result:
         gain, p_value = result["difference"], result["p_value"]
-        low, high = result["difference_low"], result["difference_high"]
+        change = Interval.of(result, "difference").as_a_change()
         lines.append(
-            f"Against the other file: {uncertainty.verdict(gain, p_value)}, {gain:+z.2f} points "
-            f"(95% interval {low:+z.1f} to {high:+z.1f}, p = {p_value:.4f})"
+            f"Against the other file: {uncertainty.verdict(gain, p_value)}, {change}, "
+            f"p = {p_value:.4f}"
         )
     return "\n".join(lines)

@@ -47,11 +47,19 @@ def _percent(part: int, whole: int) -> float:
 
 def roc_auc(labels: np.ndarray, probability: np.ndarray) -> float:
     """The chance that a private photo scores above a public one, with ties counted half."""
+    return float(100 * placements(labels, probability)[labels == 1].mean())
+
+
+def placements(labels: np.ndarray, probability: np.ndarray) -> np.ndarray:
+    """(photos,): the share of the other class against which each is in the right order."""
     # Rounded, so that noise in a collapsed model's last digit does not count as an order.
     rounded = probability.round(6)
-    public, private = np.sort(rounded[labels == 0]), rounded[labels == 1]
-    below = np.searchsorted(public, private, "left") + np.searchsorted(public, private, "right")
-    return float(50 * below.mean() / len(public))
+    shares = np.empty(len(labels))
+    for label in (0, 1):
+        own, others = rounded[labels == label], np.sort(rounded[labels != label])
+        below = np.searchsorted(others, own, "left") + np.searchsorted(others, own, "right")
+        shares[labels == label] = below / (2 * len(others))
+    return np.where(labels == 1, shares, 1 - shares)
 
 
 def worst_recall(groups: ArrayLike, labels: ArrayLike, predicted: ArrayLike) -> float:

@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from privlens.scoring.interval import Interval
+
 RESAMPLES = 10_000
 RESAMPLES_AT_ONCE = 500
 ALPHA = 0.05
@@ -50,6 +52,10 @@ class Comparison:
     high: float
     p_value: float
 
+    @property
+    def interval(self) -> Interval:
+        return Interval(self.difference, self.low, self.high)
+
 
 INDEPENDENT = Chance()
 
@@ -59,9 +65,9 @@ def interval(
 ) -> tuple[float, float]:
     """The 95% percentile interval of balanced accuracy."""
     scored = Scored(np.asarray(labels), np.atleast_2d(correct).astype(float), chance)
-    low, high = _bounds(_resampled([scored], worst=0)[0].clip(0, 100))
-    measured = balanced(scored.labels, scored.outcomes)  # 100 would lie outside Jeffreys'
-    return min(low, measured), max(high, measured)
+    draws = _resampled([scored], worst=0)[0].clip(0, 100)
+    _, low, high = around(balanced(scored.labels, scored.outcomes), draws)
+    return low, high
 
 
 def compare(
@@ -73,7 +79,7 @@ def compare(
     gain = np.atleast_2d(correct) - other.mean(0)
     (draws,) = _resampled([Scored(classes, gain, chance)], worst=-1)
     # Only its mean is in `gain`, so the other model's seeds are resampled here.
-    draws -= _seed_shifts(classes, other, np.random.default_rng(1))
+    draws -= _seed_shifts(_by_seed(classes, other), RESAMPLES, np.random.default_rng(1))
     return _comparison(balanced(classes, gain), draws)
 
 
@@ -120,7 +126,7 @@ def interval_of_shares(
     random = np.random.default_rng(0)
     seeds, photos = wholes.shape
     values = np.dstack([parts, wholes]).transpose(1, 0, 2).reshape(photos, -1)
-    values = _summed_by_unit(values, chance.numbers(photos))
+    values = summed_by_unit(values, chance.numbers(photos))
     units, draws = len(values), []
     for _ in range(20):  # of 100 resamples each, so that their weights stay small in memory
         by_seed = (random.dirichlet(np.ones(units), 100) @ values).reshape(100, seeds, -1)
@@ -171,14 +177,24 @@ def _resampled(sides: Sequence[Scored], worst: int, seed: int = 0) -> np.ndarray
     """(sides, resamples): each one's balanced mean, under the same weights for the units.
     Outcomes lie between `worst` and 1."""
     random, chance = np.random.default_rng(seed), sides[0].chance
-    columns = [
-        (side.labels == label) * values
-        for side in sides
-        for label in (0, 1)
-        for values in (side.outcomes.mean(0), 1)
-    ]
-    # (units, sides × classes × 2): the sum of the outcomes, and the number of photos.
-    sums = _summed_by_unit(np.column_stack(columns), chance.numbers(len(sides[0].labels)))
+    parts = [(side.labels == label, side.outcomes.mean(0)) for side in sides for label in (0, 1)]
+    means = resampled_means(parts, chance, worst, random)
+    draws = 50 * means.reshape(RESAMPLES, len(sides), 2).sum(2).T
+    for own, side in zip(draws, sides, strict=True):
+        own[:] = with_folds_and_seeds(own, _by_seed(side.labels, side.outcomes), chance, random)
+    return draws
+
+
+def resampled_means(
+    parts: Sequence[tuple[np.ndarray, np.ndarray]],
+    chance: Chance,
+    worst: int,
+    random: np.random.Generator,
+) -> np.ndarray:
+    """(resamples, parts). A part is a mask of photos, and the outcomes to average over those."""
+    columns = [mask * values for mask, outcomes in parts for values in (outcomes, 1)]
+    # (units, parts × 2): the sum of the outcomes, and the number of photos.
+    sums = summed_by_unit(np.column_stack(columns), chance.numbers(len(columns[0])))
     # Units with the same sums can share one weight, so many photos cost no more than a few.
     kinds, counts = np.unique(sums.round(9), axis=0, return_counts=True)
     prior = _prior_units(sums, worst)
@@ -186,13 +202,22 @@ def _resampled(sides: Sequence[Scored], worst: int, seed: int = 0) -> np.ndarray
     counts = np.append(counts, np.full(len(prior), 0.5))
     chunks = range(RESAMPLES // RESAMPLES_AT_ONCE)
     totals = np.vstack([random.dirichlet(counts, RESAMPLES_AT_ONCE) @ kinds for _ in chunks])
-    totals = totals.reshape(RESAMPLES, len(sides), 2, 2)
-    draws = 50 * (totals[..., 0] / totals[..., 1]).sum(2).T
-    for own, side in zip(draws, sides, strict=True):
-        if chance.is_cross_validated:
-            own += (SPREAD_OF_FOLDS - 1) * (own - balanced(side.labels, side.outcomes))
-        own += _seed_shifts(side.labels, side.outcomes, random)
-    return draws
+    return totals[:, 0::2] / totals[:, 1::2]
+
+
+def with_folds_and_seeds(
+    draws: np.ndarray, by_seed: np.ndarray, chance: Chance, random: np.random.Generator
+) -> np.ndarray:
+    """Widens draws (resamples, …) over photos, of which `by_seed` (seeds, …) was measured."""
+    if chance.is_cross_validated:
+        draws = draws + (SPREAD_OF_FOLDS - 1) * (draws - by_seed.mean(0))
+    return draws + _seed_shifts(by_seed, len(draws), random)
+
+
+def around(measured: float, draws: np.ndarray) -> Interval:
+    """The percentile interval. It holds the measured value: 100 would lie outside Jeffreys'."""
+    low, high = _bounds(draws)
+    return Interval(float(measured), float(min(low, measured)), float(max(high, measured)))
 
 
 def _prior_units(sums: np.ndarray, worst: int) -> np.ndarray:
@@ -208,16 +233,14 @@ def _prior_units(sums: np.ndarray, worst: int) -> np.ndarray:
     return np.reshape(units, (-1, sums.shape[1]))
 
 
-def _summed_by_unit(values: np.ndarray, units: np.ndarray) -> np.ndarray:
+def summed_by_unit(values: np.ndarray, units: np.ndarray) -> np.ndarray:
     return pd.DataFrame(values).groupby(units).sum().to_numpy(float)
 
 
-def _seed_shifts(
-    labels: np.ndarray, outcomes: np.ndarray, random: np.random.Generator
-) -> np.ndarray:
+def _seed_shifts(by_seed: np.ndarray, resamples: int, random: np.random.Generator) -> np.ndarray:
     """How far the mean over a resample of the seeds lies from the mean over all."""
-    by_seed, seeds = _by_seed(labels, outcomes), len(outcomes)
-    shifts = random.choice(by_seed - by_seed.mean(), (RESAMPLES, seeds)).mean(1)
+    seeds = len(by_seed)
+    shifts = random.choice(by_seed - by_seed.mean(0), (resamples, seeds)).mean(1)
     return shifts * np.sqrt(seeds / max(seeds - 1, 1))  # resamples of a few spread too little
 
 

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from typing import Any
 
 from privlens.settings.loading import Settings
 from privlens.stages import report_inputs
@@ -15,6 +16,10 @@ class Reads:
     name: str
     origins: dict[str, str]
     datasets: dict[str, report_inputs.Reads]
+
+    @property
+    def entries(self) -> dict[str, dict[str, Any]]:
+        return {name: own.shown_settings[f"datasets.{name}"] for name, own in self.datasets.items()}
 
 
 def reads(settings: Settings) -> Reads:
@@ -31,7 +36,7 @@ def run(job: Job[Reads]) -> None:
     results = {
         name: report_inputs.read_results(own, job.inputs) for name, own in given.datasets.items()
     }
-    study = compare(given.name, results, given.origins)
+    study = compare(given.name, results, given.origins, given.entries)
     job.extra_outputs.extend(write_comparison(study, job.folder))
     log.warning("The comparison is ready: %s", job.folder / "index.html")
 

@@ -11,6 +11,7 @@ from privlens.report.analysis.results import Results, Run
 from privlens.report.analysis.table1 import highest
 from privlens.scoring import uncertainty
 from privlens.scoring.agreement import Ceiling, agreement, ceiling
+from privlens.scoring.interval import Interval
 
 ASSUMPTION = (
     "The ceiling is the score of a model that knew each photo's true share of “private” votes. It "
@@ -28,7 +29,7 @@ class Annotators:
     judgements: pd.DataFrame  # by row: SCORE
     newcomers: pd.DataFrame  # by row and number of answers: SCORE, and the judgements scored
     # The first personal row, the best of the others, and their difference with its interval.
-    gain: tuple[str, str, tuple[float, float, float]] | None
+    gain: tuple[str, str, Interval] | None
 
     def as_json(self) -> dict[str, Any]:
         names = ("ceiling", "ceiling_low", "ceiling_high", "ceiling_of_judgements")
@@ -87,7 +88,7 @@ def annotators(results: Results) -> Annotators | None:
         by = uncertainty.compare(
             labels[own], right[personal[0]][:, own], right[best][:, own], chance
         )
-        gain = personal[0], best, (by.difference, by.low, by.high)
+        gain = personal[0], best, by.interval
     return Annotators(
         people=every.annotator.nunique(),
         scored=len(test),

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from privlens.report.analysis.results import Results
+from privlens.scoring.interval import Interval
 from privlens.scoring.uncertainty import interval_of_shares
 
 COLUMNS = ["private", "public", "share", "share_low", "share_high"]
@@ -54,6 +55,11 @@ def ranking(
     chance = results.chance(results.scored(name))
     low, high = interval_of_shares(sizes[..., :-1], sizes[..., -1], chance)
     return ranked.assign(share_low=pd.Series(low, chosen), share_high=pd.Series(high, chosen))
+
+
+def leading_shares(ranked: pd.DataFrame) -> dict[str, Interval]:
+    """From a `ranking`: those that have an interval."""
+    return {str(name): Interval.of(row, "share") for name, row in ranked.dropna().iterrows()}
 
 
 def _sizes(sizes: pd.Series, photos: pd.Series, categories: pd.Index) -> np.ndarray:

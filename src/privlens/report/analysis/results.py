@@ -147,8 +147,17 @@ class Results:
 
     def chance(self, photos: np.ndarray, *models: str) -> Chance:
         """For these rows' verdicts on `photos`, which is a mask or a list of rows."""
-        learns = any(self.runs[name][0].training["learns"] for name in models if name in self.runs)
+        varying = [name for name in models if name in self.runs and not self.is_constant(name)]
+        learns = any(self.runs[name][0].training["learns"] for name in varying)
         return Chance(self.data.units[photos], learns and bool(self.data.about["folds"]))
+
+    def is_constant(self, model: str) -> bool:
+        """Whether each of its seeds gives all photos one verdict. It scores 50 on any photos."""
+        return all(run.predicted.min() == run.predicted.max() for run in self.runs[model])
+
+    @property
+    def has_seeds(self) -> bool:
+        return any(len(runs) > 1 for runs in self.runs.values())
 
     @cached_property
     def comparable(self) -> list[str]:
@@ -216,6 +225,17 @@ class Results:
         """A row's name for readers."""
         kind = self.kind(model) if model in self.models else model
         return self.settings.names.get(model) or title_of(model, kind)
+
+    @property
+    def baseline_in_words(self) -> str:
+        name = self.settings.baseline
+        return "the rule “one or two people”" if name == "strategy_2" else self.title(name)
+
+    @property
+    def opened(self) -> str:
+        """The row that the page tells most of: the headline's, or else the first that varies."""
+        named = [self.headline, *(name for name in self.runs if not self.is_constant(name))]
+        return next(name for name in (*named, *self.runs) if name in self.runs)
 
     @property
     def scored_on(self) -> str:

@@ -3,25 +3,55 @@
 import numpy as np
 import pandas as pd
 
+from privlens.features.groups import groups_of
 from privlens.report.analysis.results import Results
+from privlens.scoring import recalls, uncertainty
+from privlens.scoring.interval import Interval
 
 RECALLS = np.linspace(0.05, 1, 20)
+FALSE_ALARMS = np.arange(0, 101, 2)  # percent of the public photos
 CALIBRATION_BINS = 10
 
 
 def tried(results: Results) -> pd.DataFrame:
-    """A row per value of `vary`: mean scores over seeds and folds, and how often it was chosen."""
+    """A row per value of `vary`: its mean scores over seeds and folds, and how often it was chosen.
+    A row with `balance` is scored by its worst group."""
     rows = []
     for name, runs in results.runs.items():
         settings = results.models[name]
-        for number, variant in enumerate(settings.variants() if settings.vary else ()):
-            own = pd.concat(run.detail("tried") for run in runs)
-            own = own[own.variant == number]
-            value = ", ".join(map(str, variant.values()))
-            scores = own.val.mean(), own.test.mean(), own.chosen.sum(), len(own)
-            rows.append((name, ", ".join(variant), value, *scores))
-    columns = ["model", "setting", "value", "val_balanced_accuracy", "balanced_accuracy"]
-    return pd.DataFrame(rows, columns=[*columns, "times_chosen", "fits"])
+        tables = [table for run in runs if (table := run.detail("tried")) is not None]
+        measure = "worst_group" if settings.balance else "balanced_accuracy"
+        for number, variant in enumerate(settings.variants() if tables else ()):
+            by_seed = [table[table.variant == number] for table in tables]
+            own = pd.concat(by_seed)
+            rows.append(
+                {
+                    "model": name,
+                    "setting": ", ".join(variant),
+                    "value": ", ".join(map(str, variant.values())),
+                    **_score(results, name, by_seed, "val").columns(f"val_{measure}"),
+                    **_score(results, name, by_seed, "test").columns(measure),
+                    "times_chosen": own.chosen.sum(),
+                    "fits": len(own),
+                }
+            )
+    return pd.DataFrame(rows) if rows else pd.DataFrame(columns=["model", "times_chosen"])
+
+
+def _score(results: Results, name: str, by_seed: list[pd.DataFrame], split: str) -> Interval:
+    """The interval pools the folds, and so may just miss the mean over them."""
+    mean = float(pd.concat(by_seed)[split].mean())
+    right = np.array([pd.DataFrame(np.stack(own[f"{split}_right"])).mean() for own in by_seed])
+    photos = ~np.isnan(right[0])
+    chance = results.chance(photos, name)
+    if np.isnan(mean):
+        return Interval(mean, mean, mean)
+    if attribute := results.models[name].balance:
+        groups = groups_of(results.data, attribute).numbers[photos]
+        _, low, high = recalls.worst(recalls.recalls(groups, right[:, photos], chance))
+    else:
+        low, high = uncertainty.interval(results.labels[photos], right[:, photos], chance)
+    return Interval(mean, min(low, mean), max(high, mean))
 
 
 def losses(results: Results) -> pd.DataFrame:
@@ -52,6 +82,28 @@ def precision_recall(results: Results, models: list[str]) -> pd.DataFrame:
                 )
     table = pd.DataFrame(rows, columns=["model", "recall", "precision"])
     return table.groupby(["model", "recall"], as_index=False, sort=False).mean()
+
+
+def roc(results: Results, models: list[str]) -> pd.DataFrame:
+    """On the test photos, as a mean over seeds: the recall at each rate of false alarms."""
+    tables = [pd.DataFrame(columns=["model", "false_alarms", "recall"])]
+    for name in models:
+        scored = results.scored(name)
+        curves = [
+            _roc(results.labels[scored], run.probability[scored]) for run in results.runs[name]
+        ]
+        points = {"false_alarms": FALSE_ALARMS, "recall": np.mean(curves, axis=0)}
+        tables.append(pd.DataFrame({"model": name, **points}))
+    return pd.concat(tables[1:] or tables)
+
+
+def _roc(labels: np.ndarray, probability: np.ndarray) -> np.ndarray:
+    """Photos of one probability pass the threshold together, which gives a straight stretch."""
+    _, steps = np.unique(-probability.round(6), return_inverse=True)
+    alarms, found = (np.bincount(steps, labels == label).cumsum() for label in (0, 1))
+    return np.interp(
+        FALSE_ALARMS, np.r_[0, 100 * alarms / alarms[-1]], np.r_[0, 100 * found / found[-1]]
+    )
 
 
 def calibration(results: Results, models: list[str]) -> pd.DataFrame:

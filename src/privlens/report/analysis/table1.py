@@ -6,23 +6,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from privlens.report.analysis.groups import worst_groups
 from privlens.report.analysis.paper import PAPER
 from privlens.report.analysis.results import Results
 from privlens.report.words import ablation_in_words
 from privlens.scoring import uncertainty
-from privlens.scoring.metrics import TABLE_1_COLUMNS, roc_auc, scores
+from privlens.scoring.interval import Interval
+from privlens.scoring.measures import MEASURES, measures
+from privlens.scoring.metrics import TABLE_1_COLUMNS, scores
 from privlens.settings.models import ABLATIONS, RULE_KINDS
 
 # A model has collapsed when it gives one verdict to this share of both classes, in percent.
 COLLAPSED = 95
-CONSTANT_KINDS = ("all_private", "all_public")  # they score 50 on any photos
 INTERVAL = ["balanced_accuracy_low", "balanced_accuracy_high"]
 
 
-def table_1(results: Results) -> pd.DataFrame:
+def table_1(results: Results, by_group: pd.DataFrame) -> pd.DataFrame:
+    """With the numbers of Table 2. `by_group` is from `group_recalls`."""
     table = pd.DataFrame.from_dict(
         {name: _row(results, name) for name in results.runs}, orient="index"
     )
+    table = table.join(worst_groups(by_group))
     table = table.join(_against_baseline(results)).join(_validation(results)).rename_axis("model")
     if results.data.about["is_privacyalert"]:
         table = table.join(pd.DataFrame(PAPER).T.add_prefix("paper_"))
@@ -37,6 +41,22 @@ def highest(results: Results, scores: pd.Series) -> str | None:
     """Among the rows of `scores`. One that was spared some photos is never the highest."""
     comparable = scores[scores.index.isin(results.comparable)]
     return str(comparable.idxmax()) if len(comparable) else None
+
+
+def level_with_the_highest(results: Results, table: pd.DataFrame) -> list[str]:
+    """The other rows whose scores cannot be told from the highest, with the nearest first."""
+    if not (first := highest(results, table.balanced_accuracy)):
+        return []
+    ranked = table.balanced_accuracy[results.comparable].drop(first).sort_values(ascending=False)
+    test = results.test
+    labels, right = results.labels[test], results.right(first)[:, test]
+    p_values = [
+        uncertainty.compare(
+            labels, right, results.right(name)[:, test], results.chance(test, first, name)
+        ).p_value
+        for name in ranked.index
+    ]
+    return list(ranked.index[uncertainty.holm(p_values) >= uncertainty.ALPHA])
 
 
 def _remark(results: Results, name: str) -> str:
@@ -54,7 +74,7 @@ def _remark(results: Results, name: str) -> str:
 
 def metrics(table: pd.DataFrame) -> dict[str, dict[str, float]]:
     """A spread is left out for a network with one seed, and is 0 where no seed matters."""
-    more = ["roc_auc", "f1_private", "balanced_accuracy_sd"]
+    more = [*MEASURES, "worst_group", "f1_private", "balanced_accuracy_sd"]
     columns = [*TABLE_1_COLUMNS, *INTERVAL, *more, *table.filter(regex="^val_")]
     rows = table[columns].copy()
     rows.loc[table.seeds == 0, rows.columns.str.endswith("_sd")] = 0.0
@@ -65,7 +85,6 @@ def _row(results: Results, name: str) -> dict[str, Any]:
     runs, test = results.runs[name], results.scored(name)
     labels = results.labels[test]
     per_seed = pd.DataFrame(scores(labels, run.predicted[test]) for run in runs)
-    per_seed["roc_auc"] = [roc_auc(labels, run.probability[test]) for run in runs]
     lean = per_seed.recall_private - per_seed.recall_public
     recalls = per_seed[["recall_private", "recall_public"]]
     collapsed = (recalls.max(axis=1) >= COLLAPSED) & (recalls.min(axis=1) <= 100 - COLLAPSED)
@@ -74,11 +93,17 @@ def _row(results: Results, name: str) -> dict[str, Any]:
         sides = " or ".join(sorted({"private" if way > 0 else "public" for way in lean[collapsed]}))
         part = "" if collapsed.all() else f" in {collapsed.sum()} of {len(runs)} seeds"
         mark = f"collapsed to {sides}{part}"
-    is_constant = results.kind(name) in CONSTANT_KINDS
+    is_constant = results.is_constant(name)
     right, chance = results.right(name)[:, test], results.chance(test, name)
     interval = (50.0, 50.0) if is_constant else uncertainty.interval(labels, right, chance)
+    predicted = np.array([run.predicted[test] for run in runs])
+    probability = np.array([run.probability[test] for run in runs])
+    further = measures(labels, predicted, probability, chance)
+    if is_constant:
+        further["mcc"] = Interval(0, 0, 0)
     return {
         **per_seed.mean(),
+        **{key: v for name, each in further.items() for key, v in each.columns(name).items()},
         "seeds": len(runs) if runs[0].seed is not None else 0,
         "balanced_accuracy_sd": per_seed.balanced_accuracy.std(),
         **dict(zip(INTERVAL, interval, strict=True)),
@@ -135,7 +160,7 @@ def _validation_interval(results: Results, name: str, mean: float) -> tuple[floa
     validated = ~np.isnan(right[0])
     if np.isnan(mean):
         return np.nan, np.nan
-    if results.kind(name) in CONSTANT_KINDS:
+    if results.is_constant(name) and mean == 50:
         return mean, mean
     chance = results.chance(validated, name)
     low, high = uncertainty.interval(results.labels[validated], right[:, validated], chance)

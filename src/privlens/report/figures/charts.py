@@ -7,26 +7,31 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from privlens.report.analysis.claims import MOST_PEOPLE_SHOWN
+from privlens.report.analysis.behaviour import MOST_PEOPLE_SHOWN
 from privlens.report.analysis.overview import Analysis
 from privlens.report.analysis.results import Results
 from privlens.report.figures.style import COLUMN_WIDTH, PAGE_WIDTH, new_figure, short
 
 MOST_LINES = 6  # more could not be told apart
+MOST_CATEGORIES = 10
 BLUE, RED = "#1f4e8c", "#a31d24"
 
 
 def charts(results: Results, analysis: Analysis) -> Iterator[tuple[str, Figure]]:
     """Those that the results allow, each with its file's name."""
-    best = analysis.table.val_balanced_accuracy[analysis.learners].nlargest(MOST_LINES).index
+    scores = analysis.table.val_balanced_accuracy[analysis.learners]
+    best = scores.fillna(0).nlargest(MOST_LINES).index  # frozen models are not validated
     models = [name for name in analysis.learners if name in best]
     yield "models", _models(results, analysis)
+    if len(analysis.ranking):
+        yield "categories", _categories(results, analysis.ranking.head(MOST_CATEGORIES))
     if len(analysis.by_people):
         yield "people", _people(results, analysis.by_people, models)
     if len(analysis.curves):
         yield "deletion", _deletion(results, analysis.curves)
     if models:
         yield "thresholds", _thresholds(results, analysis, models)
+        yield "roc", _roc(results, analysis, models)
     if len(analysis.tried):
         yield "vary", _vary(results, analysis.tried)
     if len(analysis.losses):
@@ -49,6 +54,32 @@ def _models(results: Results, analysis: Analysis) -> Figure:
     axes.set_xlabel("Balanced accuracy")
     if axes.get_legend_handles_labels()[0]:
         figure.legend(loc="outside upper right", ncols=2, frameon=False)
+    return figure
+
+
+def _categories(results: Results, ranking: pd.DataFrame) -> Figure:
+    figure = new_figure(COLUMN_WIDTH, 1.3 + 0.18 * len(ranking), results.footer)
+    axes, rows = figure.subplots(), range(len(ranking))
+    axes.barh(rows, ranking.private, 0.6, color=RED, label="towards private")
+    axes.barh(rows, ranking.public, 0.6, ranking.private, color=BLUE, label="towards public")
+    axes.hlines(rows, ranking.share_low, ranking.share_high, "0.1", lw=0.9)
+    axes.set_yticks(rows, map(short, ranking.index))
+    axes.invert_yaxis()
+    axes.set_xlabel(f"Share of what moves {short(results.title(results.opened), 24)} (%)")
+    figure.legend(loc="outside upper right", ncols=2, frameon=False)
+    return figure
+
+
+def _roc(results: Results, analysis: Analysis, models: list[str]) -> Figure:
+    figure = new_figure(1.6 * COLUMN_WIDTH, 2.9, results.footer)
+    axes = figure.subplots()
+    for name, marker in zip(models, "osD^vP", strict=False):
+        own = analysis.roc[analysis.roc.model == name]
+        label = f"{short(results.title(name), 28)} ({analysis.table.roc_auc[name]:.1f})"
+        axes.plot(own.false_alarms, own.recall, marker=marker, markevery=5, ms=3, lw=1, label=label)
+    axes.plot([0, 100], [0, 100], ":", color="0.4", lw=0.9)
+    axes.set(xlabel="Public photos called private (%)", ylabel="Private photos found (%)")
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, title="Model (AUC)")
     return figure
 
 
@@ -133,13 +164,29 @@ def _vary(results: Results, tried: pd.DataFrame) -> Figure:
     names = tried.model.unique().tolist()
     panels = _panels(results, names, 2, 2)
     for axes, name in zip(panels, names, strict=True):
-        own = tried[tried.model == name].reset_index()
-        axes.plot(own.val_balanced_accuracy, "o-", color=BLUE, label="validation, which chooses")
-        axes.plot(own.balanced_accuracy, "s--", color="0.55", label="test")
-        axes.set_xticks(
-            own.index, map(short, own.value), rotation=90 if own.value.str.len().sum() > 36 else 0
-        )
-        axes.set(xlabel=own.setting[0], ylabel="Balanced accuracy")
+        own, settings = tried[tried.model == name].reset_index(), results.models[name]
+        measure = "worst_group" if settings.balance else "balanced_accuracy"
+        # In a grid, a line joins only the values of the last setting.
+        run_length = len(list(settings.vary.values())[-1])
+        for column, style, colour, label, offset in (
+            (f"val_{measure}", "o-", BLUE, "validation, which chooses", -0.07),
+            (measure, "s--", "0.55", "test", 0.07),
+        ):
+            for number, part in own.groupby(own.index // run_length):
+                places = part.index + offset
+                axes.plot(
+                    places,
+                    part[column],
+                    style,
+                    color=colour,
+                    ms=3.5,
+                    lw=1,
+                    label=None if number else label,
+                )
+                axes.vlines(places, part[f"{column}_low"], part[f"{column}_high"], colour, lw=0.8)
+        is_crowded = own.value.str.len().sum() > 36
+        axes.set_xticks(own.index, map(short, own.value), rotation=90 if is_crowded else 0)
+        axes.set(xlabel=own.setting[0], ylabel=measure.replace("_", " ").capitalize())
     return _with_key(panels)
 
 

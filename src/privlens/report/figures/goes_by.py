@@ -54,7 +54,8 @@ def goes_by(study: Study) -> Figure:
         axis.set_xlabel("Share of attribution (%)")
     for axis in axes[len(panels) :]:
         axis.remove()
-    key = [Line2D([], [], **style, label=short(name, 28)) for name, style in styles.items()]
+    drawn = [name for name in datasets if name in set(study.goes_by.dataset)]
+    key = [Line2D([], [], **styles[name], label=short(name, 28)) for name in drawn]
     if (study.goes_by.towards == "public").any():
         hollow = Line2D(
             [], [], linewidth=0, color="0.3", marker="o", markersize=3.5, fillstyle="none"

@@ -13,6 +13,7 @@ from privlens.core.files import PHOTO_SUFFIXES
 from privlens.core.progress import progress
 from privlens.features.vocabulary import MANY_CATEGORIES
 from privlens.images.thumbnails import data_url
+from privlens.report import claims
 from privlens.report.analysis.annotators import judged
 from privlens.report.analysis.results import Results, Run
 from privlens.report.figures.pictures import BOX, Pictures
@@ -29,8 +30,16 @@ def gallery(results: Results) -> dict[str, Any]:
     if len(vocabulary.own) > MANY_CATEGORIES:
         features = features[~features.category.isin(vocabulary.own)]
     entries = {
-        photo: {"id": photo, "private": bool(label), "fold": fold, "objects": [], "votes": []}
-        for photo, label, fold in zip(photos.id, photos.label, photos.fold, strict=True)
+        photo.id: {
+            "id": photo.id,
+            # In a link. It is the same on the page with photos and on the one without.
+            "key": f"photo {photo.Index + 1}" if _is_a_file_name(photo.id) else photo.id,
+            "private": bool(photo.label),
+            "fold": photo.fold,
+            "objects": [],
+            "votes": [],
+        }
+        for photo in photos.itertuples()
     }
     for photo, category, count, confidence in features.itertuples(index=False):
         entries[photo]["objects"].append([numbers[category], count, float(f"{confidence:.2g}")])
@@ -39,12 +48,11 @@ def gallery(results: Results) -> dict[str, Any]:
     models = [n for n in results.runs if results.kind(n) not in ("all_private", "all_public")]
     # Ready predictions have no verdict to show for a photo that their file lacks.
     models = [n for n in models if not results.runs[n][0].training.get("lacking")]
-    first = [run.model for run in results.illustrated_runs[:1]]
     return {
         "photos": list(entries.values()),
         "models": [
             _verdicts(results, results.runs[name][0], photos, numbers)
-            for name in sorted(models or results.runs, key=lambda name: name not in first)
+            for name in sorted(models or results.runs, key=lambda name: name != results.opened)
         ],
         "categories": vocabulary.names,
     }
@@ -52,11 +60,7 @@ def gallery(results: Results) -> dict[str, Any]:
 
 def without_file_names(cards: dict[str, Any]) -> dict[str, Any]:
     """An id that is a path or a file's name may say who or what the photo shows."""
-    photos = [
-        photo | {"id": f"photo {number}"} if _is_a_file_name(photo["id"]) else photo
-        for number, photo in enumerate(cards["photos"], start=1)
-    ]
-    return cards | {"photos": photos}
+    return cards | {"photos": [photo | {"id": photo["key"]} for photo in cards["photos"]]}
 
 
 def _is_a_file_name(name: str) -> bool:
@@ -83,10 +87,20 @@ def _percent(values: Any) -> list[float]:
 
 
 def _sample(results: Results) -> pd.DataFrame:
-    photos = results.data.photos[results.test]
-    return photos.sample(
-        min(len(photos), results.settings.gallery_photos), random_state=0
-    ).sort_index()
+    """The errors of the row that the page opens with go in first."""
+    photos = results.data.photos[results.test].sample(frac=1, random_state=0)
+    order = np.argsort(~_errors(results)[photos.index], kind="stable")
+    return photos.iloc[order[: results.settings.gallery_photos]].sort_index()
+
+
+def _errors(results: Results) -> np.ndarray:
+    return ~results.right(results.opened)[0] & results.scored(results.opened)
+
+
+def sample_in_words(results: Results) -> str:
+    shown, errors = _sample(results).index, _errors(results)
+    title = results.title(results.opened)
+    return claims.sample(len(shown), results.test.sum(), title, errors[shown].sum(), errors.sum())
 
 
 def _votes(results: Results, photos: pd.DataFrame) -> pd.DataFrame:

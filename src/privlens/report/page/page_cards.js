@@ -59,6 +59,10 @@ function steps(model, index) {
     name: model.boxes ? `${place + 1}. ${data.categories[category]}` : nameOf(index, category),
     score,
   }));
+  if (model.rule) {
+    const name = `${data.categories[model.rule.person]} (${countOf(index, model.rule.person)} found)`;
+    return [{ name, score: model.result[index] - model.start[index] }];
+  }
   const idle = every.filter((row) => !row.score);
   const rows = idle.length > 2 ? [...every.filter((row) => row.score), { name: OTHERS, score: 0 }] : every;
   const rest = rows.reduce((left, row) => left - row.score, model.result[index] - model.start[index]);
@@ -79,16 +83,20 @@ function reason(model, index) {
   }
   if (!model.explained[index]) return model.start.length ? "This photo was not explained." : "This model gives no reasons.";
   const sign = model.private[index] ? 1 : -1;
-  const rows = steps(model, index);
-  const [strongest, next] = rows.filter((row) => sign * row.score > 0).sort((a, b) => sign * (b.score - a.score));
-  const isTheRest = strongest?.name === OTHERS;
-  const cause = isTheRest ? `many small reasons${next ? `, and “${next.name}”` : ""}` : `“${strongest?.name}”`;
-  const isClose = !isTheRest && next && next.score / strongest.score > 0.8;
-  const lead = isClose ? `for several reasons of like weight, such as ${cause}` : `mainly for ${cause}`;
-  if (strongest && side(model.start[index] > thresholdOf(model, index)) !== verdict) return `Called ${verdict} ${lead}.`;
+  const rows = steps(model, index).filter((row) => row.score).sort((a, b) => Math.abs(b.score) - Math.abs(a.score));
+  const named = (row) => (row.name === OTHERS ? "the sum of many small effects" : `“${row.name}”`);
+  const [largest] = rows;
+  const [strongest, next] = rows.filter((row) => sign * row.score > 0);
+  const against = largest && largest !== strongest ? `The largest effect, that of ${named(largest)}, is towards ${side(sign < 0)}` : "";
+  if (strongest && side(model.start[index] > thresholdOf(model, index)) !== verdict) {
+    const isClose = next && next.score / strongest.score > 0.8;
+    const lead = isClose ? `for several reasons of like weight, such as ${named(strongest)}` : `mainly for ${named(strongest)}`;
+    return `Called ${verdict} ${lead}.${against && ` ${against}.`}`;
+  }
   const start = `Called ${verdict}, as an empty photo is`;
-  if (strongest) return `${start}, and ${isTheRest ? "many small reasons add" : `${cause} adds`} to that.`;
-  return rows.some((row) => row.score) ? `${start}: what it shows is not enough to change that.` : `${start}: nothing in it has an effect.`;
+  if (!largest) return `${start}: nothing in it has an effect.`;
+  if (against) return `${start}. ${against}, but is not enough.`;
+  return `${start}. The largest effect, that of ${named(largest)}, is towards ${verdict} too.`;
 }
 
 function addSteps(parent, model, index) {
@@ -124,7 +132,7 @@ function addVerdict(parent, model, index, isNamed) {
   addSteps(verdict, model, index);
   const change = model.sentences[model.change[index]];
   const remarks = [change && `${change[0].toUpperCase()}${change.slice(1)}.`, model.explained[index] === 2 && "Scores are sampled, not exact."];
-  add(verdict, "p", "quiet", remarks.filter(Boolean).join(" "));
+  if (remarks.some(Boolean)) add(verdict, "p", "quiet", remarks.filter(Boolean).join(" "));
 }
 
 function addFacts(parent, index) {

@@ -8,10 +8,16 @@ from privlens.report import findings, words
 from privlens.report.analysis.annotators import ASSUMPTION
 from privlens.report.analysis.overview import Analysis
 from privlens.report.analysis.results import Results
-from privlens.report.page.gallery import gallery, gallery_pictures, without_file_names
+from privlens.report.page.gallery import (
+    gallery,
+    gallery_pictures,
+    sample_in_words,
+    without_file_names,
+)
 from privlens.report.page.provenance import provenance, settings_used
 from privlens.report.page.templates import embedded, new_environment
-from privlens.report.tables import table1
+from privlens.report.tables import table1, table2
+from privlens.scoring.interval import LEVEL, Interval
 
 TEMPLATE, SCRIPTS = "page.html", ("page_cards.js", "page.js")
 MOST_OBJECTS = 10
@@ -22,7 +28,11 @@ class Page:
 
     def __init__(self, results: Results, analysis: Analysis, settings: dict[str, Any]) -> None:
         environment = new_environment()
-        environment.globals |= {"title": results.title, "number": table1.number}
+        environment.globals |= {
+            "title": results.title,
+            "number": table1.number,
+            "Interval": Interval,
+        }
         self._template = environment.get_template(TEMPLATE)
         self._figures: dict[str, dict[str, Any]] = {}
         self._gallery = gallery(results)
@@ -34,6 +44,7 @@ class Page:
             "further_findings": findings.further_findings(results, analysis),
             "on_pixels": list(findings.on_pixels(results, analysis)),
             "cautions": list(findings.cautions(results, analysis)),
+            "sample": sample_in_words(results),
             "scale": _scale(analysis),
             "objects": analysis.ranking.head(MOST_OBJECTS),
             "assumption": ASSUMPTION,
@@ -91,11 +102,14 @@ def _tables(results: Results, analysis: Analysis) -> dict[str, Any]:
     flagged = analysis.flagged_recall.filter(regex="^(?!all_p)").rename(columns=results.title)
     table = table1.cells(results, analysis.table).set_axis(analysis.table.index)
     # What matters most comes first, where a phone shows it.
-    first = ["Model", "BA", "95% interval", *table.filter(like="Against"), "SD", *table1.VALIDATION]
+    first = ["Model", "BA", LEVEL, *table.filter(like="Against"), "SD", *table1.VALIDATION]
     return {
         "table": table[[*first, *table.columns.drop(first)]],
-        "is_best": table1.is_best(results, analysis.table),
-        "key": table1.KEY,
+        "is_highest": table1.is_highest(results, analysis.table),
+        "key": table1.key(results),
+        "measures": table2.cells(results, analysis.table),
+        "measures_key": table2.KEY,
+        "groups": table2.group_cells(results, analysis.groups),
         "paper": table1.beside_the_paper(analysis.table),
         "behaviour": cells(analysis.behaviour, "Model", ".0f"),
         "errors": cells(analysis.errors, "Model", ".1f"),

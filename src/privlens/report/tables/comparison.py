@@ -7,13 +7,15 @@ import pandas as pd
 from privlens.core.files import write_text
 from privlens.report import comparison_findings as sentences
 from privlens.report.analysis.comparison import Study
+from privlens.report.claims import RANGES
 from privlens.report.places import SUMMARY
 from privlens.report.tables import formats
+from privlens.scoring.interval import LEVEL, Interval
 
 KEY = (
     "Balanced accuracy (BA) in percent, and its difference from {reference} in points, each with "
-    "its 95% interval. * marks a difference that is significant after Holm's correction for the "
-    "number of rows. A paired difference is on the test photos that both datasets have."
+    f"its {LEVEL}. * marks a difference that chance does not explain, even when so many rows are "
+    "tested (Holm's correction). A paired difference is on the test photos that both datasets have."
 )
 PAIRING = {True: "paired", False: "unpaired"}
 
@@ -22,24 +24,39 @@ def cells(study: Study) -> pd.DataFrame:
     """A row per model. A cell is empty where the dataset has no such row."""
     shown = pd.DataFrame({"Model": map(study.title, study.models)}, study.models)
     for dataset, rows in study.scores.groupby("dataset", sort=False):
+        by_model = {row.model: row for _, row in rows.iterrows()}
         shown[f"{dataset} BA"] = pd.Series(
-            {
-                row.model: f"{row.balanced_accuracy:.1f} ({row.balanced_accuracy_low:.1f}–"
-                f"{row.balanced_accuracy_high:.1f})"
-                for row in rows.itertuples()
-            }
+            {name: Interval.of(row, "balanced_accuracy").short() for name, row in by_model.items()}
         )
-        if len(rows := rows.dropna(subset="difference")):
-            is_paired = bool(rows.paired.any())
+        if len(compared := rows.dropna(subset="difference")):
+            is_paired = bool(compared.paired.any())
             shown[f"{dataset} difference, {PAIRING[is_paired]}"] = pd.Series(
-                {
-                    row.model: f"{row.difference:+z.1f}"
-                    + ("" if row.against_reference == "not distinguishable" else "*")
-                    + f" ({row.difference_low:+z.1f} to {row.difference_high:+z.1f})"
-                    + ("" if row.paired == is_paired else ", unpaired")
-                    for row in rows.itertuples()
-                }
+                {name: _difference(by_model[name], is_paired) for name in compared.model}
             )
+    return shown.fillna("")
+
+
+def _difference(row: pd.Series, is_paired: bool) -> str:
+    value, _, ends = Interval.of(row, "difference").as_a_change(is_short=True).partition(" ")
+    mark = "" if row.against_reference == "not distinguishable" else "*"
+    return f"{value}{mark} {ends}{'' if row.paired == is_paired else ', unpaired'}"
+
+
+def survival_cells(study: Study) -> pd.DataFrame:
+    """A row per model that has paired photos, and whose verdicts or reasons vary at all."""
+    reference = study.results[study.reference]
+    paired = study.scores.dropna(subset="flipped")
+    paired = (
+        paired[[not reference.is_constant(name) for name in paired.model]]
+        if len(paired)
+        else paired
+    )
+    shown = pd.DataFrame({"Model": {name: study.title(name) for name in paired.model}})
+    for dataset, rows in paired.groupby("dataset", sort=False):
+        for column, heading in (("flipped", "flipped"), ("same_reason", "same reason")):
+            known = rows.dropna(subset=column).iterrows()
+            cells = {row.model: Interval.of(row, column).short(0) for _, row in known}
+            shown[f"{dataset} {heading}"] = pd.Series(cells, dtype="str")
     return shown.fillna("")
 
 
@@ -83,6 +100,7 @@ def _summary(study: Study) -> str:
         f"{'Everywhere' if holds else 'Not everywhere'}: {sentence}"
         for holds, sentence in sentences.findings(study)
     ]
-    said += [*sentences.differences(study), *sentences.cautions(study), *sentences.notes(study)]
+    said += [*sentences.differences(study), *sentences.survivals(study)]
+    said += [*sentences.cautions(study), *sentences.notes(study), RANGES]
     heading = f"{study.name}: balanced accuracy."
     return "\n".join([heading, "", table, "", *map(formats.for_a_terminal, said), ""])

@@ -14,9 +14,10 @@ from privlens.report.analysis.removals import Removals
 from privlens.report.analysis.results import Results
 from privlens.report.analysis.table1 import metrics
 from privlens.report.places import DETAILS, SUMMARY
-from privlens.report.tables import table1
+from privlens.report.tables import table1, table2
 from privlens.report.tables.formats import csv, for_a_terminal
 from privlens.report.tables.tidy import write_tidy_tables
+from privlens.scoring.interval import LEVEL
 
 
 def write_tables(results: Results, analysis: Analysis, folder: Path) -> None:
@@ -29,14 +30,18 @@ def write_tables(results: Results, analysis: Analysis, folder: Path) -> None:
     )
     write_text(folder / "table1.md", table1.markdown(results, table, analysis.lost))
     write_text(folder / "table1.tex", table1.latex(results, table))
+    write_text(folder / "table2.tex", table2.latex(results, table))
     write_text(folder / SUMMARY, _summary(results, analysis))
     tables = {
         "table1": table.reset_index(),
+        "table2": table2.numbers(table).reset_index(),
         "people": analysis.by_people,
         "explainers": analysis.explainers,
     }
     optional = {
         "subgroups": analysis.subgroups,
+        f"{DETAILS}/groups": analysis.groups,
+        f"{DETAILS}/roc": analysis.roc,
         f"{DETAILS}/vary": analysis.tried,
         f"{DETAILS}/precision_recall": analysis.precision_recall,
         f"{DETAILS}/calibration": analysis.calibration,
@@ -59,7 +64,7 @@ def _summary(results: Results, analysis: Analysis) -> str:
     is_apart = ~table.index.isin(results.comparable)  # scored on other photos, so not ranked
     table = pd.concat([table[~is_apart], table[is_apart]])
     cells = table1.cells(results, table)
-    shown = cells[["BA", "95% interval", *cells.filter(like="Against")]].set_axis(cells.Model)
+    shown = cells[["BA", LEVEL, *cells.filter(like="Against")]].set_axis(cells.Model)
     rows = shown.rename_axis(None).rename(columns={"BA": "Balanced accuracy"}).to_string()
     sentences = [*findings.findings(results, analysis), *findings.cautions(results, analysis)]
     if note := results.data.about["note"]:

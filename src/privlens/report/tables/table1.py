@@ -10,18 +10,25 @@ from privlens.report.tables.formats import (
     latex_table,
     markdown_table,
 )
+from privlens.scoring.interval import LEVEL, Interval
 from privlens.scoring.metrics import TABLE_1_COLUMNS
 
 HEADINGS = ("Public P", "Public R", "Private P", "Private R", "Overall P", "BA")
 VALIDATION = ["Validation BA", "Validation interval"]
-KEY = (
-    "Percentages. P: precision; R: recall; BA: balanced accuracy. Networks show the mean over "
-    "seeds, and SD is BA's spread over them. The 95% interval of BA allows for other photos "
-    "and seeds: a bootstrap of whole groups, and of photos with their copies, with Jeffreys' "
-    "prior for a class of under 50. Under cross-validation it is 1.3 times as wide for a model "
-    "that learns. "
-    "The comparison with the baseline is paired, with Holm's correction for the number of rows."
-)
+
+
+def key(results: Results) -> str:
+    """It claims only what this dataset's rows have."""
+    seeds = "Networks show the mean over seeds, and SD is BA's spread over them. "
+    folds = "Under cross-validation it is 1.3 times as wide for a model that learns. "
+    return (
+        "Percentages. P: precision; R: recall; BA: balanced accuracy. "
+        f"{seeds if results.has_seeds else ''}The {LEVEL} of BA allows for other photos"
+        f"{' and seeds' if results.has_seeds else ''}: a bootstrap of whole groups, and of photos "
+        "with their copies, with Jeffreys' prior for a class of under 50. "
+        f"{folds if results.data.about['folds'] else ''}The comparison with the baseline is on the "
+        "same photos, and allows for the number of rows that are tested (Holm's correction)."
+    )
 
 
 def number(value: float, pattern: str = ".2f") -> str:
@@ -35,7 +42,7 @@ def cells(results: Results, table: pd.DataFrame) -> pd.DataFrame:
     for column, heading in zip(TABLE_1_COLUMNS, HEADINGS, strict=True):
         shown[heading] = table[column].map(number)
     shown["SD"] = table.balanced_accuracy_sd.map(number)
-    shown["95% interval"] = _intervals(table, "balanced_accuracy")
+    shown[LEVEL] = _intervals(table, "balanced_accuracy")
     if "paper_balanced_accuracy" in table:
         shown["Paper's BA"] = table.paper_balanced_accuracy.map(number)
     shown["Validation BA"] = table.val_balanced_accuracy.map(number)
@@ -48,11 +55,11 @@ def cells(results: Results, table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _intervals(table: pd.DataFrame, score: str) -> list[str]:
-    ends = zip(table[f"{score}_low"], table[f"{score}_high"], strict=True)
-    return ["" if pd.isna(low) else f"{low:.1f}–{high:.1f}" for low, high in ends]
+    intervals = (Interval.of(row, score) for _, row in table.iterrows())
+    return ["" if pd.isna(each.low) else each.ends() for each in intervals]
 
 
-def is_best(results: Results, table: pd.DataFrame) -> pd.Series:
+def is_highest(results: Results, table: pd.DataFrame) -> pd.Series:
     scores = table.balanced_accuracy.round(2).where(table.index.isin(results.comparable))
     return scores == scores.max()
 
@@ -84,7 +91,7 @@ def markdown(results: Results, table: pd.DataFrame, lost: pd.DataFrame) -> str:
         "# Table 1",
         escape_markdown(caption(results, table)),
         _markdown_table(cells(results, table)),
-        KEY,
+        key(results),
     ]
     if (both := beside_the_paper(table)) is not None:
         parts += ["## Ours / the paper's", _markdown_table(both)]
@@ -103,7 +110,10 @@ def _markdown_table(shown: pd.DataFrame) -> str:
 
 def latex(results: Results, table: pd.DataFrame) -> str:
     """Of the test photos alone, with the headings in two rows as in the paper."""
-    shown, text = cells(results, table).drop(columns=VALIDATION), f"{caption(results, table)} {KEY}"
+    shown, text = (
+        cells(results, table).drop(columns=VALIDATION),
+        f"{caption(results, table)} {key(results)}",
+    )
     # A mark in place of the words, so that the table fits a page.
     shown["Model"] = table.index.map(results.title) + table.collapsed.map(lambda mark: mark and "*")
     marks = table.collapsed[table.collapsed != ""]
@@ -117,8 +127,8 @@ def latex(results: Results, table: pd.DataFrame) -> str:
             + "."
         )
     shown = shown.map(escape_latex).rename(columns=escape_latex)
-    best = is_best(results, table)
-    shown.loc[best, "BA"] = r"\textbf{" + shown.BA[best] + "}"
+    first = is_highest(results, table)
+    shown.loc[first, "BA"] = r"\textbf{" + shown.BA[first] + "}"
     shown.columns = [name.split()[-1] if name in HEADINGS else name for name in shown.columns]
     classes = (rf"\multicolumn{{2}}{{c}}{{{name}}}" for name in ("Public", "Private", "Overall"))
     above = [

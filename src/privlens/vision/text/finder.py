@@ -30,7 +30,9 @@ VEHICLE_CONFIDENCE = 0.3
 LOOKS_LIKE_A_PAPER = 0.5
 UNKNOWN = "\ufffd"
 MIN_CONFIDENCE_OF_A_READING = 0.7
-SLANTED = 0.8  # a line that fills less of its upright box gets an outline
+# A line that fills less of its upright box gets an outline. A box reaches into the neighbouring
+# lines, which is worth it for a known detail, and less so for unfamiliar text.
+SLANTED, SLANTED_IF_UNFAMILIAR = 0.5, 0.8
 # The largest vehicles are searched again by themselves: three at one size, and the very largest at
 # a second.
 CLOSER_LOOKS, CLOSER_SIDE, CLOSEST_SIDE, MOST_ENLARGED = 3, 416, 736, 3.5
@@ -195,7 +197,8 @@ def _region(kind: str, confidence: float, corners: np.ndarray, photo: Photo) -> 
     start, end = corners.min(0).clip(0, photo.size), corners.max(0).clip(0, photo.size)
     left, top, width, height = (round(float(n), 1) for n in (*start, *end - start))
     region = Region(kind, round(confidence, 4), (left, top, width, height))
-    if kind != kinds.CODE and cv2.contourArea(corners.astype(np.float32)) < SLANTED * region.area:
+    least = SLANTED_IF_UNFAMILIAR if kind == kinds.UNFAMILIAR else SLANTED
+    if kind != kinds.CODE and cv2.contourArea(corners.astype(np.float32)) < least * region.area:
         return region._replace(outline=tuple(map(tuple, corners.round(1).tolist())))
     return region
 
