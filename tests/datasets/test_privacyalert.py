@@ -288,3 +288,28 @@ def test_no_member_is_written_outside(load, member):
     with pytest.raises(PrivlensError, match="points outside"):
         load(source="bad.zip")
     assert not list(Path().rglob("*.csv"))
+
+
+@pytest.mark.slow
+def test_the_published_tags_are_read_from_the_archive_of_labels(server, tmp_path):
+    labels, files = published_detections()
+    archive = curated(server.url, labels)
+    for folder, private in {"deep_tags": "crib, cot", "user_tags": "marla@mail.example"}.items():
+        rows = [
+            f"{n}\t{label}\t{photo}\tswing {private if label else 'pier'} word{n}"
+            for n, (photo, label) in enumerate(zip(IDS, map(int, labels), strict=True))
+        ]
+        name = f"all/curated_privacyalert/annotations/tags/{folder}/dt_plus_ut_overall1_2.tsv"
+        archive[name] = "\n".join(rows)
+    serve_record(
+        server, {LABELS_ARCHIVE: zipped(archive), "objects_privacyalert.zip": zipped(files)}
+    )
+    models = {"tags_only": {"kind": "logistic", "drop": ["all objects"]}}
+    entry = {"zenodo": server.url, "tags": "deep"}
+    results, analysis, _ = Workspace.create(
+        tmp_path, entry, "privacyalert_published", models
+    ).analysed()
+    assert results.data.vocabulary.tags == [
+        f"{tag} (tag)" for tag in ("cot", "crib", "pier", "swing")
+    ]
+    assert analysis.table.balanced_accuracy["tags_only"] == 100

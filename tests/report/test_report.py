@@ -72,7 +72,7 @@ def test_table_1(workspace):
     assert table.against_strategy_2.tolist() == ["better", "not distinguishable", "better", ""]
     assert table.seeds.tolist() == [2, 2, 0, 0]
     assert table.roc_auc["gpa_corrected"] == 50
-    assert "GPA, corrected* & " in (workspace / "reports/mine/table1.tex").read_text()
+    assert "Corrected GPA* & " in (workspace / "reports/mine/table1.tex").read_text()
 
 
 def test_evaluate_gives_the_reports_figures(workspace):
@@ -161,7 +161,7 @@ def test_the_gallerys_filters(workspace, page):
     assert page.evaluate("document.activeElement.textContent") == ids(page)[24]
     page.select_option("[name=model]", "strategy_2")
     page.select_option("[name=outcome]", "wrongly private")
-    assert page.locator("#count").inner_text() == f"{len(wrong)} of 100 photos"
+    assert page.locator("#count").inner_text().startswith(f"{len(wrong)} of 100 photos match")
     page.select_option("[name=category]", "dog")
     assert set(ids(page)) == wrong & with_dog
     # The person fills the left half of each photo of noise.
@@ -203,7 +203,9 @@ def test_links_keep_the_place_and_the_focus_and_say_what_they_lack(page):
     page.emulate_media(media="print")
     assert page.locator(".card .verdict").first.inner_text().startswith("Logistic regression: ")
     page.goto(page.url.partition("#")[0] + "#gallery?model=none&photo=gone")
-    assert page.inner_text("#unknown") == "This page has no model “none” and no photo “gone”."
+    assert page.inner_text("#unknown") == (
+        "This page has no model “none” and no photo “gone”, so that part of the address is ignored."
+    )
 
 
 def test_a_photo_can_be_found_opened_and_seen_under_two_models(workspace, page):
@@ -251,15 +253,15 @@ def test_a_rule_gives_a_crowd_as_its_reason(page):
     assert "4 people: the rule takes three or more for a crowd" in page.inner_text(".reason")
 
 
-def test_the_page_explains_its_terms_and_marks_the_best_row_and_the_rule(workspace, page):
+def test_the_page_explains_its_terms_and_marks_the_highest_row_and_the_rule(workspace, page):
     best = max(workspace.metrics().values(), key=lambda row: row["balanced_accuracy"])
-    assert f"{best['balanced_accuracy']:.2f}" in page.locator("#table .best").first.inner_text()
+    assert f"{best['balanced_accuracy']:.2f}" in page.locator("#table .highest").first.inner_text()
     assert "Strategy 2" in page.inner_text("#table tr:has(.tag:text-is('the rule')) th")
     assert "2 of 3 models beat the rule" in page.inner_text("#findings")
     terms = page.inner_text("#terms")
     assert all(word in terms for word in ("Collapsed", "confidence", "percentage points", *MODELS))
     # A model whose cards show no effect has no share either.
-    cells = page.locator("#decides tr:has-text('GPA, corrected') td").all_inner_texts()
+    cells = page.locator("#decides tr:has-text('Corrected GPA') td").all_inner_texts()
     assert cells[:3] == ["none has an effect", "", ""]
     places = page.eval_on_selector_all("#models .dot", "dots => dots.map(dot => dot.offsetLeft)")
     assert places == sorted(places, reverse=True) and len(places) == len(MODELS)
@@ -273,7 +275,7 @@ def test_every_file_is_linked_and_every_chart_is_a_file(workspace, name):
             "a:not([href^='#'])", "links => links.map(a => a.pathname)"
         )
         figures = page.locator("figure").count()
-        assert figures == page.locator("figure:has(a:text('PDF'))").count() == 6
+        assert figures == page.locator("figure:has(a:text('PDF'))").count() == 7
     linked = {Path(unquote(link)).relative_to(report) for link in links}
     assert all((report / path).is_file() for path in linked)
     every = {path.name for path in report.rglob("[!.]*.*")} - {"receipt.json", "index.html"}

@@ -13,13 +13,13 @@ import requests
 from filelock import FileLock
 
 from privlens.core.errors import PrivlensError
-from privlens.core.files import file_digest, write_json
+from privlens.core.files import file_digest, value_digest, write_json
 from privlens.core.http import download_file, new_session
 
 ARCHIVES = Path("data/archives")
 MAX_UNPACKED_GIGABYTES = 5
 MEMBERS = "members.json"  # in an unpacked folder: the hash of each file
-WANTED = (".csv", ".txt", ".json")
+WANTED = (".csv", ".tsv", ".txt", ".json")
 
 
 def from_zenodo(site: str, record: int, name: str, timeout: float) -> Path:
@@ -59,7 +59,7 @@ def unpack(source: Path) -> Path:
     if source.is_dir():
         return source
     try:
-        target = ARCHIVES / "unpacked" / file_digest(source)[:16]
+        target = ARCHIVES / "unpacked" / value_digest([file_digest(source), WANTED])[:16]
         return made_once(target, partial(_extract, source))
     except (OSError, EOFError, zipfile.BadZipFile, tarfile.TarError) as error:
         raise PrivlensError(f"{source}: not a readable zip or tar archive: {error}") from error

@@ -29,9 +29,9 @@ MIN_PHOTOS_OF_A_GROUP = 5  # in training. Fewer would be learnt by heart
 class Training:
     trained: Trained
     fits: list[Fit]  # the one chosen for each fold
-    # A row per fold and variant, with its scores on validation and on the test: the worst group's
-    # recall for a row with `balance`, and otherwise balanced accuracy. Then, for each photo, whether
-    # its verdict there was right, or NaN.
+    # A row per fold and value of `vary`. Its scores on validation and on the test are the worst
+    # group's for a row with `balance`, and otherwise balanced accuracy. Each comes with whether
+    # each photo's verdict there was right, or NaN.
     tried: pd.DataFrame
 
     def validation(self) -> dict[str, float]:

@@ -14,13 +14,13 @@ from privlens.scanning.evidence import Evidence
 from privlens.scanning.judges import RuleJudge
 from privlens.scanning.results import Finding, reaches
 from privlens.sharing.choice import Choice
-from privlens.sharing.covering import LOCATING_CONFIDENCE
+from privlens.sharing.covering import LOCATING_CONFIDENCE, regions_to_paint
 from privlens.sharing.painted import painted_share, scaled
 from privlens.sharing.plan import Outcome
 from privlens.sharing.planning import Covering, parts_to_cover, people_among
 from privlens.sharing.record import MAX_COVERED, Proposal
 from privlens.sharing.results import Status
-from privlens.sharing.verifying import Seen, look_to_verify, surroundings_to_score, verify
+from privlens.sharing.verifying import Seen, Verified, look_to_verify, surroundings_to_score, verify
 from privlens.vision.finder import Finder, Look, Observation, observe
 from privlens.vision.owl.faces import may_show_a_face
 from privlens.vision.text.kinds import TEXT
@@ -61,26 +61,34 @@ def propose(
         )
         originals.append(judgement.evidence)
 
-    regions = covering.to_paint()
-    if regions and views[0].in_detail:  # the networks' scraps would not hold a large picture
+    if covering.things and views[0].in_detail:  # the networks' scraps would not hold a large one
         return_freed_memory()
-    copy = make_copy(picture, regions, finish)
-    if regions:  # otherwise the copy shows what has been looked at
-        views = decode(copy.data).views(always_opaque_too=len(views) > 1)[: len(views)]
     is_taught_private = judge.profile and judge.profile.answer_for(files) == "private"
     if is_taught_private and any(reaches(finding.level) for finding in covering.findings):
         files = []  # that verdict was about what is now covered
-    weighed = [judge.evidence(scanned[0]), *originals]
-    left: list[Finding] = []
-    failed: list[Finding] = []
-    for original, view in zip(originals, views, strict=True):
-        seen = _look_again(view, original, covering, choice, judge, finder)
-        taught = files if original is originals[0] else []
-        verified = verify(original, seen, covering, choice, judge, taught)
-        left += [finding for finding in verified.left if finding not in left]
-        failed += [finding for finding in verified.failed if finding not in failed]
-        weighed.append(verified.weighed)
 
+    def painted_and_verified() -> tuple[Copy, list[Verified]]:
+        copy = make_copy(picture, covering.to_paint(), finish)
+        copies = views  # without paint, the copy shows what has been looked at
+        if covering.things:
+            copies = decode(copy.data).views(always_opaque_too=len(views) > 1)[: len(views)]
+        verified = []
+        for original, view in zip(originals, copies, strict=True):
+            seen = _look_again(view, original, covering, choice, judge, finder)
+            taught = files if original is originals[0] else []
+            verified.append(verify(original, seen, covering, choice, judge, taught))
+        return copy, verified
+
+    copy, verified = painted_and_verified()
+    # With the other faces gone, one that was missed may stand out. It is covered too, once.
+    if missed := [f for each in verified for f in each.failed if f.kind == FACE and f.box]:
+        parts = [(face, regions_to_paint(face, originals[0], choice)) for face in missed]
+        covering.add(parts, [], originals[0], choice)
+        copy, verified = painted_and_verified()
+    left = list(dict.fromkeys(finding for each in verified for finding in each.left))
+    failed = list(dict.fromkeys(finding for each in verified for finding in each.failed))
+    weighed = [judge.evidence(scanned[0]), *originals, *(each.weighed for each in verified)]
+    regions = covering.to_paint()
     outcome = Outcome(
         copy_sha256=hashlib.sha256(copy.data).hexdigest(),
         status=_status(left + failed, painted_share((0, 0, *picture.pixels.size), regions)),

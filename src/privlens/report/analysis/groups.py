@@ -97,7 +97,7 @@ def _shares_of_person(
 ) -> tuple[Interval, Interval] | None:
     person = results.data.vocabulary.person
     rankings = [attribution.ranking(results, table, row) for row in rows]
-    if not all(person in ranking.index for ranking in rankings):
+    if any(ranking.empty for ranking in rankings):
         return None
-    before, after = (Interval.of(ranking.loc[person], "share") for ranking in rankings)
+    before, after = (attribution.leading_shares(own).get(person, Interval(0, 0, 0)) for own in rankings)
     return before, after

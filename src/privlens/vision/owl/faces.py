@@ -50,8 +50,9 @@ CROWD = 12  # among this many small faces and people, there are more that the fi
 # With this many heads that are narrower than so many of the network's pixels in the first look,
 # there is one more look: this much closer, and at most at that zoom.
 MIN_HEADS_IN_A_CROWD, MAX_HEAD_IN_A_CROWD = 18, 27
-CLOSER_IN_A_CROWD, CLOSEST_IN_A_CROWD = 5.1, 6.0
+CLOSER_IN_A_CROWD, CLOSEST_IN_A_CROWD = 5.1, 3.9
 MIN_SCORE_IN_A_CROWD = 0.006  # of a trace
+MIN_TRACES_IN_THE_FULLEST = 8  # of the windows, for the others to be searched
 MAX_ELONGATION = 2.2  # of a face's box
 # Faces are looked for if the detector is this confident of a person, or these concepts this likely.
 MIN_CONFIDENCE_FOR_FACES = 0.2
@@ -95,7 +96,8 @@ class FaceFinder:
             ]
             areas = [whole] if is_crowd and len(looks) == 1 else merged_areas(in_doubt, image.size)
             pixels = sum((right - left) * (bottom - top) for left, top, right, bottom in areas)
-            closest = max(CLOSEST, min(CLOSER * first_zoom, CLOSEST_IN_A_CROWD))
+            # A very small photo is enlarged as far as that already, and still gets a second look.
+            closest = CLOSEST if WORTH_IT * first_zoom < CLOSEST else CLOSER * first_zoom
             closer = min(CLOSER * zoom, closest, sqrt(MOST_PIXELS / max(pixels, 1)))
             if not areas or closer < WORTH_IT * zoom:
                 break
@@ -120,16 +122,29 @@ class FaceFinder:
         """The detector sees only a crowd's front rows, and the first looks few of its faces. So
         all that lies behind those rows is searched closely, and a weak face needs no person."""
         widest = MAX_HEAD_IN_A_CROWD / first_zoom
-        heads = [(top, head) for _, top, *sides in people if (head := _head_width(*sides)) < widest]
-        if len(heads) < MIN_HEADS_IN_A_CROWD:
+        widths = np.array([_head_width(*sides) for sides in people[:, 2:]])
+        small, widths = people[widths < widest], widths[widths < widest]
+        if len(small) < MIN_HEADS_IN_A_CROWD:
             return None
-        bottom = min(image.height, ceil(max(top + 3 * head for top, head in heads)))
+        bottom = min(image.height, max(1, ceil((small[:, 1] + 3 * widths).max())))
         zoom = min(CLOSER_IN_A_CROWD * first_zoom, CLOSEST_IN_A_CROWD)
-        corners, scores = self._look(image, [(0, 0, image.width, max(bottom, 1))], zoom)
-        sizes = corners[:, 2:] - corners[:, :2]
-        scores = scores * ((sizes[:, 0] < widest) & (sizes.max(1) < MAX_ELONGATION * sizes.min(1)))
-        traces = distinct(corners, scores, MIN_SCORE_IN_A_CROWD, iou=0.5)
-        return corners[traces], scores[traces]
+        heads = small[:, :2] + np.column_stack([small[:, 2] / 2, widths])
+
+        def heads_in(window: Corners) -> int:
+            return int(((heads >= window[:2]) & (heads < window[2:])).all(1).sum())
+
+        def traces_in(looks: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
+            corners, scores = map(np.concatenate, zip(*looks, strict=True))
+            sizes = corners[:, 2:] - corners[:, :2]
+            is_a_head = (sizes[:, 0] < widest) & (sizes.max(1) < MAX_ELONGATION * sizes.min(1))
+            traces = distinct(corners, scores * is_a_head, MIN_SCORE_IN_A_CROWD, iou=0.5)
+            return corners[traces], scores[traces]
+
+        fullest, *others = sorted(_windows((0, 0, image.width, bottom), zoom), key=heads_in)[::-1]
+        first = self._look(image, [fullest], zoom)
+        if len(traces_in([first])[0]) < MIN_TRACES_IN_THE_FULLEST:  # they are too far off to know
+            return traces_in([first])
+        return traces_in([first, *(self._look(image, [window], zoom) for window in others)])
 
     def _look(
         self, image: Image.Image, areas: list[Corners], zoom: float
