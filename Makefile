@@ -5,9 +5,10 @@ INSTALLED := .venv/installed
 WITH_TOOLS := .venv/installed-dev
 INSTALL := .venv/bin/python -m pip install --quiet --constraint requirements.txt --editable
 PYTEST := .venv/bin/pytest --numprocesses 2 --dist loadgroup
+IS_NEW_ENOUGH := import sys; sys.exit(sys.version_info < (3, 11))
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run install test test-slow check-gpu check-install check-wheels bench remote tuned pin
+.PHONY: run install environment test test-slow check-gpu check-install check-wheels bench remote tuned pin
 
 # DVC records the results, so that `dvc pull` and `dvc metrics diff` know of them.
 run: $(INSTALLED)
@@ -16,13 +17,22 @@ run: $(INSTALLED)
 
 install: $(WITH_TOOLS)
 
+# One that an older Python has made is replaced.
+environment:
+	@if ! .venv/bin/python -c '$(IS_NEW_ENOUGH)' 2>/dev/null; then \
+	  $(PYTHON) -c '$(IS_NEW_ENOUGH)' || { \
+	    echo "privlens needs Python 3.11 or later. Install it, and name it as in: make PYTHON=python3.12" >&2; \
+	    exit 1; }; \
+	  $(PYTHON) -m venv --clear .venv; \
+	fi
+
 $(INSTALLED): requirements.txt pyproject.toml
-	test -x .venv/bin/python || $(PYTHON) -m venv .venv
+	@$(MAKE) --no-print-directory environment
 	$(INSTALL) .
 	touch $@
 
 $(WITH_TOOLS): requirements.txt pyproject.toml
-	test -x .venv/bin/python || $(PYTHON) -m venv .venv
+	@$(MAKE) --no-print-directory environment
 	$(INSTALL) ".[dev]"
 	touch $(INSTALLED) $@
 

@@ -1,5 +1,6 @@
-"""`make check-gpu`: detection on this machine's GPU against its CPU, and its speed beside
-`YOLO.predict`. Nothing is downloaded: the networks are built from Ultralytics' YAML files.
+"""`make check-gpu`: every network on this machine's GPU, in each precision, against its CPU; and
+YOLO's speed beside `YOLO.predict`. The YOLOs are built from Ultralytics' YAML files, and the other
+networks are downloaded once.
 
 `--device cpu` rehearses the same steps without a GPU.
 """
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from check_gpu_networks import agree_with_the_cpu
 from measuring import ROOT, race, show
 from PIL import Image
 
@@ -60,7 +62,7 @@ def unmatched(expected: list, found: list, precision: str) -> int:
     )
 
 
-def agrees_with_the_cpu(folder: Path, device: str) -> bool:
+def yolo_agrees(folder: Path, device: str, precisions: list[str]) -> bool:
     """With a small YOLO that is fitted here to drawn squares, so that there are boxes to find."""
     weights, paths = fit_tiny_yolo(folder / "tiny.pt"), [folder / f"{n}.png" for n in range(64)]
     for number, path in enumerate(paths):
@@ -69,10 +71,10 @@ def agrees_with_the_cpu(folder: Path, device: str) -> bool:
     expected = detector(weights, SIZE, "cpu", "float32")[0](paths)
     sure = sum(box.confidence >= SURE for boxes in expected for box in boxes)
     agrees = sure >= len(paths)
-    for wanted in ("float32", "float16" if device.startswith("cuda") else "bfloat16"):
+    for wanted in precisions:
         detect, runner = detector(weights, SIZE, device, wanted)
         wrong = unmatched(expected, detect(paths), runner.precision)
-        print(f"in {runner.precision}: {wrong} of the CPU's {sure} boxes differ")
+        print(f"YOLO in {runner.precision}: {wrong} of the CPU's {sure} boxes differ")
         agrees &= wrong <= (0 if runner.precision == "float32" else 0.02 * sure)
     return agrees
 
@@ -107,12 +109,14 @@ def main() -> None:
         return
     name = torch.cuda.get_device_name(device) if device.startswith("cuda") else device
     print(f"{name}, {usable_cores()} cores, torch {torch.__version__}", flush=True)
+    precisions = ["float32", "bfloat16"] + ([] if device == "cpu" else ["float16"])
     with tempfile.TemporaryDirectory() as folder:
-        agrees = agrees_with_the_cpu(Path(folder), device)
+        agrees = yolo_agrees(Path(folder), device, precisions)
+        agrees &= agree_with_the_cpu(device, precisions)
         speed(Path(folder), device, options.photos)
     if not agrees:
-        sys.exit(f"FAILED: {name} does not find the boxes that the CPU finds")
-    print(f"PASSED: {name} finds the boxes that the CPU finds")
+        sys.exit(f"FAILED: {name} does not give what the CPU gives")
+    print(f"PASSED: {name} gives what the CPU gives")
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ PARTS = (
     "models",
     "learning",
     "download",
+    "study",
     *WHOLE_RUNS,
 )
 

@@ -11,6 +11,8 @@ import privlens
 from privlens.core.errors import PrivlensError
 from privlens.features.boxes import box_matrix, box_table
 from privlens.features.vocabulary import Vocabulary
+from privlens.models import box_net
+from privlens.models.adapted import unwrapped
 from privlens.models.box_net import relations
 from privlens.models.examples import Examples
 from privlens.models.network import Network
@@ -203,3 +205,21 @@ def test_a_correction_is_scaled_down_as_far_as_it_is_too_sure(monkeypatch, wrong
     assert model.predict(boxes[:2]).logit().tolist() == pytest.approx(
         [-8 * share, 8 * share], abs=0.05
     )
+
+
+@pytest.mark.parametrize("row", [{}, {"drop": ["dog"], "features": ["size"]}])
+def test_many_boxes_are_explained_as_by_the_plain_network_and_in_bounded_parts(row, monkeypatch):
+    torch.manual_seed(0)
+    settings = BoxNetSettings(kind="box_net", **row)
+    model = build(settings, Vocabulary(["person", "dog", "car"], "person")).requires_grad_(False)
+    for tensor in (*unwrapped(model).parameters(), unwrapped(model).direct):
+        tensor.copy_(0.3 * torch.randn_like(tensor))
+    x = torch.cat([torch.randint(1, 4, (60, 100, 1)), 0.05 + 0.5 * torch.rand(60, 100, 5)], dim=2)
+    keep = (torch.rand(60, 100) < torch.linspace(0, 0.3, 60)[:, None]).float()
+    sizes, relations = [], box_net.relations
+    monkeypatch.setattr(box_net, "relations", lambda *p: sizes.append(len(p[0])) or relations(*p))
+    plain = model.predict(x[0] * keep[..., None])
+    assert plain.std() > 0.02
+    torch.testing.assert_close(model.probability_of_parts(x[0], keep), plain, atol=1e-4, rtol=0)
+    model.predict(x)
+    assert max(sizes) <= box_net.MAX_PAIRS < sum(sizes)

@@ -15,6 +15,7 @@ from privlens.models import priors, training
 from privlens.models.base import Classifier
 from privlens.models.examples import Examples, joined
 from privlens.models.fast.sparse_edges import SparseEdges
+from privlens.models.network import Network
 from privlens.models.store import Trained, build, load_model, save_model
 from privlens.scoring.metrics import is_private, scores
 from privlens.settings.models import GaMlpSettings, MlpSettings, NetworkSettings, Strategy3Settings
@@ -265,3 +266,20 @@ def test_a_cross_validated_prediction_is_of_the_fold_that_held_the_photo_out(mon
     assert [len(model.seen) for model in trained.folds] == [
         (photos.fold != n).sum() for n in range(4)
     ]
+
+
+@pytest.mark.parametrize("row", ["gpa", "gpa_corrected"])
+def test_a_run_that_cannot_change_ends_early_with_the_outputs_of_the_whole_schedule(
+    row, monkeypatch
+):
+    examples = made_up_examples(0.3)
+
+    def trained():
+        model = new_model(row, seed=789, patience=3)
+        epochs = model.fit(examples["train"], examples["val"])["epochs"]
+        return epochs, model.eval().predict(examples["test"].x)
+
+    early, outputs = trained()
+    monkeypatch.setattr(Network, "_cannot_change", lambda *_: False)
+    late, expected = trained()
+    assert early < late / 2 and outputs.equal(expected)

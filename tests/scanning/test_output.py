@@ -72,3 +72,27 @@ def test_a_closed_pipe_and_a_narrow_code_page_cost_nothing(hook):
     assert "Łódź.png,public" in Path("s.csv").read_text("utf-8")
     printed = Path("out.txt").read_text("utf-8")
     assert re.search(r"public +in/\\u0141", printed) and "Łódź.png,public" in printed
+
+
+@pytest.mark.slow
+def test_the_gallery_ties_boxes_to_kinds_enlarges_pictures_and_survives_back(drawn, run):
+    scene(person=CLOSE, iban=LINE, home_interior=CORNER).save("in/a.png")
+    scene().save("in/b.png")
+    run("scan in --html s.html")
+    with opened(Path("s.html").absolute(), expected=["about:blank"]) as page:
+        card = page.locator(".card").first
+        on_boxes = {b.get_attribute("title"): b.inner_text() for b in card.locator(".box").all()}
+        kinds = card.locator(".kind").all_inner_texts()
+        assert {f"{number} {kind}" for kind, number in on_boxes.items()} == {"1 iban", "2 person"}
+        assert {"1 iban", "2 person"} < set(kinds) and "(no box: it is of" in kinds[-1]
+        card.locator(".picture").press("Enter")
+        sizes = [
+            page.locator(f"{where} .picture").first.bounding_box() for where in ("dialog", ".card")
+        ]
+        assert sizes[0]["width"] > 1.8 * sizes[1]["width"]
+        page.keyboard.press("Escape")
+        page.check("#to-check")
+        page.goto("about:blank")
+        page.go_back()
+        page.wait_for_timeout(100)
+        assert page.locator(".card:visible").count() == 2 - page.is_checked("#to-check")

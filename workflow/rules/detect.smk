@@ -141,3 +141,14 @@ rule detect:
         selected(each_dataset("data/detect/{dataset}/objects/detections.parquet")),
         selected(each_dataset("data/detect/{dataset}/concepts/concepts.parquet", "uses_concepts")),
         selected(each_dataset("data/detect/{dataset}/text/read.parquet", "uses_text")),
+
+
+rule prefetch:
+    """Fetches all that the settings need from the internet, so that no later job does."""
+    localrule: True
+    input:
+        selected(each_dataset("data/download/{dataset}/on_disk")),
+        selected(of_the_origin("data/download/{dataset}/on_disk")),
+    run:
+        with errors_in_one_line():
+            fetch_weights(settings)

@@ -14,6 +14,7 @@ from PIL import Image
 from privlens.api.tables import ORIGIN, boxes_from_column, feature_columns
 from privlens.core.errors import PrivlensError
 from privlens.core.files import AnyPath, value_digest
+from privlens.core.progress import progress
 from privlens.explain.groups import groups
 from privlens.explain.integrated_gradients import integrated_gradients
 from privlens.explain.scores import score_table
@@ -171,7 +172,8 @@ class Model:
             sources = list(to_look_at(photos, []))
             if not sources:
                 raise PrivlensError(f"{photos}: no photos found")
-            inputs, digests = zip(*self._judge.map(self._inputs, sources), strict=True)
+            looked_at = self._judge.map(self._inputs, sources)
+            inputs, digests = zip(*progress("looking", looked_at, total=len(sources)), strict=True)
             shares = torch.full((len(sources), folds), 1 / folds)
             for row, sha256 in enumerate(digests):
                 if (fold := self._trained.fold_that_held_out(sha256)) is not None:
@@ -223,13 +225,17 @@ class Model:
         if method not in known:
             raise PrivlensError(f"this model is explained by {' or '.join(known)}, not '{method}'")
         scores, settings = torch.zeros(x.shape[:2]), ExplainSettings()
-        for model, share in zip(self._trained.folds, shares.T, strict=True):
-            for group in groups(x, share.nonzero()[:, 0]):
-                if method == "shapley":
-                    own = shapley(model, group, settings.exact_up_to)
-                else:
-                    own = integrated_gradients(model, [group], settings)[0].scores.sum(2)
-                scores[group.photos[:, None], group.present] += own * share[group.photos, None]
+        batches = [
+            (model, share, group)
+            for model, share in zip(self._trained.folds, shares.T, strict=True)
+            for group in groups(x, share.nonzero()[:, 0])
+        ]
+        for model, share, group in progress("explaining", batches, unit=" batches"):
+            if method == "shapley":
+                own = shapley(model, group, settings.exact_up_to)
+            else:
+                own = integrated_gradients(model, [group], settings)[0].scores.sum(2)
+            scores[group.photos[:, None], group.present] += own * share[group.photos, None]
         table = score_table(self._first, x, scores)
         table.insert(0, "id", ids[table.pop("photo")])
         return table

@@ -13,6 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from privlens.core.progress import progress
 from privlens.explain import checks
 from privlens.explain.groups import Group, groups
 from privlens.explain.record import Record
@@ -44,7 +45,7 @@ def explain_dataset(
         if model.has_gradients:
             record.integrate(model, list(_groups(x, own)))
         if every_test_photo:
-            for group in _groups(x, own & test):
+            for group in progress("explaining", list(_groups(x, own & test)), unit=" batches"):
                 record.enumerate(model, group)
         for group in _groups(x, own & checked):
             record.check(model, untrained, group)

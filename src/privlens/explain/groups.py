@@ -16,6 +16,7 @@ from privlens.models.base import Classifier
 PHOTOS_AT_ONCE = 256
 ROWS_AT_ONCE = 2048  # a graph model's states then stay in the processor's cache
 VALUES_AT_ONCE = 2**18
+MANY_BOXES = 10
 
 
 class Group(NamedTuple):
@@ -53,9 +54,14 @@ def probabilities(model: Classifier, values: Tensor, present: Tensor) -> Tensor:
     return torch.cat([model.probability_of_present(*part) for part in parts])
 
 
+@torch.no_grad()
 def with_only(model: Classifier, group: Group, keep: Tensor) -> Tensor:
     """The private probability (photos, m) with only what `keep` (photos or 1, m, k) keeps."""
     keep = keep.expand(len(group.photos), -1, -1)
+    if model.takes_boxes and group.k > MANY_BOXES:
+        quick = [model.probability_of_parts(*each) for each in zip(group.values, keep, strict=True)]
+        if quick[0] is not None:
+            return torch.stack(quick)  # type: ignore[arg-type]
     variants, results = keep.shape[1], []
     for part in torch.arange(len(keep)).split(
         max(1, VALUES_AT_ONCE // (variants * max(group.k, 16)))

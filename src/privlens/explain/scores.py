@@ -5,6 +5,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from privlens.core.progress import progress
 from privlens.explain.groups import groups
 from privlens.explain.shapley import shapley
 from privlens.features.boxes import box_table
@@ -14,7 +15,7 @@ from privlens.models.base import Classifier
 def shapley_matrix(model: Classifier, x: Tensor, photos: Tensor, exact_up_to: int) -> Tensor:
     """(photos, categories or boxes), with zeros but for the rows `photos`."""
     scores = torch.zeros(x.shape[:2])
-    for group in groups(x, photos):
+    for group in progress("explaining", list(groups(x, photos)), unit=" batches"):
         scores[group.photos[:, None], group.present] = shapley(model, group, exact_up_to)
     return scores
 

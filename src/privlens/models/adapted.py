@@ -74,6 +74,9 @@ class Adapted(Classifier):
             return super().probability(x)
         return self.inner.probability(self.seen(x)).float()
 
+    def probability_of_parts(self, values: Tensor, keep: Tensor) -> Tensor | None:
+        return self.inner.probability_of_parts(self.seen(values[None])[0], keep)
+
     def standardise(self, x: Tensor) -> None:
         """Own features get mean 0 and spread 1 over these photos. Counts stay as they are."""
         if self._is_own.any() and self.settings.kind != "trained" and x.dim() == 3 and len(x):

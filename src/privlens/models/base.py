@@ -107,6 +107,11 @@ class Classifier(nn.Module):
             return self.logits_of_present(values, present).softmax(1)[:, 1]
         return self.probability(self.dense(values, present)).float()
 
+    def probability_of_parts(self, values: Tensor, keep: Tensor) -> Tensor | None:
+        """(m,): for one photo's many boxes (k, 6), with only those that `keep` (m, k) keeps. None
+        unless the model has a quicker way than to take each part as a photo."""
+        return None
+
     def dense(self, values: Tensor, present: Tensor) -> Tensor:
         """(photos, categories, 2), with zeros for the categories that are absent."""
         if self.takes_boxes:  # they have no fixed places. A photo with none still gets one row

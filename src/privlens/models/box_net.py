@@ -27,6 +27,8 @@ from privlens.settings.models import BoxNetSettings
 
 RELATIONS, GEOMETRY = 3, 7
 SHARES = (0.0, 0.25, 0.5, 0.75, 1.0)  # of the correction
+MAX_PAIRS = 2**18  # of boxes, in the photos that go through the network together
+VALUES_IN_THE_CACHE = 2**18
 NEAR = 0.2  # of the photo: the distance between centres at which nearness has fallen to 1 / e
 
 
@@ -65,6 +67,8 @@ class BoxNet(Network):
 
     def forward(self, x: Tensor) -> Tensor:
         """`x` is (photos, boxes, 6). Below, all photos' boxes are in one list."""
+        if len(x) > (at_once := max(1, MAX_PAIRS // x.shape[1] ** 2)):
+            return torch.cat([self.forward(part) for part in x.split(at_once)])
         is_box = x[..., CATEGORY] > 0
         photo, boxes = is_box.nonzero()[:, 0], x[is_box]
         category = boxes[:, CATEGORY].long()
@@ -82,6 +86,28 @@ class BoxNet(Network):
         logit = self.out(torch.cat([total, greatest], dim=1))[:, 0]
         logit = logit + self._confidences(x) @ self.direct
         return nn.functional.pad(logit[:, None], (1, 0))
+
+    def probability_of_parts(self, values: Tensor, keep: Tensor) -> Tensor:
+        """`forward`, tuned: what each box tells each other one is the same in every part of the
+        photo, so summing those messages is one matrix product. A test holds the two equal."""
+        category, k = values[:, CATEGORY].long(), len(values)
+        keep = keep * (category > 0)
+        i, j = torch.cartesian_prod(torch.arange(k), torch.arange(k)).view(-1, 2).T
+        weights = relations(values[i], values[j]).view(k, k, -1) * (1 - torch.eye(k))[..., None]
+        told = self.neighbour[category].unflatten(1, (RELATIONS, -1))
+        messages = torch.einsum("ijr,jrw->jiw", weights, told).flatten(1)  # (k, k × width)
+        alone = (self.category[category] + self.geometry(geometry(values))).flatten()
+        kinds, kind_of = category.unique(return_inverse=True)
+        logits = []
+        for part in keep.split(max(1, VALUES_IN_THE_CACHE // len(alone))):
+            h = torch.addmm(alone, part, messages).relu_().view(len(part), k, -1)
+            h = self.hidden(h).relu_().mul_(part[..., None])  # (parts, k, width)
+            highest = part.new_zeros(len(part), len(kinds)).scatter_reduce(
+                1, kind_of.expand_as(part), part * values[:, CONFIDENCE], "amax"
+            )
+            pooled = torch.cat([h.sum(1) / 10, h.amax(1)], dim=1)
+            logits.append(self.out(pooled)[:, 0] + highest @ self.direct[kinds])
+        return torch.cat(logits).sigmoid()
 
     def _loss(self, val: Examples) -> float:
         """With both classes weighted equally, or all groups."""

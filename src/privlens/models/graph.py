@@ -138,6 +138,7 @@ class Gpa(AttentionModel):
 class CorrectedGpa(Gpa):
     """Its two class nodes are identical and isolated, so its logits are always tied."""
 
+    is_always_tied = True
     prior = staticmethod(priors.object_to_object)
 
 

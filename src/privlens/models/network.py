@@ -2,6 +2,7 @@
 
 import copy
 import math
+from typing import ClassVar
 
 import torch
 from torch import Tensor
@@ -16,6 +17,8 @@ from privlens.scoring.metrics import is_private
 from privlens.settings.models import NetworkSettings
 
 MIN_IMPROVEMENT = 1e-4  # relative, in validation loss
+TIED_LOSS = math.log(2)
+STEPS_TO_REST = 64  # after so many without a gradient, Adam's momentum is down to a thousandth
 
 
 class Network(Classifier):
@@ -35,6 +38,8 @@ class Network(Classifier):
     """
 
     settings: NetworkSettings
+    # Whether its two logits are equal whatever its weights, so that there is nothing to learn.
+    is_always_tied: ClassVar[bool] = False
     losses: list[tuple[float, float]]  # of each epoch of `fit`: in training, and on validation
 
     def fit(self, train: Examples, val: Examples) -> dict[str, float]:
@@ -53,6 +58,8 @@ class Network(Classifier):
             if score >= best["val_score"]:  # the latest on ties
                 best = {"val_score": score, "best_epoch": epoch}
                 best_state = copy.deepcopy(self.state_dict())
+            if self._cannot_change(train, val):
+                break
             stalled += 1
             if loss < lowest_loss * (1 - MIN_IMPROVEMENT):
                 lowest_loss, stalled = loss, 0
@@ -82,6 +89,19 @@ class Network(Classifier):
                 self.descend(loss, optimiser)
                 losses.append(loss.item())
         return sum(losses) / len(losses)
+
+    def _cannot_change(self, train: Examples, val: Examples) -> bool:
+        """With all its last units dead, a network ties on every photo and gets no gradient. The
+        paper's schedule would go on for 77 more epochs."""
+        if self.is_always_tied:
+            return True
+        epochs = math.ceil(STEPS_TO_REST / math.ceil(len(train.labels) / self.settings.batch_size))
+        recent = [loss for losses in self.losses[-epochs:] for loss in losses]
+        if len(self.losses) < epochs or self.settings.weight_decay:
+            return False
+        if not all(math.isclose(loss, TIED_LOSS, abs_tol=1e-6) for loss in recent):
+            return False
+        return all(bool((self.predict(each.x) == 0.5).all()) for each in (train, val))
 
     def new_optimiser(self) -> Optimizer:
         rate, decay = self.settings.learning_rate, self.settings.weight_decay

@@ -66,6 +66,11 @@ class Transferred(Classifier):
         model: Any = self.folds[0]
         return model.probability_of_present(known, numbers.clamp(min=0))
 
+    def probability_of_parts(self, values: Tensor, keep: Tensor) -> Tensor | None:
+        folds: Any = self.folds
+        parts = [model.probability_of_parts(self._renumbered(values), keep) for model in folds]
+        return None if parts[0] is None else torch.stack(parts).mean(0)
+
     def _renumbered(self, x: Tensor) -> Tensor:
         """Boxes by their numbers for our categories. Those that they do not know become no box."""
         theirs = torch.zeros(self.categories + 2)

@@ -155,7 +155,9 @@ class RuleJudge:
 
 def inference_settings(device: str, precision: str) -> InferenceSettings:
     try:
-        return InferenceSettings.model_validate({"device": device, "precision": precision})
+        # Each thread takes one photo through all its steps, of which few run on a GPU.
+        given = {"device": device, "precision": precision, "batch_size": 1}
+        return InferenceSettings.model_validate(given)
     except ValidationError as error:
         raise PrivlensError(
             f"device '{device}', precision '{precision}': the device is auto, cpu, mps, cuda or "

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 import torch
 
+from privlens.vision.full_memory import is_out_of_memory
 from privlens.vision.placement import NotFinite, Placement
 from privlens.vision.runner import turn_on
 
@@ -56,9 +57,8 @@ class Batcher(Generic[Result]):
                 batch = waiting[: self._most]
                 try:
                     outputs = self._run(torch.stack([inputs[position] for position in batch]))
-                except RuntimeError as error:  # MPS has no class of error for this
-                    is_full = isinstance(error, torch.OutOfMemoryError)
-                    if len(batch) == 1 or not (is_full or "out of memory" in str(error)):
+                except RuntimeError as error:
+                    if len(batch) == 1 or not is_out_of_memory(error):
                         raise
                     self._most = len(batch) // 2
                 else:

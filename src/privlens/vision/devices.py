@@ -7,6 +7,7 @@ from functools import cache
 import torch
 
 from privlens.core.errors import PrivlensError
+from privlens.vision.full_memory import IS_FULL, is_out_of_memory
 
 GPU_ADVICE = (
     "The default build of torch needs NVIDIA's driver 580 or later, and a card from 2018 or later. "
@@ -27,8 +28,9 @@ def usable(wanted: str) -> list[str]:
     if faults:
         name, fault = min(faults.items())
         if wanted != "auto" and len(faults) == len(asked):
-            raise PrivlensError(f"{name} cannot be used: {fault}. {GPU_ADVICE}")
-        _warn_once(f"{name} is not used: {fault}. {GPU_ADVICE}")
+            raise PrivlensError(f"{name} cannot be used: {fault}")
+        for name, fault in faults.items():
+            _warn_once(f"{name} is not used: {fault}")
     available = [*gpus, "mps", "cpu"] if torch.backends.mps.is_available() else [*gpus, "cpu"]
     names = {"auto": gpus or available[:1], "cuda": gpus}.get(wanted, [wanted])
     if not names or names[0] not in available:
@@ -52,7 +54,8 @@ def _fault_of(gpu: str) -> str:
         with warnings.catch_warnings(action="ignore"):
             torch.ones(1, device=gpu).add(1).item()
     except Exception as error:  # each layer, from the driver up, has errors of its own
-        return str(error).partition("\n")[0].partition(". ")[0] or type(error).__name__
+        cause = str(error).partition("\n")[0].partition(". ")[0] or type(error).__name__
+        return IS_FULL if is_out_of_memory(error) else f"{cause}. {GPU_ADVICE}"
     return ""
 
 

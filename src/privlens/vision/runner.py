@@ -8,11 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Generic, TypeVar
 
+from privlens.core.errors import PrivlensError
 from privlens.core.machine import reuse_freed_memory
 from privlens.core.workers import batched, bounded_map
 from privlens.settings.vision import InferenceSettings
 from privlens.vision.exported.cache import NotExported
 from privlens.vision.finder import Finder
+from privlens.vision.full_memory import IS_FULL, is_out_of_memory
 from privlens.vision.placement import NotFinite, Placement, exported_placement, torch_placements
 
 AnyFinder = TypeVar("AnyFinder", bound=Finder)
@@ -76,7 +78,21 @@ class Runner(Generic[AnyFinder]):
                 yield from results
 
     def _place(self, places: list[Placement]) -> None:
-        self._places, self.finders = places, [self._build(place) for place in places]
+        built = {}
+        for place in places:
+            try:
+                built[place] = self._build(place)
+            except RuntimeError as error:
+                if place.device == "cpu" or not is_out_of_memory(error):
+                    raise
+                log.warning("%s is not used, as %s", place.device, IS_FULL)
+        if not built:
+            raise PrivlensError(
+                f"{places[0].device} cannot be used, as {IS_FULL}. Free it, or choose the "
+                "processor with `--device cpu` or `inference.device: cpu`"
+            )
+        self._places = list(built)
+        self.finders = list(built.values())
 
     def _replace_with_float32(self, failed: list[AnyFinder]) -> bool:
         """Whether there are other finders to try now. float16 overflows on some cards."""

@@ -99,5 +99,7 @@ def _shares_of_person(
     rankings = [attribution.ranking(results, table, row) for row in rows]
     if any(ranking.empty for ranking in rankings):
         return None
-    before, after = (attribution.leading_shares(own).get(person, Interval(0, 0, 0)) for own in rankings)
+    before, after = (
+        attribution.leading_shares(own).get(person, Interval(0, 0, 0)) for own in rankings
+    )
     return before, after

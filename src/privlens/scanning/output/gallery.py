@@ -17,7 +17,7 @@ from privlens.scanning.kinds import Cover, kind_named
 from privlens.scanning.output.cards import FOLDER, ORDER, environment
 from privlens.scanning.results import Finding, ScanResult
 
-SIDE = 300
+SIDE = 560  # for the enlarged view
 
 
 @contextmanager

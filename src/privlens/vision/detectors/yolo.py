@@ -10,6 +10,7 @@ import tempfile
 import threading
 import zipfile
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +53,7 @@ log = logging.getLogger(__name__)
 
 class YoloDetector:
     def __init__(self, settings: UltralyticsSettings, place: Placement) -> None:
-        path = _weights_file(settings.weights)
+        path = weights_file(settings.weights)
         try:
             network = _load_safely(path)
         except Exception as error:  # unpickling raises many kinds
@@ -77,6 +78,8 @@ class YoloDetector:
             network.model[-1] = _ExactHead(placed(network.model[-1], place.in_float32()))
         else:
             self._network = None  # its memory is no longer needed
+        if place.device != "cpu":
+            import_module("torchvision")  # only then does Ultralytics use its compiled suppression
         self._batcher = Batcher(self._forward, place)
 
     def _exported(self, stride: int) -> Session | None:
@@ -167,7 +170,7 @@ def _load_safely(path: Path) -> Any:
             tasks.SAFE_LOAD = before
 
 
-def _weights_file(weights: str) -> Path:
+def weights_file(weights: str) -> Path:
     if (path := Path(weights).expanduser()).is_file():
         return path
     if weights not in downloads.GITHUB_ASSETS_NAMES:
