@@ -57,9 +57,8 @@ def from_python(folder: Path) -> None:
     for photos in (1000, 10_000, 100_000):
         labels = made_up(photos / 6800)[0].drop(columns="split")
         guesses = pd.DataFrame({"id": labels.id, "prediction": labels.index % 2})
-        print(
-            f"evaluate on {photos:,}: {seconds(partial(privlens.evaluate, labels, guesses), 1):.2f} s"
-        )
+        work = partial(privlens.evaluate, labels, guesses)
+        print(f"evaluate on {photos:,}: {seconds(work, 1):.2f} s")
     with opened(workspace / "reports/mine/index.html") as page:
         print(f"opening the report of 34,562 photos: {seconds(page.reload):.2f} s")
 

@@ -124,7 +124,7 @@ def test_every_card_names_its_largest_effect_in_its_direction_and_what_would_fli
     page.goto(f"{page.url}#gallery?model={model}&shown=100")
     cards = page.eval_on_selector_all(
         ".card",
-        """cards => cards.map(card => [".reason", ".steps .name", ".steps .value", ".verdict .quiet"]
+        """cards => cards.map(card => [".reason", ".name", ".value", ".verdict .quiet"]
             .map(part => [...card.querySelectorAll(part)].map(each => each.textContent)))""",
     )
     for (reason,), names, values, (change,) in cards:

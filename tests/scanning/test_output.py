@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from drawn import NEAR, scene
+from browser import opened
+from drawn import CLOSE, CORNER, LINE, NEAR, scene
 from workspace import ROOT
 
 WITH_DRAWN_SCENES = """
