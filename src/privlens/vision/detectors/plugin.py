@@ -1,4 +1,4 @@
-"""A user's detector behind the interface of ours (docs/extending.md)."""
+"""A user's detector behind the interface of ours (docs/python.md)."""
 
 import math
 import threading

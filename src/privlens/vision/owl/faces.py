@@ -52,7 +52,9 @@ CROWD = 12  # among this many small faces and people, there are more that the fi
 MIN_HEADS_IN_A_CROWD, MAX_HEAD_IN_A_CROWD = 18, 27
 CLOSER_IN_A_CROWD, CLOSEST_IN_A_CROWD = 5.1, 3.9
 MIN_SCORE_IN_A_CROWD = 0.006  # of a trace
-MIN_TRACES_IN_THE_FULLEST = 8  # of the windows, for the others to be searched
+# The windows with the most people are tried first. One needs so many traces for the rest to be
+# searched. A single one would not do: the people in it may all face away.
+FIRST_WINDOWS, MIN_TRACES_IN_A_WINDOW = 3, 8
 MAX_ELONGATION = 2.2  # of a face's box
 # Faces are looked for if the detector is this confident of a person, or these concepts this likely.
 MIN_CONFIDENCE_FOR_FACES = 0.2
@@ -140,11 +142,11 @@ class FaceFinder:
             traces = distinct(corners, scores * is_a_head, MIN_SCORE_IN_A_CROWD, iou=0.5)
             return corners[traces], scores[traces]
 
-        fullest, *others = sorted(_windows((0, 0, image.width, bottom), zoom), key=heads_in)[::-1]
-        first = self._look(image, [fullest], zoom)
-        if len(traces_in([first])[0]) < MIN_TRACES_IN_THE_FULLEST:  # they are too far off to know
-            return traces_in([first])
-        return traces_in([first, *(self._look(image, [window], zoom) for window in others)])
+        windows = sorted(_windows((0, 0, image.width, bottom), zoom), key=heads_in)[::-1]
+        looks = [self._look(image, [window], zoom) for window in windows[:FIRST_WINDOWS]]
+        if any(len(traces_in([look])[0]) >= MIN_TRACES_IN_A_WINDOW for look in looks):
+            looks += [self._look(image, [window], zoom) for window in windows[FIRST_WINDOWS:]]
+        return traces_in(looks)
 
     def _look(
         self, image: Image.Image, areas: list[Corners], zoom: float
