@@ -142,7 +142,8 @@ def survival(model: str, dataset: str, flipped: Interval, same_reason: Interval 
     sentence = f"In {dataset}, {flipped.in_words(0, '%')} of the verdicts of {model} flip"
     if same_reason is None:
         return f"{sentence}."
-    return f"{sentence}, and {same_reason.short(0, '%')} keep their leading category."
+    kept = same_reason.short(0, "%")
+    return f"{sentence}, and {kept} of the photos keep their leading category."
 
 
 def sample(shown: int, photos: int, model: str, errors_shown: int, errors: int) -> str:

@@ -1,5 +1,6 @@
 """A comparison's answer to "does the finding hold?", as sentences."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -99,11 +100,16 @@ def cautions(study: Study) -> Iterator[str]:
 
 
 def notes(study: Study) -> Iterator[str]:
-    """The datasets' own, each only once."""
-    by_note: dict[str, list[str]] = {}
+    """The datasets' own, with each sentence only once."""
+    datasets_by_sentence: dict[str, list[str]] = {}
     for dataset, results in study.results.items():
-        by_note.setdefault(results.data.about["note"], []).append(dataset)
-    return (f"{listed(names)}: {note}" for note, names in by_note.items() if note)
+        for sentence in re.split(r"(?<=\.) (?=[A-Z])", results.data.about["note"]):
+            datasets_by_sentence.setdefault(sentence, []).append(dataset)
+    by_datasets: dict[str, list[str]] = {}
+    for sentence, datasets in datasets_by_sentence.items():
+        if sentence:
+            by_datasets.setdefault(listed(datasets), []).append(sentence)
+    return (f"{datasets}: {' '.join(sentences)}" for datasets, sentences in by_datasets.items())
 
 
 def _what_decides(study: Study) -> Iterator[Finding]:
