@@ -132,10 +132,11 @@ def test_an_epoch_equals_one_with_pytorchs_optimiser():
     torch.testing.assert_close(list(model.parameters()), list(reference.parameters()))
 
 
-def test_training_stops_at_the_seventh_halving_and_keeps_the_latest_best_epoch():
+def test_training_stops_at_the_seventh_halving_and_keeps_the_latest_best_epoch(monkeypatch):
+    monkeypatch.setattr(Network, "_cannot_change", lambda *_: False)
     # Tied logits: the loss never improves after the first epoch, and every epoch is as good.
     facts = new_model("gpa_corrected").fit(SMALL["train"], SMALL["val"])
-    assert facts == {"val_balanced_accuracy": 50, "best_epoch": 1 + 7 * 11, "epochs": 1 + 7 * 11}
+    assert facts == {"val_score": 50, "best_epoch": 1 + 7 * 11, "epochs": 1 + 7 * 11}
 
 
 def test_a_diverging_run_is_refused():
@@ -260,7 +261,7 @@ def test_a_cross_validated_prediction_is_of_the_fold_that_held_the_photo_out(mon
     photos = splits.assign(listed.assign(sha256=""), 4, 0)
     features = pd.DataFrame({"id": ids, "category": "a", "count": range(1, 201), "confidence": 1})
     data = FeatureSet(None, photos, None, features, Vocabulary(["a"], "a"), {"folds": 4})
-    monkeypatch.setattr(training, "build", lambda *given: Remembers(*given[:2]))
+    monkeypatch.setattr("privlens.models.trainer.build", lambda *given: Remembers(*given[:2]))
     trained = training.train(data, new_model("all_public").settings).trained
     np.testing.assert_allclose(training.own_predictions(trained, data), photos.fold / 10)
     assert [len(model.seen) for model in trained.folds] == [

@@ -28,9 +28,8 @@ def judgements(shuffled=False):
     people = random.integers(80, size=len(x))
     logits = 2 * x[:, 0, 0] + 4 * x[:, 1, 0] * (people % 2) + random.normal(-2, 1.5, 80)[people]
     labels = (random.random(len(x)) < expit(logits)).astype(int)
-    every = Judgements(
-        x, labels, random.permutation(people) if shuffled else people, np.arange(4000) // 4
-    )
+    people = random.permutation(people) if shuffled else people
+    every = Judgements(x, labels, people, np.arange(4000) // 4, np.zeros(4000, int))
     return every.take(every.photos < 700), every.take(every.photos >= 700)
 
 

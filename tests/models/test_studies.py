@@ -38,7 +38,7 @@ def dataset(folds=None, names=NAMES, person="person", size=1000, seed=0):
         {"id": ids, "label": labels.astype(int), "split": "", "lost": "", "sha256": ""}
     )
     vocabulary = Vocabulary(names, person)
-    about = {"folds": folds, "vocabulary": asdict(vocabulary)}
+    about = {"detector": None, "folds": folds, "vocabulary": asdict(vocabulary)}
     return FeatureSet(None, splits.assign(listed, folds, 0), None, features, vocabulary, about)
 
 

@@ -7,7 +7,7 @@ from workspace import Workspace
 
 from privlens import PrivlensError, evaluate
 from privlens.core.joining import Manifest
-from privlens.report.tables.table1 import is_best
+from privlens.report.tables.table1 import is_highest
 from privlens.scoring.predictions import PredictionFile
 
 
@@ -125,7 +125,7 @@ def test_a_row_that_skips_photos_is_never_the_highest(outside):
     with outside.workspace.params() as params:
         params["models"]["theirs"]["missing"] = "skip"
     results, analysis, words = outside("id,prediction", "p{},{}".format, 90, "x,1\ny,0")
-    assert is_best(results, analysis.table).to_dict() == {"all_public": True, "theirs": False}
+    assert is_highest(results, analysis.table).to_dict() == {"all_public": True, "theirs": False}
     assert "Always public has the highest" in words
     assert analysis.table.difference["theirs"] == pytest.approx(100 * 70 / 90 - 50)
     assert analysis.table.photos_scored["theirs"] == 90

@@ -135,7 +135,7 @@ def test_the_page_of_a_study_without_photos(study):
         findings = page.inner_text("#findings")
         for words in (
             "No model beats Logistic regression",
-            "Retrained without “person”, Logistic regression scores",
+            "Retrained without “person”, Logistic regression does worse",
             "For Trees & <b>, validation chose the drop [] in 2 of 2 fits",
             "reaches a recall of 80% on validation",
             "Skipped, as the dataset has no concepts",

@@ -81,7 +81,7 @@ def test_the_gallery_sorts_and_its_filters_agree_with_its_cards(run, tmp_path):
     run("scan in --html page.html")
     with opened(tmp_path / "page.html") as page:
         assert page.locator(".card .badge").all_text_contents() == ["high", "medium", "none"]
-        assert page.locator(".box").all_text_contents() == [""] * 3  # no label hides a finding
+        assert page.locator(".box").all_text_contents() == ["2", "1", "1"]  # its kind's number
         page.select_option("#kind", "person")
         assert page.locator(".card:visible .kinds").all_inner_texts() == ["iban person", "person"]
         page.uncheck(".level-filter[value=high]")

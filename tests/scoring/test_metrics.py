@@ -110,7 +110,7 @@ def test_evaluate_matches_by_id_and_compares(files):
         4.75, abs=0.2
     )
     words = CliRunner().invoke(app, ["evaluate", labels, predictions, "--against", labels]).stdout
-    assert "worse, -25.70 points" in words
+    assert "worse, -25.7 points" in words
 
 
 @pytest.mark.parametrize(

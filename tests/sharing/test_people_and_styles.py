@@ -52,26 +52,43 @@ def test_who_is_covered(drawn, options, left, status):
     assert (showing(result.copy), result.status) == (left, status)
 
 
-@pytest.mark.parametrize(
-    ("confidence", "is_beside_the_paint", "withholds"),
-    [(0.82, False, True), (0.9, True, True), (0.82, True, False)],  # the last is a neck
-)
-def test_a_face_that_only_the_copy_shows_withholds_it(
-    drawn, monkeypatch, confidence, is_beside_the_paint, withholds
-):
-    x, y, _, height = NEAR
-    box = (x, y + 1.24 * height, 20, 20) if is_beside_the_paint else (75, 75, 20, 20)
+def showing_in_the_copy(drawn, monkeypatch, faces):
+    """Each look at a copy finds the first of these faces that is not covered yet."""
 
     def finding_another(photos, known, find=drawn.find):
         (found,) = find(photos, known)
-        is_copy = photos[0].image.getpixel((20, 20)) == (48, 48, 48)
-        return [replace(found, objects=[Region("face", confidence, box)]) if is_copy else found]
+        image = photos[0].image
+        if image.getpixel((20, 20)) != (48, 48, 48):
+            return [found]
+        return [replace(found, objects=[face for face in faces if shows(image, face.box)][:1])]
 
     monkeypatch.setattr(drawn, "find", finding_another)
     scene(face=NEAR).save("in/a.png")
-    (result,) = privlens.clean("in", "out", hide="face")
-    assert [finding.kind for finding in result.failed] == ["face"] * withholds
-    assert (result.copy is None) == withholds
+    return privlens.clean("in", "out", hide="face")[0]
+
+
+def shows(image, box):
+    return image.getpixel((box[0] + box[2] / 2, box[1] + box[3] * 0.9)) != (48, 48, 48)
+
+
+@pytest.mark.parametrize(
+    ("confidence", "is_beside_the_paint", "is_a_face"),
+    [(0.82, False, True), (0.9, True, True), (0.82, True, False)],  # the last is a neck
+)
+def test_a_face_that_only_the_copy_shows_is_covered(
+    drawn, monkeypatch, confidence, is_beside_the_paint, is_a_face
+):
+    x, y, _, height = NEAR
+    box = (x, y + 1.24 * height, 20, 20) if is_beside_the_paint else (75, 75, 20, 20)
+    result = showing_in_the_copy(drawn, monkeypatch, [Region("face", confidence, box)])
+    assert result.status == "clean"
+    assert shows(Image.open(result.copy).convert("RGB"), box) != is_a_face
+
+
+def test_a_face_that_shows_after_the_second_cover_withholds_the_copy(drawn, monkeypatch):
+    faces = [Region("face", 0.9, box) for box in ((80, 80, 14, 14), (80, 5, 14, 14))]
+    result = showing_in_the_copy(drawn, monkeypatch, faces)
+    assert [finding.kind for finding in result.failed] == ["face"] and result.copy is None
 
 
 def test_a_person_is_covered_by_their_outline_and_the_silhouette_is_no_person(drawn, monkeypatch):

@@ -54,7 +54,7 @@ def test_the_headline_is_of_one_named_model_over_its_seeds_and_has_an_interval(f
     assert top.share == pytest.approx(100 * sizes["dog"] / sizes.sum(), abs=0.1)
     assert top.share_low < top.share < top.share_high
     assert finished.words.startswith(
-        f"“dog” decides most: it gets {top.share:.0f}% of the attribution of MLP (95% interval "
+        f"“dog” decides most: it accounts for {top.share:.0f}% (95% interval "
     )
 
 
@@ -62,7 +62,7 @@ def test_a_narrow_lead_is_not_called_deciding(finished):
     ranking = finished.analysis.ranking
     close = ranking.assign(share_low=ranking.share.iloc[1])
     first = findings(finished.results, replace(finished.analysis, ranking=close))[0]
-    assert first.startswith("No single category clearly decides") and "“dog” (" in first
+    assert first.startswith("No single category clearly decides") and "“dog” with " in first
 
 
 def test_other_rows_do_not_move_the_headline(finished, tmp_path):
@@ -84,7 +84,7 @@ def test_the_interval_of_a_share_covers_at_its_nominal_rate():
 
 def test_an_ablation_follows_its_row_and_names_what_it_drops(finished):
     assert finished.results.models["no_person"].learning_rate == 0.02
-    assert "Retrained without “person”, MLP scores" in finished.words
+    assert "Retrained without “person”, MLP shows no clear change" in finished.words
     assert (
         "Dropped: person. Your own features stay, whatever they measure: faces." in finished.words
     )
