@@ -6,6 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import manual
 import nbformat
 import numpy as np
 import pandas as pd
@@ -311,9 +312,7 @@ def test_a_file_that_a_model_or_an_explainer_names_is_watched(mine, tmp_path):
 
 
 def test_the_manuals_examples_run_to_a_report(tmp_path):
-    blocks = re.findall(
-        r"^```(\w+)\n(.*?)^```", (ROOT / "docs/extending.md").read_text(), re.S | re.M
-    )
+    blocks = manual.blocks(manual.section("python", "Code of your own"))
     workspace = Workspace.create(tmp_path, {"manifest": "unused.csv"}, models={"logistic": {}})
     for (_, code), (_, settings) in zip(blocks[::2], blocks[1::2], strict=True):
         (tmp_path / f"{re.search(r'(my_[a-z]+):', settings)[1]}.py").write_text(code)

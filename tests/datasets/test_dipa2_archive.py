@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from loopback import Reply, encoded
+from manual import opening
 from PIL import Image
 from workspace import Workspace, squares
 
@@ -71,7 +72,8 @@ def test_one_flag_leads_from_the_archive_to_the_report(server, tmp_path, yolo_we
     workspace.use_tiny_yolo(yolo_weights)
     with workspace.params() as params:
         params["datasets"]["dipa2"] = {"archive": server.url, "detector": "yolov3"}
-    _, analysis, _ = workspace.analysed("dipa2")
+    ((_, command),) = opening("results")
+    _, analysis, _ = workspace.analysed(command.removeprefix("snakemake --config dataset=").strip())
     assert server.resumed_from[0] > 0
     assert analysis.table.balanced_accuracy["strategy_2"] > 70
     assert list(pd.read_parquet(tmp_path / "data/features/dipa2/photos.parquet").id) == IDS

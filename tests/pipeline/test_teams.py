@@ -79,7 +79,7 @@ def test_two_branches_merge_as_the_manual_says_and_nothing_is_detected_twice(
     ours.run("git add reports/b/mine.csv")
     with ours.inside(), patch.object(branches, "lock_workspace"):
         next(branches.merge())  # and no more, as after Ctrl-C
-    page = (ROOT / "docs/teams.md").read_text()
+    page = (ROOT / "docs/workflow.md").read_text()
     merge, pull, *rest = re.search(r"(?s)```sh\n(privlens merge.*?)\n```", page)[1].splitlines()
     for command in (merge, pull):
         ours.run(command.partition("#")[0])

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from drawn import LINE, scene
+from manual import opening
 from PIL import Image, ImageDraw
 
 import privlens
@@ -13,15 +14,7 @@ from privlens.vision.concepts.prompts import read_prompts
 from privlens.vision.text import recognisers
 
 NAMES = [kind.name for kind in kinds.TABLE]
-RECOGNISER = """
-import re
-
-KIND = "ticket"
-
-
-def find(text):
-    return [match.span() for match in re.finditer(r"TKT-\\d{6}", text)]
-"""
+((_, RECOGNISER),) = opening("development")
 
 
 def test_every_recogniser_and_sensitive_concept_has_a_row():

@@ -1,4 +1,4 @@
-"""A dataset that a user's function returns (docs/extending.md)."""
+"""A dataset that a user's function returns (docs/python.md)."""
 
 from typing import Any
 

@@ -3,7 +3,7 @@ cores: all
 scheduler: greedy
 force-use-threads: true # `run:` rules start their own process; they need no second Snakemake
 
-# Receipts say which of privlens's jobs run (docs/architecture.md). These are for your own rules.
+# Receipts say which of privlens's jobs run (docs/development.md). These are for your own rules.
 # The trigger `input` is left out, since a job's inputs may not all have been pulled.
 rerun-triggers: [mtime, params, code]
 rerun-incomplete: true
