@@ -170,7 +170,7 @@ def test_the_words_claim_no_more_than_there_is(workspace, page):
     text = page.inner_text("main")
     assert "and seeds" not in text and "over seeds" not in text  # there is one
     tags = set(page.locator("#table .tag").all_inner_texts())
-    assert {"highest", "level with it"} <= tags and "best" not in tags
+    assert {"highest", "on a par"} <= tags and "best" not in tags
     assert "That cannot be told from" in text and "so their order may differ" in text.lower()
     terms = page.locator("#terms dt").all_inner_texts()
     assert {"Shapley value", "Holm's correction", "Class weights", "Share, or attribution"} < {

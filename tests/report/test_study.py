@@ -136,7 +136,7 @@ def test_the_page_of_a_study_without_photos(study):
         for words in (
             "No model beats Logistic regression",
             "Retrained without “person”, Logistic regression does worse",
-            "For Trees & <b>, validation chose the drop [] in 2 of 2 fits",
+            "For Trees & <b>, validation chose the drop as [] in 2 of 2 fits",
             "reaches a recall of 80% on validation",
             "Skipped, as the dataset has no concepts",
         ):

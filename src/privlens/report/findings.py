@@ -207,8 +207,9 @@ def _choices(results: Results, analysis: Analysis) -> Iterator[str]:
         counts = (
             f"{row.value} in {row.times_chosen} of {row.fits} fits" for row in own.itertuples()
         )
-        setting, title = own.setting.iloc[0], results.title(str(name))
-        yield f"For {title}, validation chose the {setting} {'; '.join(counts)}."
+        setting = claims.listed(own.setting.iloc[0].split(", "))
+        title = results.title(str(name))
+        yield f"For {title}, validation chose the {setting} as {'; '.join(counts)}."
     for name, runs in results.runs.items():
         if wanted := results.models[name].recall:
             threshold = pd.Series(

@@ -56,7 +56,10 @@ def level_with_the_highest(results: Results, table: pd.DataFrame) -> list[str]:
         ).p_value
         for name in ranked.index
     ]
-    return list(ranked.index[uncertainty.holm(p_values) >= uncertainty.ALPHA])
+    level = ranked.index[uncertainty.holm(p_values) >= uncertainty.ALPHA]
+    # The table has tested the highest against the baseline already, and must not be contradicted.
+    beaten = results.settings.baseline if table.against_baseline[first] == "better" else None
+    return [name for name in level if name != beaten]
 
 
 def _remark(results: Results, name: str) -> str:
