@@ -16,6 +16,11 @@ def by_size(chance):
     }
 
 
+def by_size_or_at_random(chance):
+    """Half of the photos have no person, and a label by chance."""
+    return by_size(chance) if chance.random() < 0.5 else (chance.random() < 0.5, {})
+
+
 def by_overlap(chance):
     """Private if the person is on the bed. The dog may be too, and all have the same sizes."""
     bed = _anywhere(chance, 260, 200)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 from browser import opened
-from PIL import Image
 from playwright.sync_api import expect
 from reviewing import review
+from witnesses import filled
 
 PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobile": True}
 
@@ -88,5 +88,5 @@ def on_the_page(name=None, expected=(), **device):
 
 def painted(path):
     """The box around the fill."""
-    rows, columns = (np.asarray(Image.open(path)) == 48).all(2).nonzero()
+    rows, columns = filled(path).nonzero()
     return columns.min(), rows.min(), np.ptp(columns) + 1, np.ptp(rows) + 1

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from drawn import NEAR, scene, showing
-from made_up_boxes import by_size, write_dataset
+from made_up_boxes import by_size_or_at_random, write_dataset
 from manual import blocks, opening, section
 from ruamel.yaml import YAML
 from tiny_yolo import SIZE
@@ -40,7 +40,7 @@ def finished(tmp_path_factory):
     """Made-up detections stand in for the demo's."""
     folder = tmp_path_factory.mktemp("manual") / "study"
     folder.mkdir()
-    dataset = write_dataset(folder, by_size, 200)
+    dataset = write_dataset(folder, by_size_or_at_random, 200)
     workspace = Workspace.create(folder, dataset, "demo", {"mlp": {"max_epochs": 5}})
     with workspace.params() as params:
         params["seeds"] = [789]

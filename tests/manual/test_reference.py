@@ -25,7 +25,7 @@ def rows(text):
 
 
 def names(cell):
-    return re.findall(r"`([^`]+)`", cell)
+    return re.findall(r"`([^`\n]+)`", cell)
 
 
 def value(text):
@@ -104,8 +104,8 @@ def test_the_levels_of_kinds():
 )
 def test_every_option_is_described(command, name):
     options = typer.main.get_command(app).commands[command].params
-    spellings = [option.opts[0] for option in options if option.opts[0].startswith("--")]
-    assert [option for option in spellings if option not in page(name)] == []
+    spellings = [(option.secondary_opts or option.opts)[0] for option in options]
+    assert [option for option in spellings if option[0] == "-" and option not in page(name)] == []
 
 
 def test_every_link_leads_somewhere():

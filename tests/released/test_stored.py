@@ -177,7 +177,7 @@ def test_a_profile_of_version_1_grades_as_it_did_and_takes_more(drawn, run, tmp_
 
 def assert_same_regions(now, before):
     assert list(now.id + now.category) == list(before.id + before.category) != []
-    np.testing.assert_allclose(now.confidence, before.confidence, atol=0.005)
+    np.testing.assert_allclose(now.confidence, before.confidence, atol=0.0005)
     box = ["left", "top", "width", "height"]
     np.testing.assert_allclose(now[box], before[box], atol=0.5)
 
@@ -214,4 +214,4 @@ def test_stored_boxes_embeddings_and_text_are_what_todays_code_gives(
         assert_same_regions(*tables("text/read"))
     for column in ("embedding", "scores") if "embedding" in verbs else ():
         now, before = (np.stack(table[column]) for table in tables("concepts/concepts"))
-        np.testing.assert_allclose(now, before, atol=0.002)
+        np.testing.assert_allclose(now, before, atol=0.0005)

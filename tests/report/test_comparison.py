@@ -75,8 +75,9 @@ def test_only_the_same_photos_are_paired(study):
 def test_the_sentences_say_what_holds_and_what_does_not(study):
     first, *others = comparison_findings.findings(study)
     assert not first.holds_everywhere
-    assert "“tie” with" in first.sentence and "“dog” with" in first.sentence
-    assert "In no_ties it does not beat chance" in first.sentence
+    assert "In whole: “tie” decides" in first.sentence
+    assert "In dogs: “dog” decides" in first.sentence
+    assert "In no_ties, Logistic regression does not beat chance" in first.sentence
     assert any(
         not holds and "In no_ties, the difference may be" in sentence for holds, sentence in others
     )

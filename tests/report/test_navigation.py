@@ -10,12 +10,13 @@ from browser import opened
 from PIL import Image
 from workspace import Workspace
 
+from privlens.report.analysis.table1 import level_with_the_highest
 from privlens.report.figures import charts
 from privlens.report.figures.goes_by import goes_by
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("navigation")]
 MODELS = {
-    "mlp": {"learning_rate": 0.02, "max_epochs": 30},
+    "mlp": {"learning_rate": 0.02, "max_epochs": 100, "batch_size": 20},
     "boosted_trees": {"vary": {"depth": [1, 3], "trees": [5, 40]}},
     "box_net": {"max_epochs": 5},
     "gpa_corrected": {},
@@ -161,6 +162,14 @@ def test_on_a_phone(workspace):
         assert 0 <= page.locator("dialog button").bounding_box()["y"] < 100
     with opened(workspace / "reports/both/index.html", **PHONE) as page:
         assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_a_baseline_that_the_table_calls_beaten_is_not_on_a_par(workspace):
+    results, analysis, _ = workspace.analysed("mine")
+    table = analysis.table.copy()
+    assert "strategy_2" in level_with_the_highest(results, table)
+    table["against_baseline"] = "better"
+    assert "strategy_2" not in level_with_the_highest(results, table)
 
 
 def test_the_words_claim_no_more_than_there_is(workspace, page):

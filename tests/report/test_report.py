@@ -399,9 +399,9 @@ def test_latex_stays_text():
 
 def test_a_newer_format_is_refused(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(storage, "LATER_VERSIONS", {"features": 3})
+        patch.setattr(storage, "LATER_VERSIONS", {"features": 99})
         storage.write_table(tmp_path / "features.parquet", pd.DataFrame({"id": ["a"]}))
-    with pytest.raises(PrivlensError, match="format version 3; upgrade"):
+    with pytest.raises(PrivlensError, match="format version 99; upgrade"):
         storage.read_table(tmp_path / "features.parquet")
 
 

@@ -36,7 +36,7 @@ def test_the_riskiest_come_first_and_the_filters_counts_agree_with_the_cards(dra
         expect(page.locator(".card")).to_have_count(5)
         assert page.names() == ["b.png", "a.png", "cut.jpg", HOSTILE, "z.png"]
         page.select_option("#kind", "person")
-        assert (page.names(), page.inner_text(".card .kinds")) == (["a.png"], "person")
+        assert (page.names(), page.inner_text(".card .kinds")) == (["a.png"], "1 person")
         assert page.locator("[data-count]").all_inner_texts() == ["0", "1", "0", "0", "0"]
         page.select_option("#kind", "")
         page.uncheck(".level-filter[value=high]")

@@ -83,7 +83,10 @@ def test_the_gallery_sorts_and_its_filters_agree_with_its_cards(run, tmp_path):
         assert page.locator(".card .badge").all_text_contents() == ["high", "medium", "none"]
         assert page.locator(".box").all_text_contents() == ["2", "1", "1"]  # its kind's number
         page.select_option("#kind", "person")
-        assert page.locator(".card:visible .kinds").all_inner_texts() == ["iban person", "person"]
+        assert page.locator(".card:visible .kinds").all_inner_texts() == [
+            "1 iban 2 person",
+            "1 person",
+        ]
         page.uncheck(".level-filter[value=high]")
         shown = hostile.replace("\n", "\\n")
         assert page.locator(".card:visible .id").all_text_contents() == [f"in/{shown}"]

@@ -7,7 +7,7 @@
 
 from snakemake.utils import min_version
 
-from privlens.pipeline.prefetch import fetch_weights
+from privlens.pipeline import prefetch
 from privlens.pipeline.rules import Receipts
 from privlens.pipeline.startup import errors_in_one_line, start
 from privlens.pipeline.terminal import tidy_terminal

@@ -149,6 +149,7 @@ rule prefetch:
     input:
         selected(each_dataset("data/download/{dataset}/on_disk")),
         selected(of_the_origin("data/download/{dataset}/on_disk")),
+    log:
+        "logs/prefetch.log",
     run:
-        with errors_in_one_line():
-            fetch_weights(settings)
+        prefetch.run(settings, log[0])

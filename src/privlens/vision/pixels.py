@@ -1,17 +1,45 @@
 """From a picture to a network's input."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image
 
+Resize = Callable[[Image.Image, tuple[int, int], Image.Resampling], np.ndarray]
+
+
+def resize_by_pillow(
+    image: Image.Image, size: tuple[int, int], resampling: Image.Resampling
+) -> np.ndarray:
+    return np.asarray(image.resize(size, resampling))
+
+
+def resize_for(precision: str) -> Resize:
+    """Transformers resizes in torch, which rounds a few pixels otherwise than Pillow does. That
+    shows in a study's tables. In 8 bits it is lost, and a scan starts sooner without torch."""
+    if precision == "int8":
+        return resize_by_pillow
+    import torch
+
+    def resize_by_torch(
+        image: Image.Image, size: tuple[int, int], resampling: Image.Resampling
+    ) -> np.ndarray:
+        mode = "bilinear" if resampling == Image.Resampling.BILINEAR else "bicubic"
+        pixels = torch.from_numpy(np.array(image))[None].permute(0, 3, 1, 2)
+        resized = torch.nn.functional.interpolate(pixels, size[::-1], mode=mode, antialias=True)
+        return resized[0].permute(1, 2, 0).numpy()  # (height, width, 3)
+
+    return resize_by_torch
+
 
 class Pixels:
     """What Transformers' image processors do, without importing them."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, resize: Resize = resize_by_pillow) -> None:
+        self._resize = resize
         self._config = json.loads((folder / "preprocessor_config.json").read_bytes())
 
     def __call__(self, image: Image.Image, size: tuple[int, int] | None = None) -> np.ndarray:
@@ -22,7 +50,7 @@ class Pixels:
         )
         mean, spread = (np.float32(self._config[key]) for key in ("image_mean", "image_std"))
         resampling = Image.Resampling(self._config.get("resample", Image.Resampling.BILINEAR))
-        pixels = np.asarray(image.resize(size, resampling), np.float32) / 255
+        pixels = self._resize(image, size, resampling).astype(np.float32) / 255
         return np.ascontiguousarray(((pixels - mean) / spread).transpose(2, 0, 1))[None]
 
 

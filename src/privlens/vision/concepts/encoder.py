@@ -5,7 +5,7 @@ from PIL import Image
 
 from privlens.settings.vision import ConceptSettings
 from privlens.vision.networks import Network, Source
-from privlens.vision.pixels import Pixels
+from privlens.vision.pixels import Pixels, resize_for
 from privlens.vision.placement import Placement
 
 
@@ -19,7 +19,7 @@ class ImageEncoder:
             suits_16_bits=True,
         )
         self._network = Network(source, place)
-        self._pixels = Pixels(self._network.folder)
+        self._pixels = Pixels(self._network.folder, resize_for(place.precision))
 
     def embed(self, images: list[Image.Image]) -> list[np.ndarray]:
         """Each of length 1, in the float16 in which they are stored."""

@@ -5,12 +5,12 @@ from PIL import Image
 
 from privlens.settings.vision import HubSettings
 from privlens.vision.networks import Network, Source
-from privlens.vision.pixels import Pixels
+from privlens.vision.pixels import Pixels, Resize
 from privlens.vision.placement import Placement
 
 
 class Detr:
-    def __init__(self, settings: HubSettings, place: Placement) -> None:
+    def __init__(self, settings: HubSettings, place: Placement, resize: Resize) -> None:
         source = Source(
             "privlens.vision.detectors.detr_network:DetrNetwork",
             settings.weights,
@@ -19,7 +19,7 @@ class Detr:
             suits_16_bits=True,
         )
         self._network = Network(source, place)
-        self._pixels = Pixels(self._network.folder)
+        self._pixels = Pixels(self._network.folder, resize)
         self._shorter_side = settings.size
         self.precision = self._network.precision
 

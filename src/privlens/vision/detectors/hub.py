@@ -14,6 +14,7 @@ from privlens.images.photos import Photo
 from privlens.settings.vision import HubSettings
 from privlens.vision.detectors.detr import Detr
 from privlens.vision.finder import region_from_corners
+from privlens.vision.pixels import resize_for
 from privlens.vision.placement import Placement
 from privlens.vision.weights import model_folder, weights_digest
 
@@ -44,7 +45,7 @@ class HubDetector:
         self._settings = settings
         self._proposer: Proposer
         if config.get("model_type") == "detr":
-            self._proposer = Detr(settings, place)
+            self._proposer = Detr(settings, place, resize_for(place.precision))
         else:
             from privlens.vision.detectors.any_hub_model import AnyHubModel
 
@@ -73,5 +74,5 @@ class HubDetector:
             return found
         with self._loading:
             exact = Placement("cpu", "float32", is_exported=True)
-            self._exact = self._exact or Detr(self._settings, exact)
+            self._exact = self._exact or Detr(self._settings, exact, resize_for(self.precision))
         return self._regions(photo, self._exact.propose([photo.image])[0])

@@ -50,7 +50,7 @@ CROWD = 12  # among this many small faces and people, there are more that the fi
 # With this many heads that are narrower than so many of the network's pixels in the first look,
 # there is one more look: this much closer, and at most at that zoom.
 MIN_HEADS_IN_A_CROWD, MAX_HEAD_IN_A_CROWD = 18, 27
-CLOSER_IN_A_CROWD, CLOSEST_IN_A_CROWD = 5.1, 3.9
+CLOSER_IN_A_CROWD, CLOSEST_IN_A_CROWD = 5.1, 6.0
 MIN_SCORE_IN_A_CROWD = 0.006  # of a trace
 # The windows with the most people are tried first. One needs so many traces for the rest to be
 # searched. A single one would not do: the people in it may all face away.
