@@ -9,7 +9,7 @@ from snakemake.utils import min_version
 
 from privlens.pipeline import prefetch
 from privlens.pipeline.rules import Receipts
-from privlens.pipeline.startup import errors_in_one_line, start
+from privlens.pipeline.startup import start
 from privlens.pipeline.terminal import tidy_terminal
 from privlens.settings.loading import NAME
 
