@@ -149,3 +149,13 @@ def test_a_file_for_another_dataset_is_skipped_and_named(outside):
 def test_what_is_unclear_is_refused(outside, row, given, message):
     with pytest.raises(PrivlensError, match=message):
         outside("id,prediction", row.format, **given)
+
+
+def test_one_verdict_for_all_test_photos_has_the_interval_of_all_public(tmp_path):
+    number = np.arange(60)
+    split = np.array(["train", "val", "test"])[number % 3]
+    manifest = pd.DataFrame({"id": number, "label": number % 2, "split": split})
+    signal = np.where(split == "test", -3, number % 2)
+    table = with_features(tmp_path, manifest, signal).analysed()[1].table.loc["logistic"]
+    assert table.val_balanced_accuracy > 90
+    assert (table.balanced_accuracy_low, table.balanced_accuracy_high) == (50, 50)

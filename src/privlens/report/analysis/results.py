@@ -152,8 +152,9 @@ class Results:
         return Chance(self.data.units[photos], learns and bool(self.data.about["folds"]))
 
     def is_constant(self, model: str) -> bool:
-        """Whether each of its seeds gives all photos one verdict. It scores 50 on any photos."""
-        return all(run.predicted.min() == run.predicted.max() for run in self.runs[model])
+        """Whether each of its seeds gives all test photos one verdict, as `all_public` does."""
+        verdicts = (run.predicted[self.test] for run in self.runs[model])
+        return all(own.min() == own.max() for own in verdicts)
 
     @property
     def has_seeds(self) -> bool:
