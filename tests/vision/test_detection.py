@@ -25,6 +25,7 @@ from privlens.vision import weights as hub_weights
 from privlens.vision.batches import Batcher, placed
 from privlens.vision.detectors import yolo
 from privlens.vision.detectors.hub import HubDetector
+from privlens.vision.exported import cache, large, softmax
 from privlens.vision.placement import Placement, torch_placements
 from privlens.vision.runner import Runner
 
@@ -105,6 +106,14 @@ def test_colours_reach_the_network_in_order(yolo_weights, precision):
     assert best.kind == "person"
     # In the pixels of the photo before it was shrunk.
     np.testing.assert_allclose(best.box[:2], 10 * np.array(corners[0][:2]), atol=30)
+
+
+def test_a_large_yolo_whose_export_fails_runs_in_torch(yolo_weights, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(cache, "user_cache_path", lambda _: tmp_path)
+    monkeypatch.setattr(large, "LARGE", 0)
+    monkeypatch.setattr(softmax, "spell_out_softmax", lambda path: path.write_bytes(b"damaged"))
+    assert_same_as_predict(yolo_weights, squares(), 0.25, at_least=1)
+    assert "runs in torch" in caplog.text
 
 
 def test_boxes_do_not_depend_on_neighbours(yolo_weights):

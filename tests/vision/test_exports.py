@@ -22,9 +22,10 @@ from privlens.vision.detectors import hub
 from privlens.vision.detectors.any_hub_model import AnyHubModel
 from privlens.vision.detectors.detr import Detr, input_size
 from privlens.vision.detectors.hub import HubDetector
-from privlens.vision.exported import cache, int8
+from privlens.vision.exported import cache, int8, large
 from privlens.vision.exported.softmax import spell_out_softmax
 from privlens.vision.exported.tracing import trace
+from privlens.vision.pixels import resize_for
 from privlens.vision.placement import Placement
 
 EXACT, INT8 = Placement("cpu", "float32"), Placement("cpu", "int8", is_exported=True)
@@ -61,7 +62,7 @@ def test_detr_in_8_bits_finds_what_torch_finds(street):
 )
 def test_a_person_near_the_threshold_is_settled_in_float32(monkeypatch, confidence, expected):
     class MadeUp:
-        def __init__(self, _, place):
+        def __init__(self, _, place, resize):
             self.precision = place.precision
 
         def propose(self, _):
@@ -73,8 +74,9 @@ def test_a_person_near_the_threshold_is_settled_in_float32(monkeypatch, confiden
 
 
 def test_detr_is_prepared_and_decoded_as_transformers_does_it(street):
-    ours, theirs = (each(DETR, EXACT).propose([street.image])[0] for each in (Detr, AnyHubModel))
-    np.testing.assert_allclose(ours[ours[:, 0] > 0.5], theirs[theirs[:, 0] > 0.5], atol=0.002)
+    (ours,) = Detr(DETR, EXACT, resize_for("float32")).propose([street.image])
+    (theirs,) = AnyHubModel(DETR, EXACT).propose([street.image])
+    np.testing.assert_allclose(ours[ours[:, 0] > 0.5], theirs[theirs[:, 0] > 0.5], atol=0.0001)
 
 
 def test_siglip_in_8_bits_embeds_as_torch_does(street):
@@ -139,6 +141,17 @@ def test_a_network_that_tracing_gets_wrong_is_not_kept(tmp_path, monkeypatch):
             "net", "", "", partial(trace, ByShape(), lambda out: [out], ((8, 8), (5, 7)))
         )
     assert not list(tmp_path.glob("exports/*.onnx"))
+
+
+def test_a_large_network_may_have_equal_weights(tmp_path, monkeypatch):
+    monkeypatch.setattr(large, "LARGE", 0)
+    network = torch.nn.Sequential(torch.nn.Conv2d(3, 3, 1), torch.nn.Conv2d(3, 3, 1))
+    network[1].load_state_dict(network[0].state_dict())
+    pixels = torch.rand(1, 3, 9, 12)
+    expected = network(pixels).detach()
+    trace(network, lambda out: [out], ((8, 8), (5, 7)), tmp_path / "net.onnx")
+    (found,) = onnx_runtime.session(tmp_path / "net.onnx").run(None, {"pixels": pixels.numpy()})
+    np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
 def test_a_softmax_that_is_spelled_out_gives_torchs_and_does_not_overflow(tmp_path):

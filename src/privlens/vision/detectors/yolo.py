@@ -54,12 +54,7 @@ log = logging.getLogger(__name__)
 class YoloDetector:
     def __init__(self, settings: UltralyticsSettings, place: Placement) -> None:
         path = weights_file(settings.weights)
-        try:
-            network = _load_safely(path)
-        except Exception as error:  # unpickling raises many kinds
-            raise PrivlensError(f"{path}: not usable as Ultralytics weights: {error}") from error
-        if type(network.model[-1]).__name__ not in ("Detect", "v10Detect"):
-            raise PrivlensError(f"{path}: these weights are not for a YOLO object detector")
+        network = _detector_in(path)
         self.categories = [network.names[number] for number in sorted(network.names)]
         self.weights_sha256, self._settings = file_digest(path), settings
         self._end_to_end = getattr(network, "end2end", False)
@@ -69,11 +64,14 @@ class YoloDetector:
         )
         # Reduced precision has never been compared on trained weights, so it must be asked for.
         place = place.in_float32() if place.is_automatic or place.is_exported else place
-        self.precision, self._network = place.precision, network.fuse(verbose=False).eval()
-        self._network.model[-1].dynamic = True  # its anchors follow each photo's shape
+        self.precision = place.precision
+        self._network = network
         can_export = (place.device, place.precision) == ("cpu", "float32")
         self._session = self._exported(stride) if can_export else None
         if self._session is None or self._end_to_end:
+            if next(network.parameters()).is_meta:  # a large one gives its weights to the export
+                network = _detector_in(path)
+                self._network = network
             placed(network.model[:-1], place)
             network.model[-1] = _ExactHead(placed(network.model[-1], place.in_float32()))
         else:
@@ -154,6 +152,18 @@ class _ExactHead(torch.nn.Module):
     def forward(self, levels: list[torch.Tensor]) -> Any:
         # The head keeps the anchors of the last shape that it saw, so each call needs its own.
         return copy.copy(self.head)([level.float() for level in levels])
+
+
+def _detector_in(path: Path) -> Any:
+    try:
+        network = _load_safely(path)
+    except Exception as error:  # unpickling raises many kinds
+        raise PrivlensError(f"{path}: not usable as Ultralytics weights: {error}") from error
+    if type(network.model[-1]).__name__ not in ("Detect", "v10Detect"):
+        raise PrivlensError(f"{path}: these weights are not for a YOLO object detector")
+    network = network.fuse(verbose=False).eval()
+    network.model[-1].dynamic = True  # its anchors follow each photo's shape
+    return network
 
 
 def _load_safely(path: Path) -> Any:

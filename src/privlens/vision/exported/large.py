@@ -30,6 +30,7 @@ def export(
             )
             model.graph.node.remove(node)
     used = {name for node in model.graph.node for name in node.input}
+    used -= {name for node in model.graph.node for name in node.output}  # equal weights share one
     with path.open("wb") as stream:
         stream.write(model.SerializeToString())
         for name in sorted(used & weights.keys()):
