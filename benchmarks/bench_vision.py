@@ -31,8 +31,9 @@ SETTINGS = load_settings(ROOT / "params.yaml")
 MILLISECONDS_EACH = 1000 / max(len(PHOTOS), 1)
 
 
-def _ours(build: Any, work: Any, precision: str = "auto") -> tuple[Any, str]:
-    runner = Runner(build, InferenceSettings(precision=precision), usable_cores())
+def _ours(build: Any, work: Any, precision: str = "float32") -> tuple[Any, str]:
+    settings = InferenceSettings(precision=precision)
+    runner = Runner(build, settings, usable_cores(), prefer_exports=True)  # as a study does
     precision = getattr(runner.finders[0], "precision", runner.precision)
     return lambda: list(runner.map(work, PHOTOS)), precision
 
@@ -112,7 +113,7 @@ def detr() -> None:
         "longest_edge": settings.size * 5 // 3,
     }
     baseline = partial(plain, list(map(str, PHOTOS)), threshold=settings.confidence)
-    for wanted in ("auto", "float32"):
+    for wanted in ("float32", "bfloat16"):
         ours, precision = _ours(partial(HubDetector, settings), _detect, wanted)
         slow, fast, theirs, mine = race(partial(_on_every_core, baseline), ours, 1)
         same = sum(
@@ -153,7 +154,7 @@ def siglip() -> None:
 
     parts = SiglipVisionModel.from_pretrained(folder), AutoImageProcessor.from_pretrained(folder)
     plain = pipeline("image-feature-extraction", parts[0], image_processor=parts[1], pool=True)
-    for wanted in ("auto", "float32"):
+    for wanted in ("float32", "bfloat16"):
         _race_siglip(plain, wanted)
 
 

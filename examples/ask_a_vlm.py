@@ -14,6 +14,7 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 import pandas as pd
 import torch
 from PIL import Image, ImageOps
+from tqdm import tqdm
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 # Fix the question before you see any score. Otherwise it is tuned on the test photos.
@@ -55,7 +56,7 @@ def main() -> None:
     model = AutoModelForImageTextToText.from_pretrained(options.model, use_safetensors=True)
     model = model.to("cuda") if torch.cuda.is_available() else model.float()
     started = time.perf_counter()
-    probabilities = [probability_of_yes(model, processor, path) for path in photos.path]
+    probabilities = [probability_of_yes(model, processor, path) for path in tqdm(photos.path)]
     photos[["id"]].assign(probability=probabilities).to_csv(options.out, index=False, mode="x")
     print(f"{(time.perf_counter() - started) / len(photos):.2f} s a photo")
 
