@@ -84,7 +84,8 @@ def test_no_word_goes_against_the_direction_of_its_numbers(changes, gain, before
 @quick
 @given(intervals(40, 100), intervals())
 def test_only_a_good_score_hides_a_group_and_only_a_poor_one(score, recall):
-    if claims.hidden_group("MLP", score, "photos", 9, recall):
+    assert not claims.hidden_group("MLP", score, "photos", 2, recall)  # too few to say so
+    if claims.hidden_group("MLP", score, "photos", 40, recall):
         assert score.low > 50 > recall.value and recall.high < score.value
     else:
         assert not (score.low > 70 and recall.high < 50)

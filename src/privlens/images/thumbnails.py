@@ -44,5 +44,6 @@ def thumbnail(photo: Photo, side: int, obscured: Iterable[Box] = ()) -> Image.Im
 
 def data_url(image: Image.Image, quality: int = 65) -> str:
     stream = io.BytesIO()
-    image.save(stream, "WEBP", quality=quality, method=1)
+    # A chart has a palette. It is both sharper and smaller without loss.
+    image.save(stream, "WEBP", quality=quality, method=1, lossless=image.mode == "P")
     return "data:image/webp;base64," + base64.b64encode(stream.getvalue()).decode()

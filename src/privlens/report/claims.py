@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from privlens.scoring.interval import LEVEL, Interval
+from privlens.scoring.uncertainty import TINY_CLASS
 
 MAX_NAMED = 4  # in a list within a sentence
 # A score hides a group whose recall is below this, and at least that far below the score.
@@ -109,7 +110,7 @@ def retrained(model: str, how: str, changes: Mapping[str, Interval]) -> str:
 def hidden_group(model: str, score: Interval, group: str, size: int, recall: Interval) -> str:
     """Empty unless a score above chance hides a group that it clearly does not speak for."""
     is_poor = recall.value < POOR_RECALL and recall.value <= score.value - HIDDEN_BY
-    if not (score.low > 50 and is_poor and recall.high < score.value):
+    if size < TINY_CLASS or not (score.low > 50 and is_poor and recall.high < score.value):
         return ""
     return (
         f"{model} scores {score.value:.1f}, but that hides a group: it gets only "
