@@ -10,7 +10,6 @@ from browser import opened
 from PIL import Image
 from workspace import Workspace
 
-from privlens.report.analysis.table1 import level_with_the_highest
 from privlens.report.figures import charts
 from privlens.report.figures.goes_by import goes_by
 
@@ -164,18 +163,11 @@ def test_on_a_phone(workspace):
         assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
-def test_a_baseline_that_the_table_calls_beaten_is_not_on_a_par(workspace):
-    results, analysis, _ = workspace.analysed("mine")
-    table = analysis.table.copy()
-    assert "strategy_2" in level_with_the_highest(results, table)
-    table["against_baseline"] = "better"
-    assert "strategy_2" not in level_with_the_highest(results, table)
-
-
 def test_the_words_claim_no_more_than_there_is(workspace, page):
     table = pd.read_csv(workspace / "reports/mine/table1.csv", index_col="model")
     same = table.filter(regex="^(balanced_accuracy_(low|high)|difference|worst_group)")
     assert same.loc["gpa_corrected"].tolist() == same.loc["all_public"].tolist()
+    assert table.filter(like="roc_auc").loc["all_public"].tolist() == [50] * 3
     text = page.inner_text("main")
     assert "and seeds" not in text and "over seeds" not in text  # there is one
     tags = set(page.locator("#table .tag").all_inner_texts())

@@ -159,3 +159,17 @@ def test_one_verdict_for_all_test_photos_has_the_interval_of_all_public(tmp_path
     table = with_features(tmp_path, manifest, signal).analysed()[1].table.loc["logistic"]
     assert table.val_balanced_accuracy > 90
     assert (table.balanced_accuracy_low, table.balanced_accuracy_high) == (50, 50)
+
+
+def test_further_rows_put_no_worse_row_on_a_par_with_the_highest(tmp_path):
+    number = np.arange(200)
+    manifest = pd.DataFrame({"id": number, "label": number % 2, "split": "test"})
+    rows = {f"best_{n}": {"kind": "predictions", "file": "best.csv"} for n in range(12)}
+    rows["worse"] = {"kind": "predictions", "file": "worse.csv"}
+    workspace = with_features(tmp_path, manifest, number % 3, rows)
+    is_wrong = {"best": number < 20, "worse": (number >= 14) & (number < 50)}
+    for name, wrong in is_wrong.items():
+        verdicts = pd.DataFrame({"id": number, "prediction": (number % 2) ^ wrong})
+        verdicts.to_csv(tmp_path / f"{name}.csv", index=False)
+    level = workspace.analysed()[1].level_with_the_highest
+    assert len(level) == 11 and "worse" not in level

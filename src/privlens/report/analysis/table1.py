@@ -56,10 +56,8 @@ def level_with_the_highest(results: Results, table: pd.DataFrame) -> list[str]:
         ).p_value
         for name in ranked.index
     ]
-    level = ranked.index[uncertainty.holm(p_values) >= uncertainty.ALPHA]
-    # The table has tested the highest against the baseline already, and must not be contradicted.
-    beaten = results.settings.baseline if table.against_baseline[first] == "better" else None
-    return [name for name in level if name != beaten]
+    # Without Holm's correction, which would put more rows on a par the more rows there are.
+    return list(ranked.index[np.array(p_values) >= uncertainty.ALPHA])
 
 
 def _remark(results: Results, name: str) -> str:
@@ -104,6 +102,8 @@ def _row(results: Results, name: str) -> dict[str, Any]:
     further = measures(labels, predicted, probability, chance)
     if is_constant:
         further["mcc"] = Interval(0, 0, 0)
+    if not np.ptp(probability, axis=1).any():
+        further["roc_auc"] = Interval(50, 50, 50)
     return {
         **per_seed.mean(),
         **{key: v for name, each in further.items() for key, v in each.columns(name).items()},

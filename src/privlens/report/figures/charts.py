@@ -195,11 +195,20 @@ def _losses(results: Results, losses: pd.DataFrame) -> Figure:
     panels = _panels(results, names, 4, 1.5)
     for axes, name in zip(panels, names, strict=True):
         for _, own in losses[losses.model == name].groupby(["seed", "fold"]):
-            axes.plot(own.epoch, own.train, color=BLUE, lw=0.7, alpha=0.6, label="training loss")
-            axes.plot(own.epoch, own.val, color=RED, lw=0.7, alpha=0.6, label="validation loss")
-        axes.set_xlabel("Epoch")
+            style = "-" if len(own) > 1 else "."  # one that cannot learn ends after an epoch
+            for column, colour, label in (("train", BLUE, "training"), ("val", RED, "validation")):
+                axes.plot(
+                    own.epoch,
+                    own[column],
+                    style,
+                    c=colour,
+                    lw=0.7,
+                    alpha=0.6,
+                    label=f"{label} loss",
+                )
+        axes.set(xlabel="Epoch", xlim=(0, max(4, axes.get_xlim()[1])))
         axes.locator_params(nbins=4)
         axes.ticklabel_format(useOffset=False)
         low, high = axes.get_ylim()  # a loss that hardly moves is to look so
-        axes.set_ylim(min(low, high - 0.05), high)
+        axes.set_ylim(min(low, high - 0.05), high + 0.005)
     return _with_key(panels)
