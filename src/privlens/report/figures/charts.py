@@ -1,5 +1,6 @@
 """The charts besides Figures 2 and 3. Each is as wide as a page of a two-column paper."""
 
+import textwrap
 from collections.abc import Iterator
 from math import ceil
 
@@ -148,7 +149,7 @@ def _panels(results: Results, names: list[str], columns: int, height: float) -> 
     figure = new_figure(width, height * rows + 0.6, results.footer)
     panels = [figure.add_subplot(rows, columns, place + 1) for place in range(len(names))]
     for axes, name in zip(panels, names, strict=True):
-        axes.set_title(short(results.title(name), 24))
+        axes.set_title(textwrap.fill(short(results.title(name), 44), 24))
     return panels
 
 
