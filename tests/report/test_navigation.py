@@ -167,7 +167,8 @@ def test_the_words_claim_no_more_than_there_is(workspace, page):
     table = pd.read_csv(workspace / "reports/mine/table1.csv", index_col="model")
     same = table.filter(regex="^(balanced_accuracy_(low|high)|difference|worst_group)")
     assert same.loc["gpa_corrected"].tolist() == same.loc["all_public"].tolist()
-    assert table.filter(like="roc_auc").loc["all_public"].tolist() == [50] * 3
+    areas = ["roc_auc", "roc_auc_low", "roc_auc_high", "val_roc_auc"]
+    assert table.loc["all_public", areas].tolist() == [50] * 4
     text = page.inner_text("main")
     assert "and seeds" not in text and "over seeds" not in text  # there is one
     tags = set(page.locator("#table .tag").all_inner_texts())

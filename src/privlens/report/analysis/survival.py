@@ -41,7 +41,8 @@ def leading_categories(results: Results, model: str, person: str) -> pd.Series:
     run = results.runs[model][0]
     sizes = net_scores(run.shapley).abs().reset_index().query("score > 0")
     first = sizes.sort_values("score", ascending=False, kind="stable").drop_duplicates("id")
-    leading = results.data.photos.id.map(first.set_index("id").category).fillna(NO_EFFECT)
+    leading = results.data.photos.id.map(first.set_index("id").category)
+    leading = leading.astype("str").fillna(NO_EFFECT)  # it holds floats if nothing has an effect
     leading = leading.replace(results.data.vocabulary.person, person)
     return leading.where(run.explained.shapley_is_exact.notna())
 
