@@ -8,12 +8,17 @@ import numpy as np
 import pytest
 from drawn import LINE, scene, showing
 from everyday import written
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from PIL import Image
 from witnesses import filled
 
 import privlens
 from privlens.vision.text.blocks import blocks
+from privlens.vision.text.line_reading import LineReader
 from privlens.vision.text.lines import Line
-from privlens.vision.text.recognisers import name
+from privlens.vision.text.networks import CharacterNetwork
+from privlens.vision.text.recognisers import name, spans_in
 from privlens.vision.text.unfamiliar import unfamiliar_in
 
 
@@ -58,6 +63,30 @@ def marked(lines, named=(), is_on_a_paper=False):
 def test_only_common_words_and_small_numbers_stay(expected):
     texts = re.sub(r"[\[\]]", "", expected).split("\n")
     assert marked([line(text, row) for row, text in enumerate(texts)]) == expected
+
+
+def test_a_margin_that_is_read_as_a_space_is_no_part_of_the_line(monkeypatch):
+    reading = " ab c ", 0.99, np.array([0.0, 0.2, 0.4, 0.5, 0.8, 1.0])
+    monkeypatch.setattr(CharacterNetwork, "read", lambda *_: reading)
+    read = LineReader().read(Image.new("RGB", (60, 20)), line(reading[0], 0).corners)
+    assert read.text == "ab c" and read.places == pytest.approx((0.2, 0.4, 0.6, 0.8))
+
+
+PIECES = "Dear|Mr|Wojtek|van|the|Street|password|is|call|DOB|take|12|49377|52.5200|a@b.de|İß|中"
+MARKS = st.sampled_from([*"    :.,-/<=@'(+…", ": ", ", ", ". "])
+READINGS = st.lists(st.sampled_from(PIECES.split("|")) | MARKS, min_size=1, max_size=12)
+
+
+@settings(derandomize=True, max_examples=60, database=None, deadline=None)
+@given(st.lists(READINGS.map("".join), min_size=1, max_size=4), st.booleans())
+@example([" ask the Wojtek"], False)
+def test_whatever_is_read_each_span_lies_in_the_text_and_has_corners(texts, is_on_a_paper):
+    for block in blocks([line(text, row) for row, text in enumerate(texts)]):
+        named = [span[1:] for span in spans_in(block.text, is_on_a_paper=is_on_a_paper)]
+        for start, end in [*named, *unfamiliar_in(block, named, is_on_a_paper)]:
+            assert 0 <= start < end <= len(block.text)
+            corners = list(block.corners_of(start, end))
+            assert corners and np.isfinite(corners).all()
 
 
 def test_on_a_paper_one_word_is_enough():

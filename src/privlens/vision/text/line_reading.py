@@ -54,7 +54,10 @@ class LineReader:
         middles = np.interp(range(len(text)), inked, columns[inked]).tolist()
         forms = [unicodedata.normalize("NFKC", character) for character in text]
         places = tuple(middle for form, middle in zip(forms, middles, strict=True) for _ in form)
-        return Line(corners, "".join(forms), confidence, places)
+        # A margin may be read as a space, which would hide from patterns where the line starts.
+        text = "".join(forms)
+        start, end = len(text) - len(text.lstrip()), len(text.rstrip())
+        return Line(corners, text[start:end], confidence, places[start:end])
 
 
 def _strip(image: Image.Image, line: Line) -> Image.Image:

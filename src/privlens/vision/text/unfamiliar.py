@@ -101,7 +101,7 @@ def _words_of(block: Block, named: list[Place], language: str) -> list[Word]:
     words: list[Word] = []
     for number, (offset, line) in enumerate(block.lines):
         is_misread = line.confidence < MIN_READING_CONFIDENCE or _has_gaps(line)
-        for match in re.finditer(r"\S+", line.text):
+        for position, match in enumerate(re.finditer(r"\S+", line.text)):
             start, end = offset + match.start(), offset + match.end()
             inside = sum(max(0, min(end, last) - max(start, first)) for first, last in named)
             bare = match[0].strip(AROUND_A_WORD)
@@ -113,8 +113,9 @@ def _words_of(block: Block, named: list[Place], language: str) -> list[Word]:
             word = Word(match[0], (start, end), number, is_covered, inside >= max(len(bare), 1))
             word.starts_a_sentence = not words or bool(ENDS_A_SENTENCE.search(words[-1].text))
             follows_a_sentence = _is_a_sentence([each for each in words if each.line == number - 1])
-            may_be_first = word.starts_a_sentence or not (match.start() or follows_a_sentence)
-            may_be_first &= not (match.start() and words[-1].text.endswith(":"))  # a field's value
+            starts_a_new_line = position == 0 and not follows_a_sentence
+            follows_a_label = position > 0 and words[-1].text.endswith(":")
+            may_be_first = (word.starts_a_sentence or starts_a_new_line) and not follows_a_label
             word.has_a_telling_capital = (
                 bare[:1].isupper()
                 and not line.text.isupper()
