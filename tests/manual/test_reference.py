@@ -13,7 +13,7 @@ from privlens.cli import app
 from privlens.scanning import kinds
 from privlens.settings import datasets, models
 from privlens.settings.kinds import DATASETS, DETECTORS, EXPLAINERS, MODELS
-from privlens.settings.loading import Settings
+from privlens.settings.study import Settings
 
 SECTIONS = ("download", "inference", "concepts", "explain", "report")
 

@@ -11,7 +11,7 @@ from privlens.pipeline import prefetch
 from privlens.pipeline.rules import Receipts
 from privlens.pipeline.startup import start
 from privlens.pipeline.terminal import tidy_terminal
-from privlens.settings.loading import NAME
+from privlens.settings.study import NAME
 
 min_version("9.27")
 

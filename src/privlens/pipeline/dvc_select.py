@@ -15,7 +15,7 @@ from privlens.pipeline.receipts import PARSED_CODE, RECEIPT
 from privlens.pipeline.recipes import Recipe
 from privlens.pipeline.startup import errors_in_one_line, start
 from privlens.report.places import DETAILS, remove_outdated_with_photos
-from privlens.settings.loading import Settings
+from privlens.settings.study import Settings
 from privlens.settings.users_files import OWN_SUFFIXES, STAGES, among_results
 from privlens.settings.yaml_files import PARAMS, read_yaml
 

@@ -13,7 +13,7 @@ from typing import Any
 from privlens.core.files import source_digest, write_json
 from privlens.pipeline.receipts import LOCAL, Facts, Receipt
 from privlens.pipeline.recipes import Recipe
-from privlens.settings.loading import Settings
+from privlens.settings.study import Settings
 
 KNOWN_DIGESTS = LOCAL / "sources.json"
 

@@ -13,7 +13,7 @@ from filelock import FileLock
 from privlens.core.files import file_digest, value_digest
 from privlens.pipeline.receipts import LOCAL, RECEIPT, VERSION, Receipt
 from privlens.pipeline.recipes import Recipe
-from privlens.settings.loading import Settings
+from privlens.settings.study import Settings
 
 LISTED = "data/dataset/{}/labels.parquet"
 LOCATED, ON_DISK = "data/download/{}/located.parquet", "data/download/{}/on_disk"

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from privlens.pipeline.startup import errors_in_one_line
-from privlens.settings.loading import Settings
+from privlens.settings.study import Settings
 from privlens.settings.vision import FromTheHub, UltralyticsSettings
 from privlens.vision import weights
 

@@ -11,8 +11,8 @@ from pydantic import BaseModel
 from privlens.core.files import value_digest
 from privlens.core.fingerprints import results_digest
 from privlens.core.plugins import module_file
-from privlens.settings.loading import Settings
 from privlens.settings.sections import stated_or_known
+from privlens.settings.study import Settings
 from privlens.stages.job import Code, Stage
 
 

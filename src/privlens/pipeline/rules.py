@@ -26,7 +26,7 @@ from privlens.pipeline.run import Order
 from privlens.pipeline.startup import RUN_JOB, errors_in_one_line
 from privlens.pipeline.stored_results import lacks_photos
 from privlens.pipeline.workspace import shipped_files
-from privlens.settings.loading import Settings
+from privlens.settings.study import Settings
 
 # A workspace's Snakefile includes this file, so that an upgrade brings its rules along.
 ALL_RULES = str(shipped_files() / "workflow" / "rules" / "all.smk")

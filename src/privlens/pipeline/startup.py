@@ -14,7 +14,8 @@ from filelock import FileLock, Timeout
 from privlens.core.errors import PrivlensError, in_one_line
 from privlens.pipeline.receipts import LOCAL
 from privlens.pipeline.workspace import LOCK, needs_upgrade
-from privlens.settings.loading import Settings, load_settings
+from privlens.settings.loading import load_settings
+from privlens.settings.study import Settings
 
 # The interpreter that runs Snakemake, so the environment need not be activated. With -P, a user's
 # file that is named like a library does not take its place.

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from privlens.core.errors import PrivlensError
-from privlens.settings.loading import Settings
+from privlens.settings.study import Settings
 from privlens.stages.job import Job, Stage, if_set
 
 if TYPE_CHECKING:

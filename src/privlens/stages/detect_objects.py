@@ -11,9 +11,9 @@ from privlens.core.fingerprints import results_digest
 from privlens.core.regions import STORED_CONFIDENCE
 from privlens.settings.datasets import Alteration
 from privlens.settings.kinds import DETECTORS
-from privlens.settings.loading import Settings
 from privlens.settings.plugins import keywords, paths_in
 from privlens.settings.sections import stated_or_known
+from privlens.settings.study import Settings
 from privlens.settings.vision import (
     DetectorSettings,
     InferenceSettings,

@@ -8,8 +8,8 @@ from privlens.core import plugins
 from privlens.core.files import source_digest, write_text
 from privlens.datasets.base import Context, code_of
 from privlens.settings.datasets import DatasetSettings
-from privlens.settings.loading import Settings
 from privlens.settings.sections import DownloadSettings
+from privlens.settings.study import Settings
 from privlens.stages.job import Code, Job, Stage, chosen, no_effect
 
 if TYPE_CHECKING:

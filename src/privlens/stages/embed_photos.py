@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from privlens.core.errors import PrivlensError
 from privlens.core.files import value_digest
-from privlens.settings.loading import Settings
+from privlens.settings.study import Settings
 from privlens.settings.vision import ConceptSettings, InferenceSettings
 from privlens.stages.job import Job, Stage, no_effect
 

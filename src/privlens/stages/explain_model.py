@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from privlens.core import plugins
 from privlens.models.fast import code_of_row, model_code
 from privlens.settings.kinds import EXPLAINERS
-from privlens.settings.loading import Settings, seed_of
 from privlens.settings.sections import ExplainSettings
+from privlens.settings.study import Settings, seed_of
 from privlens.stages.job import Code, Job, Stage, chosen
 
 log = logging.getLogger(__name__)

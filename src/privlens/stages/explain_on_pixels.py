@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from privlens.core.files import source_digest
 from privlens.core.progress import progress
 from privlens.models.fast import code_of_row
-from privlens.settings.loading import Settings
+from privlens.settings.study import Settings
 from privlens.settings.vision import InferenceSettings
 from privlens.stages.job import Code, Job, Stage, chosen, no_effect
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from privlens.core import plugins
 from privlens.datasets.base import Context, Detection, Ready, code_of
 from privlens.settings.datasets import DatasetSettings
-from privlens.settings.loading import Settings
+from privlens.settings.study import Settings
 from privlens.stages.job import Code, Job, Stage, chosen, no_effect
 
 

@@ -8,7 +8,7 @@ from privlens.core import plugins
 from privlens.core.errors import PrivlensError
 from privlens.datasets.base import MAX_PHOTOS, Context, Dataset, Flagged, code_of, manifest_of
 from privlens.settings.datasets import DatasetSettings
-from privlens.settings.loading import Settings
+from privlens.settings.study import Settings
 from privlens.settings.users_files import among_results, is_among_results
 from privlens.stages.job import Code, Job, Stage, chosen, no_effect
 

@@ -4,7 +4,7 @@ import logging
 from dataclasses import dataclass
 
 from privlens.core.files import value_digest
-from privlens.settings.loading import Settings
+from privlens.settings.study import Settings
 from privlens.stages.job import Job, Stage
 
 # Names what this code gives for a photo. Change it when that changes (docs/development.md).

@@ -6,9 +6,9 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from privlens.settings.loading import Settings
 from privlens.settings.models import ModelSettings
 from privlens.settings.sections import ReportSettings
+from privlens.settings.study import Settings
 
 if TYPE_CHECKING:
     from privlens.report.analysis.results import Results

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from privlens.settings.loading import Settings
+from privlens.settings.study import Settings
 from privlens.settings.vision import ConceptSettings
 from privlens.stages.job import Job, Stage
 from privlens.vision.concepts.prompts import DEFAULT_FILE, PromptSet, read_prompts

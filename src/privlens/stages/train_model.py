@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from privlens.core.errors import PrivlensError
 from privlens.core.plugins import is_import_path
 from privlens.models.fast import code_of_row, model_code
-from privlens.settings.loading import Settings, seed_of, weights_of
 from privlens.settings.models import ModelSettings, PredictionsSettings, TrainedSettings
+from privlens.settings.study import Settings, seed_of, weights_of
 from privlens.stages.job import Code, Job, Stage, chosen, if_set
 
 if TYPE_CHECKING:

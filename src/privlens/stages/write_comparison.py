@@ -4,7 +4,7 @@ import logging
 from dataclasses import dataclass
 from typing import Any
 
-from privlens.settings.loading import Settings
+from privlens.settings.study import Settings
 from privlens.stages import report_inputs
 from privlens.stages.job import Job, Stage
 
