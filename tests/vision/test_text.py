@@ -323,6 +323,10 @@ def test_no_log_can_show_what_was_read():
     [
         *((name, ["name"]) for name in ("Jane-Doe-clinic.jpg", "mark_brown.jpg", "Doe, Jane.jpg")),
         ("IMG_52.520008N_13.404954E.jpg", ["position"]),
+        ("trip_-33.856784_151.215297.jpg", ["position"]),
+        ("48,85837 2,29448.png", ["position"]),
+        ("40.6892-74.0445 (2).heic", ["position"]),
+        *((name, []) for name in ("Screenshot 2024-03-01 at 10.15.32.png", "v1.2.3_4.5.jpg")),
         *((name, []) for name in ("brown_bear.jpg", "sunset beach.jpg", "golden-gate-bridge.jpg")),
     ],
 )

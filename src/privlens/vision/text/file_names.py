@@ -10,7 +10,7 @@ from pathlib import PurePath
 from privlens.core.files import PHOTO_SUFFIXES
 from privlens.vision.text import entities
 from privlens.vision.text.own_words import OwnWords
-from privlens.vision.text.recognisers import address, name, recognisers, secret, spans_in
+from privlens.vision.text.recognisers import address, name, position, recognisers, secret, spans_in
 
 # What devices and apps call their files, and the dates and times that they add.
 DEVICES = r"img|dsc[fn]?|pxl|dji|photo|image|picture|screen ?shot|scan|copy|edited|whatsapp|signal"
@@ -33,6 +33,8 @@ def kinds_in_a_name(given: str, own_words: OwnWords) -> list[str]:
     spaced = re.sub(r"[\s_.,+-]+|(?<=[a-z]{2})(?=[A-Z][a-z])", " ", text)
     plain = [each for each in recognisers() if each not in (name, address, secret)]
     kinds = {span.kind for own in (text, text.replace("_", " ")) for span in spans_in(own, plain)}
+    if position.PAIR.search(whole):  # a name has no room for the label that print would have
+        kinds.add(position.KIND)
     if any(own_words.find(whole)) or any(own_words.find(spaced)):
         kinds.add(own_words.KIND)
     if any(not YEAR_FIRST.match(spaced, start) for start, _ in address.find(spaced.lower())):
