@@ -62,6 +62,21 @@ def test_behind_a_crowds_front_row_a_weak_face_needs_no_person(monkeypatch):
     assert (faces(20), faces(5)) == ([(500, 100, 14, 18)], [])
 
 
+def test_a_crowd_is_searched_where_the_detector_sees_nobody_too(monkeypatch):
+    far_away = (980, 20, 994, 38)
+
+    def look(_, image, areas, zoom):
+        is_shown = zoom > 3 and any(a[2] > far_away[2] and a[1] < far_away[1] for a in areas)
+        return np.array([far_away], float), np.array([0.03 if is_shown else 0.001])
+
+    monkeypatch.setattr(FaceFinder, "_look", look)
+    backs = [Region("person", 0.5, (25 * n, 600, 24, 90)) for n in range(24)]
+    known = Observation(SIZE, backs, look=Look(is_thorough=True))
+    finder = FaceFinder(Placement("cpu", "float32"))
+    (found,) = finder.find([Photo(Image.new("RGB", SIZE), SIZE)], [known])
+    assert [region.box for region in found.objects if region.kind == "face"] == [(980, 20, 14, 18)]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "side"), [("1_490", 1024), ("1_74", 1024), ("1_172", 1024), ("1_172", 400)]

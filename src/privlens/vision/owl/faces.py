@@ -52,9 +52,6 @@ CROWD = 12  # among this many small faces and people, there are more that the fi
 MIN_HEADS_IN_A_CROWD, MAX_HEAD_IN_A_CROWD = 18, 27
 CLOSER_IN_A_CROWD, CLOSEST_IN_A_CROWD = 5.1, 6.0
 MIN_SCORE_IN_A_CROWD = 0.006  # of a trace
-# The windows with the most people are tried first. One needs so many traces for the rest to be
-# searched. A single one would not do: the people in it may all face away.
-FIRST_WINDOWS, MIN_TRACES_IN_A_WINDOW = 3, 8
 MAX_ELONGATION = 2.2  # of a face's box
 # Faces are looked for if the detector is this confident of a person, or these concepts this likely.
 MIN_CONFIDENCE_FOR_FACES = 0.2
@@ -130,23 +127,12 @@ class FaceFinder:
             return None
         bottom = min(image.height, max(1, ceil((small[:, 1] + 3 * widths).max())))
         zoom = min(CLOSER_IN_A_CROWD * first_zoom, CLOSEST_IN_A_CROWD)
-        heads = small[:, :2] + np.column_stack([small[:, 2] / 2, widths])
-
-        def heads_in(window: Corners) -> int:
-            return int(((heads >= window[:2]) & (heads < window[2:])).all(1).sum())
-
-        def traces_in(looks: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
-            corners, scores = map(np.concatenate, zip(*looks, strict=True))
-            sizes = corners[:, 2:] - corners[:, :2]
-            is_a_head = (sizes[:, 0] < widest) & (sizes.max(1) < MAX_ELONGATION * sizes.min(1))
-            traces = distinct(corners, scores * is_a_head, MIN_SCORE_IN_A_CROWD, iou=0.5)
-            return corners[traces], scores[traces]
-
-        windows = sorted(_windows((0, 0, image.width, bottom), zoom), key=heads_in)[::-1]
-        looks = [self._look(image, [window], zoom) for window in windows[:FIRST_WINDOWS]]
-        if any(len(traces_in([look])[0]) >= MIN_TRACES_IN_A_WINDOW for look in looks):
-            looks += [self._look(image, [window], zoom) for window in windows[FIRST_WINDOWS:]]
-        return traces_in(looks)
+        # All of it: where the detector sees the most people, they may all face away.
+        corners, scores = self._look(image, [(0, 0, image.width, bottom)], zoom)
+        sizes = corners[:, 2:] - corners[:, :2]
+        is_a_head = (sizes[:, 0] < widest) & (sizes.max(1) < MAX_ELONGATION * sizes.min(1))
+        traces = distinct(corners, scores * is_a_head, MIN_SCORE_IN_A_CROWD, iou=0.5)
+        return corners[traces], scores[traces]
 
     def _look(
         self, image: Image.Image, areas: list[Corners], zoom: float
