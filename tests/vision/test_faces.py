@@ -79,7 +79,8 @@ def test_a_crowd_is_searched_where_the_detector_sees_nobody_too(monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "side"), [("1_490", 1024), ("1_74", 1024), ("1_172", 1024), ("1_172", 400)]
+    ("name", "side"),
+    [("1_490", 1024), ("1_74", 1024), ("1_172", 1024), ("1_172", 400), ("1_490", 400)],
 )
 def test_with_the_real_networks_most_of_a_bands_faces_are_covered(real_data, tmp_path, name, side):
     file = f"0_Parade_marchingband_{name}.jpg"

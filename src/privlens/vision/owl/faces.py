@@ -48,9 +48,9 @@ SCORES, CONFIDENCES = (0.02, SURE, 0.5), (0.5, 0.8, 1.0)
 PERHAPS_A_PERSON, LIKELY_A_PERSON = 0.1, 0.5
 CROWD = 12  # among this many small faces and people, there are more that the first look has missed
 # With this many heads that are narrower than so many of the network's pixels in the first look,
-# there is one more look: this much closer, and at most at that zoom.
+# there is one more look, this much closer. Faces of four pixels need no less than larger ones.
 MIN_HEADS_IN_A_CROWD, MAX_HEAD_IN_A_CROWD = 18, 27
-CLOSER_IN_A_CROWD, CLOSEST_IN_A_CROWD = 5.1, 6.0
+CLOSER_IN_A_CROWD = 5.1
 MIN_SCORE_IN_A_CROWD = 0.006  # of a trace
 MAX_ELONGATION = 2.2  # of a face's box
 # Faces are looked for if the detector is this confident of a person, or these concepts this likely.
@@ -126,7 +126,7 @@ class FaceFinder:
         if len(small) < MIN_HEADS_IN_A_CROWD:
             return None
         bottom = min(image.height, max(1, ceil((small[:, 1] + 3 * widths).max())))
-        zoom = min(CLOSER_IN_A_CROWD * first_zoom, CLOSEST_IN_A_CROWD)
+        zoom = CLOSER_IN_A_CROWD * first_zoom
         # All of it: where the detector sees the most people, they may all face away.
         corners, scores = self._look(image, [(0, 0, image.width, bottom)], zoom)
         sizes = corners[:, 2:] - corners[:, :2]
