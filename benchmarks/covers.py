@@ -66,7 +66,25 @@ def faces(out: Path) -> None:
     _show_faces("deface", table, paths, [(after, after & ~before) for before, after in black])
 
 
-def _show_faces(who: str, table: pd.DataFrame, paths: list[Path], paints: list[tuple]) -> None:
+def small_groups(out: Path) -> None:
+    """The photos with ten faces or more, shrunk to a width of 400 pixels."""
+    table, paths, shrunk = pd.read_csv(DATA / "faces/faces.csv"), [], []
+    for name, own in table.groupby("file"):
+        if (own.invalid == 0).sum() < 10 or not is_in_part(Path(name).stem):
+            continue
+        image = Image.open(DATA / "faces/images" / name)
+        scale = 400 / image.width
+        paths.append(out / f"{name}.png")
+        image.resize((400, round(scale * image.height)), Image.Resampling.LANCZOS).save(paths[-1])
+        boxes = (own[["left", "top", "width", "height"]] * scale).round().astype(int)
+        shrunk.append(own.assign(file=paths[-1].name, **boxes))
+    paints = [paint_of(result) for result in privlens.clean(paths, out / "copies", hide="face")]
+    _show_faces(f"{len(paths)} small groups", pd.concat(shrunk), paths, paints, least_width=4)
+
+
+def _show_faces(
+    who: str, table: pd.DataFrame, paths: list[Path], paints: list[tuple], least_width: int = 12
+) -> None:
     """A face counts from 24 pixels, if it is valid and not mostly occluded, and is hidden when 80%
     of its box is. The rest is what lies outside every face's box, doubled."""
     hidden, small, kept = {}, {}, {}
@@ -78,7 +96,7 @@ def _show_faces(who: str, table: pd.DataFrame, paths: list[Path], paints: list[t
                 max(0, y - height // 2) : y + 3 * height // 2,
                 max(0, x - width // 2) : x + 3 * width // 2,
             ] = 0
-            if width >= 12 and not face.invalid and face.occlusion < 2:
+            if width >= least_width and not face.invalid and face.occlusion < 2:
                 share = is_hidden[y : y + height, x : x + width].mean()
                 (found if width >= 24 else found_small).append(share >= 0.8)
         small[path.name] = sum(found_small), len(found_small)
@@ -87,7 +105,7 @@ def _show_faces(who: str, table: pd.DataFrame, paths: list[Path], paints: list[t
             ((rest & ~is_painted).sum(), rest.sum()),
         )
     show_shares(f"{who}: hidden", hidden)
-    show_shares(f"{who}: hidden, of 12 to 23 pixels", small)
+    show_shares(f"{who}: hidden, of {least_width} to 23 pixels", small)
     show_shares(f"{who}: the rest kept", kept)
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import planted
-from covers import faces, made_up, outlines, texts, unfamiliar
+from covers import faces, made_up, outlines, small_groups, texts, unfamiliar
 from faults import faults
 from fit_rule import load_dipa2
 from measuring import COCO, DATA
@@ -162,6 +162,7 @@ def dipa2(out: Path) -> None:
 
 PARTS = (
     faces,
+    small_groups,
     outlines,
     texts,
     made_up,
