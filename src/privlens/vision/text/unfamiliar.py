@@ -32,6 +32,7 @@ MIN_ZIPF_WITH_A_CAPITAL = 3.7  # many first names are a little rarer than this
 MIN_ZIPF_OF_A_FIRST_WORD = 4.8  # for its capital to be the sentence's, and not a name's
 AROUND_A_WORD = "\"'“”„‘’«»()[]{}<>.,;:!?¿¡*•…-–—"  # noqa: RUF001
 SMALL_NUMBER = re.compile(r"[$€£]?\d{1,2}([.,:]\d\d?)?(%|€|[ap]m|st|nd|rd|th|h)?", re.IGNORECASE)
+HOUSE_NUMBER = re.compile(r"\d+([a-z]|bis|ter)?([/-]\w{1,4})*", re.IGNORECASE)  # 7, 2a, 9/3
 WORD_PARTS = re.compile(r"[^\W\d_]+(['’-][^\W\d_]+)*")
 ENDS_A_SENTENCE = re.compile(r"\w{4}[.!?:][\"”]?$|[!?:]$")
 Place = tuple[int, int]
@@ -173,7 +174,7 @@ def _cover_beside(words: list[Word], lines: list[list[Word]]) -> None:
             continue
         # Any one word may be the kind of a street, as in "8 impasse Bellevue".
         before = [each for each in words[max(0, number - 2) : number] if each.line == word.line]
-        if len(before) == 2 and before[0].text.rstrip(",").isdigit() and before[1].text.isalpha():
+        if len(before) == 2 and _are_a_number_and_a_word(*before):
             before[0].is_covered = before[1].is_covered = True
         after = words[number + 1 : number + 2 + MAX_LINKS]
         for way in (after, words[max(0, number - 1 - MAX_LINKS) : number][::-1]):
@@ -190,6 +191,10 @@ def _cover_beside(words: list[Word], lines: list[list[Word]]) -> None:
                 if not LINK.fullmatch(other.text):
                     break
                 links.append(other)
+
+
+def _are_a_number_and_a_word(first: Word, second: Word) -> bool:
+    return bool(HOUSE_NUMBER.fullmatch(first.text.rstrip(","))) and second.text.isalpha()
 
 
 def _is_a_sentence(line: list[Word]) -> bool:
@@ -213,7 +218,8 @@ def _could_be_of_an_address(line: list[Word], covered_neighbours: int) -> bool:
         return False
     if any(ENDS_A_SENTENCE.search(word.text) for word in line):  # or it has a field's label
         return False
-    if any(word.bare.isdigit() for word in line) or covered_neighbours == 2:
+    has_a_house_number = any(HOUSE_NUMBER.fullmatch(word.bare) for word in line)
+    if has_a_house_number or covered_neighbours == 2:
         return True
     has_capitals = all(word.bare[:1].isupper() or LINK.fullmatch(word.text) for word in line)
     is_a_heading = all(word.text.isupper() for word in line)
