@@ -172,10 +172,8 @@ def _cover_beside(words: list[Word], lines: list[list[Word]]) -> None:
     for number, word in enumerate(words):
         if not (word.is_covered and (word.bare[:1].isupper() or word.has_a_digit)):
             continue
-        # Any one word may be the kind of a street, as in "8 impasse Bellevue".
-        before = [each for each in words[max(0, number - 2) : number] if each.line == word.line]
-        if len(before) == 2 and _are_a_number_and_a_word(*before):
-            before[0].is_covered = before[1].is_covered = True
+        line = lines[word.line]
+        _cover_start_of_a_street(line[: line.index(word)])
         after = words[number + 1 : number + 2 + MAX_LINKS]
         for way in (after, words[max(0, number - 1 - MAX_LINKS) : number][::-1]):
             links: list[Word] = []
@@ -193,8 +191,15 @@ def _cover_beside(words: list[Word], lines: list[list[Word]]) -> None:
                 links.append(other)
 
 
-def _are_a_number_and_a_word(first: Word, second: Word) -> bool:
-    return bool(HOUSE_NUMBER.fullmatch(first.text.rstrip(","))) and second.text.isalpha()
+def _cover_start_of_a_street(before: list[Word]) -> None:
+    """Any one word may be the kind of a street, as in "8 impasse Bellevue" or "2 quai des Arts"."""
+    unlinked = [word for word in before if not LINK.fullmatch(word.text)]
+    if len(unlinked) < 2:
+        return
+    number, kind = unlinked[-2:]
+    if HOUSE_NUMBER.fullmatch(number.text.rstrip(",")) and kind.text.isalpha():
+        for word in before[before.index(number) :]:
+            word.is_covered = True
 
 
 def _is_a_sentence(line: list[Word]) -> bool:
@@ -213,10 +218,10 @@ def _cover_lines(lines: list[list[Word]]) -> None:
 
 def _could_be_of_an_address(line: list[Word], covered_neighbours: int) -> bool:
     is_short = 0 < len(line) <= MAX_WORDS_OF_AN_ADDRESS_LINE
-    small = [word for word in line if word.bare.islower() and not LINK.fullmatch(word.text)]
-    if not (covered_neighbours and is_short) or len(small) > 1:
+    if not (covered_neighbours and is_short):
         return False
-    if any(ENDS_A_SENTENCE.search(word.text) for word in line):  # or it has a field's label
+    has_a_label = any(word.text.endswith(":") for word in line)
+    if has_a_label or ENDS_A_SENTENCE.search(line[-1].text):  # an earlier stop may be a title's
         return False
     has_a_house_number = any(HOUSE_NUMBER.fullmatch(word.bare) for word in line)
     if has_a_house_number or covered_neighbours == 2:
