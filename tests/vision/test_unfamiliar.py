@@ -55,6 +55,7 @@ def marked(lines, named=(), is_on_a_paper=False):
         "[Oswin Quillfeather]\nsee you at 8 tonight.\n[Nether Wallop SO20 8EZ]",
         "Je suis au [25 quai des Brumes] depuis hier.",
         "It took 2 hours to reach [Aberystwyth] by train.",
+        "Para: [Joana Leite]\n[Largo da Igreja 3, r/c]\n[4960-320 Melgaço]",
         "PIANO LESSONS\n[0171 55 02 91]\nAll ages are welcome",
         "The safe opens with [31 07 52] and a push.",
         "I moved to [22 Rosehip Close, Thornbury] last week.",

@@ -211,17 +211,24 @@ def _cover_lines(lines: list[list[Word]]) -> None:
     """A short line beside a covered one goes as a whole, if it too could be part of an address."""
     for number, line in enumerate(lines):
         beside = [lines[n] for n in (number - 1, number + 1) if 0 <= n < len(lines)]
-        if _could_be_of_an_address(line, covered_neighbours=sum(map(_is_mostly_covered, beside))):
-            for word in line:
+        covered_neighbours = sum(map(_is_mostly_covered, beside))
+        value = _after_its_label(line)
+        if _could_be_of_an_address(value, covered_neighbours):
+            for word in value:
                 word.is_covered = True
+
+
+def _after_its_label(line: list[Word]) -> list[Word]:
+    """The name in "To: Rose Hill", and all of a line that has no label."""
+    starts = [number + 1 for number, word in enumerate(line) if word.text.endswith(":")]
+    return line[max(starts, default=0) :]
 
 
 def _could_be_of_an_address(line: list[Word], covered_neighbours: int) -> bool:
     is_short = 0 < len(line) <= MAX_WORDS_OF_AN_ADDRESS_LINE
     if not (covered_neighbours and is_short):
         return False
-    has_a_label = any(word.text.endswith(":") for word in line)
-    if has_a_label or ENDS_A_SENTENCE.search(line[-1].text):  # an earlier stop may be a title's
+    if ENDS_A_SENTENCE.search(line[-1].text):  # an earlier stop may be a title's
         return False
     has_a_house_number = any(HOUSE_NUMBER.fullmatch(word.bare) for word in line)
     if has_a_house_number or covered_neighbours == 2:
