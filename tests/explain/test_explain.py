@@ -181,6 +181,18 @@ def test_counterfactuals_in_words():
     ]
 
 
+@pytest.mark.parametrize(
+    ("most_added", "sentence"),
+    [
+        (0, "no removal makes it private"),
+        (1, "no removal makes it private, nor does adding a person"),
+        (3, "no removal makes it private, nor does adding up to 3 people"),
+    ],
+)
+def test_a_search_that_finds_nothing_claims_only_what_it_tried(most_added, sentence):
+    assert describe({}, was_private=False, most_added=most_added) == sentence
+
+
 @pytest.mark.parametrize("name", EXPLAINERS)
 def test_every_explainer_is_near_shapley_on_a_nearly_additive_model(name):
     model = linear(0.02)

@@ -134,13 +134,16 @@ def _ways(counts: tuple[int, ...], size: int) -> Iterator[list[int]]:
 
 
 def describe(
-    change: Change, was_private: bool, adds_people: bool = True, are_tags: bool = False
+    change: Change, was_private: bool, most_added: int = MOST_PEOPLE_ADDED, are_tags: bool = False
 ) -> str:
     verdict = "public" if was_private else "private"
     if change is None:
         return f"no small change makes it {verdict}"
-    if not change:
-        return f"no removal{', and no added person,' if adds_people else ''} makes it {verdict}"
+    if not change:  # more people than were tried may well flip it
+        people = "a person" if most_added == 1 else f"up to {most_added} people"
+        return f"no removal makes it {verdict}" + (
+            f", nor does adding {people}" if most_added else ""
+        )
     objects = " and ".join(
         f"the tag “{name.removesuffix(AS_TAG)}”"
         if are_tags or name.endswith(AS_TAG)

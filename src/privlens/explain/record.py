@@ -58,8 +58,11 @@ class Record:
         if model.vocabulary.objects or model.vocabulary.tags:
             vocabulary, are_tags = model.vocabulary, self._data.has_only_tags
             is_a_tag = are_tags or vocabulary.person in vocabulary.tags
-            changes = counterfactuals(model, group, 1 if is_a_tag else MOST_PEOPLE_ADDED)
-            in_words = partial(describe, adds_people=vocabulary.has_person, are_tags=are_tags)
+            most_added = 1 if is_a_tag else MOST_PEOPLE_ADDED
+            if not vocabulary.has_person:
+                most_added = 0
+            changes = counterfactuals(model, group, most_added)
+            in_words = partial(describe, most_added=most_added, are_tags=are_tags)
             self._note(group, counterfactual=list(map(in_words, changes, verdicts)))
 
     def score_boxes(self, model: Classifier, x: Tensor, photos: np.ndarray) -> None:
@@ -74,7 +77,7 @@ class Record:
         for group in groups(x, torch.arange(len(x))):
             verdicts = is_private(model.predict(x[group.photos]), model.private_above).tolist()
             changes = box_counterfactuals(model, group)
-            said = map(partial(describe, adds_people=False), changes, verdicts)
+            said = map(partial(describe, most_added=0), changes, verdicts)
             self._facts["counterfactual"].update(
                 zip(photos[group.photos.numpy()].tolist(), said, strict=True)
             )
