@@ -27,7 +27,9 @@ import privlens
 from privlens.sharing import folder
 
 ANY = st.integers(0, 5)
-OPTIONS = st.sampled_from([{}, {"hide": "none"}, {"hide": "private,tv"}, {"keep_credit": True}])
+OPTIONS = st.sampled_from(
+    [{}, {"hide": "none"}, {"hide": "private,tv"}, {"hide": "tv"}, {"keep_credit": True}]
+)
 BOXES = {"dog": (70, 70, 20, 20), "tv": (70, 5, 20, 20)}
 EXAMPLES = int(os.environ.get("PRIVLENS_SEQUENCES", 30))
 

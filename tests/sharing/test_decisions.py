@@ -441,6 +441,24 @@ def test_laxer_options_do_not_uncover_what_was_accepted(hand_covered):
         assert client.settled()["a.png"]["decision"] == "accepted"
 
 
+@pytest.mark.parametrize("by_review", [False, True])
+@pytest.mark.parametrize(("hide", "left"), [("none", {"dog"}), ("dog", set())])
+def test_options_that_are_laxer_and_stricter_at_once_keep_an_accepted_copy(
+    one, hide, left, by_review
+):
+    tagged("in/a.png", Author="A made-up name")
+    with review(keep_credit=True) as client:
+        client.share("a.png")
+    assert b"made-up" in files_in("out")["a.png"]
+    if by_review:
+        with review(hide=hide) as client:
+            assert "than this one. Write will hide that too" in client.says("a.png")
+            assert client.write()["a.png"]["due"] is None
+    else:
+        privlens.clean("in", "out", hide=hide)
+    assert showing("out/a.png") == left and b"made-up" not in files_in("out")["a.png"]
+
+
 def test_the_page_says_so_if_clean_has_put_a_more_open_copy_there(one):
     privlens.clean("in", "out", hide="none")
     with review() as client:

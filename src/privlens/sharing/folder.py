@@ -102,10 +102,13 @@ class Folder:
             return [Step("cover", copy.name, more, copy) for copy, more in lacking if more]
         telling = [copy for copy in ours if copy.name == wish.telling_name]
         too_open = [copy for copy in ours if not self.hides_enough(copy, record)]
+        steps = [Step("cover", copy.name, record.painted, copy) for copy in too_open]
         if not self.may_be_written(record):
             unfit = ours if record.is_withheld else telling + too_open
-            return [Step("remove", copy.name, [], copy) for copy in ours if copy in unfit]
-        steps = [Step("cover", copy.name, record.painted, copy) for copy in too_open]
+            if record.decision.choice == "accepted" and not record.newly_private:
+                unfit = telling  # laxer options do not take back the copy that the user accepted
+            removals = [Step("remove", copy.name, [], copy) for copy in ours if copy in unfit]
+            return removals + [step for step in steps if step.earlier not in unfit]
         if self.current_copy(record, wish):
             return [*(Step("remove", copy.name, [], copy) for copy in telling), *steps]
         earlier = self._earlier_copy(ours, wish)
