@@ -19,8 +19,8 @@ import privlens
 from privlens.core.errors import PrivlensError
 from privlens.images.photos import UnreadablePhoto
 from privlens.review import writing
+from privlens.sharing import folder, recording
 from privlens.sharing import plan as plans
-from privlens.sharing import recording
 from privlens.sharing.records import state_folder
 
 DOG = [78, 78, 14, 14]  # covers what is in the CORNER
@@ -457,6 +457,23 @@ def test_options_that_are_laxer_and_stricter_at_once_keep_an_accepted_copy(
     else:
         privlens.clean("in", "out", hide=hide)
     assert showing("out/a.png") == left and b"made-up" not in files_in("out")["a.png"]
+
+
+@pytest.mark.parametrize("is_written", [False, True])
+def test_a_run_that_is_cut_off_leaves_no_copy_under_an_old_name(one, monkeypatch, is_written):
+    def interrupted(path, data, write=folder.write_bytes):
+        if is_written:
+            write(path, data)
+        raise KeyboardInterrupt
+
+    privlens.clean("in", "out")
+    Path("in/a.png").rename("in/b.png")
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr(folder, "write_bytes", interrupted)
+        privlens.clean("in", "out", hide="private,dog")
+    assert len(files_in("out")) == 1
+    privlens.clean("in", "out", hide="private,dog")
+    assert set(files_in("out")) == {"b.png"} and showing("out/b.png") == set()
 
 
 def test_the_page_says_so_if_clean_has_put_a_more_open_copy_there(one):

@@ -158,15 +158,26 @@ class Folder:
     def _carry_out(
         self, step: Step, made: images.Copy | None, record: Record, wish: Wish | None
     ) -> None:
+        if made and step.earlier and not os.path.lexists(self.path / step.name):
+            record = self._move(step.earlier, step.name, record)
         if made:
             record = self._put(self._noted(step, made, wish), made.data, record)
         if step.earlier and (not made or not self._is_at(step.earlier, step.name)):
-            (self.path / step.earlier.name).unlink()
+            (self.path / step.earlier.name).unlink(missing_ok=True)
             copies = [copy for copy in record.copies if copy.name != step.earlier.name]
             self._records.save(replace(record, copies=copies))
             with suppress(OSError):  # the folders that are empty now, whose names may say as much
                 for inner in Path(step.earlier.name).parents[:-1]:
                     (self.path / inner).rmdir()
+
+    def _move(self, copy: Copy, name: str, record: Record) -> Record:
+        """Before it is renewed, so that a run that is cut off leaves none under its old name."""
+        record = replace(record, copies=[*record.copies, replace(copy, name=name)])
+        self._records.save(record)
+        target = self.path / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        (self.path / copy.name).rename(target)
+        return record
 
     def _noted(self, step: Step, made: images.Copy, wish: Wish | None) -> Copy:
         sha256 = hashlib.sha256(made.data).hexdigest()
