@@ -95,7 +95,9 @@ def test_a_cover_that_is_moved_off_needs_a_new_decision_and_undo_restores_the_ol
         expect(page.locator("#about")).to_contain_text("shows again since you accepted it: person")
         expect(page.locator("#accept")).to_have_attribute("aria-pressed", "false")
         page.client.write()
-        assert not files_in("out")
+        # Until that decision, the accepted copy has the cover in both places.
+        assert painted("out/a.png") == (3, 3, 44, 54)
+        assert not showing("out/a.png")
         page.click("#undo")
         expect(page.locator("#accept")).to_have_attribute("aria-pressed", "true")
         page.click("#redo")

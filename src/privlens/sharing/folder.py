@@ -106,7 +106,8 @@ class Folder:
         if not self.may_be_written(record):
             unfit = ours if record.is_withheld else telling + too_open
             if record.decision.choice == "accepted" and not record.newly_private:
-                unfit = telling  # laxer options do not take back the copy that the user accepted
+                # An accepted copy stays until a new decision, and only gains covers.
+                unfit = telling
             removals = [Step("remove", copy.name, [], copy) for copy in ours if copy in unfit]
             return removals + [step for step in steps if step.earlier not in unfit]
         if self.current_copy(record, wish):
