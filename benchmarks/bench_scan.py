@@ -46,8 +46,10 @@ def compare(what: str, photos: Path, rounds: int) -> None:
 
 
 def clean(what: str, photos: Path) -> None:
-    with tempfile.TemporaryDirectory() as out:
-        done = run(["privlens", "clean", str(photos), "--out", out], ROOT, statuses=(0, 1))
+    """The second round counts, as the first may export networks that a scan does not need."""
+    for _ in range(2):
+        with tempfile.TemporaryDirectory() as out:
+            done = run(["privlens", "clean", str(photos), "--out", out], ROOT, statuses=(0, 1))
     print(f"clean of {what}: {done.seconds:.1f} s, {done.megabytes:.0f} MB", flush=True)
 
 
